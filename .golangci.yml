@@ -20,7 +20,7 @@ linters:
             - {pkg: os/exec, desc: scans and decisions start nothing}
         leaves:
           list-mode: lax
-          files: ["**/registry/identity/*", "**/registry/manifest/*", "**/internal/secrets/*", "!$test"]
+          files: ["**/internal/identity/*", "**/registry/manifest/*", "**/internal/secrets/*", "!$test"]
           allow: [github.com/doorman/doorman/internal/secrets, github.com/doorman/doorman/internal/wordlist]
           deny:
             - {pkg: github.com/doorman/doorman, desc: "identity, manifest and secrets are leaves"}
@@ -38,7 +38,7 @@ linters:
         below-cli:
           files: ["$all", "!**/cmd/**", "!**/internal/cli/manual/**", "!$test"]
           deny:
-            - {pkg: github.com/doorman/doorman/internal/cli, desc: only main imports the command line}
+            - {pkg: github.com/doorman/doorman/cmd/internal/cli, desc: only main imports the command line}
 formatters:
   enable: [gofmt]
 issues:

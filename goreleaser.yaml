@@ -3,7 +3,7 @@ project_name: doorman
 
 before:
   hooks:
-    - go run ./internal/cli/manual .manual
+    - go run ./cmd/internal/cli/manual .manual
 
 builds:
   - main: ./cmd/doorman
@@ -11,7 +11,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/doorman/doorman/internal/cli.stampedVersion={{ .Version }}"]
+    ldflags: ["-s -w -X github.com/doorman/doorman/cmd/internal/cli.stampedVersion={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -3,8 +3,8 @@ package diffs
 import (
 	"time"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // LocalServer is a server that has to be launched to be graded.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Named is a server that a person named on the command line.

@@ -3,8 +3,8 @@ package diffs
 import (
 	"slices"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // InFleet reports whether a sighting comes from other machines' inventories.

@@ -3,9 +3,9 @@ package diffs
 import (
 	"slices"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Pending returns the grades behind what a proposal holds and its base lacks.

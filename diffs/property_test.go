@@ -11,11 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/scorecard"
 	"github.com/doorman/doorman/poller/scorecard/scorecardtest"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // files is a registry folder.

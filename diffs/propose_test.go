@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Sighting is one place where a server is configured. It holds no secret.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/escape"
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

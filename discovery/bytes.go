@@ -3,8 +3,8 @@ package discovery
 import (
 	"io/fs"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // FromBytes reads one config that no client owns, recognising it by its content.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // A scan collects configs into an Inventory, each once however it is reached.

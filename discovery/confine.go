@@ -4,8 +4,8 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 var errEscapes = errors.New("it is a link that leads outside the folders that may be read")

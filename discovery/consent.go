@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // approval returns the part of an entry that lets calls through without a prompt.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 type labelled struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/launch"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // parseCrushrc turns a script's `mcp add NAME --flag value…` commands into the tree of a crush.json.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // The spellings of each field across clients, the commonest first.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // A source is a file to read, and the place that it was found in.

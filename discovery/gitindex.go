@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // eachTracked calls visit with each path in a work tree's index. go-git's

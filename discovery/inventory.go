@@ -6,7 +6,7 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Inventory is everything that a scan found, sorted by path and then line.

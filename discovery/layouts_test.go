@@ -11,7 +11,7 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func TestAConfigPastALimitKeepsTheServersBeforeIt(t *testing.T) {

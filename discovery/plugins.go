@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // A plugin is the plugin, extension or agent that a file belongs to.

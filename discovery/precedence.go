@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // checkout returns the session's folder and those above it up to the top of its

@@ -14,8 +14,8 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // Options widen, narrow and watch a scan.

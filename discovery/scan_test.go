@@ -14,9 +14,9 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/testenv"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 // home returns a machine with files given as path, text, path, text…. Paths are from the home folder, and HOME in a text is that folder.

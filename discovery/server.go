@@ -10,10 +10,10 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch"
-	"github.com/doorman/doorman/discovery/tree"
 	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Limits on one file. By the time it is reported, a server costs kilobytes and a word hundreds of bytes.

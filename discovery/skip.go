@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // dependencies reports whether a folder of this name only ever holds downloads, caches or history.

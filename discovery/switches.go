@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // A switchKey names what a setting outside an entry turns on or off.

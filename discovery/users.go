@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // otherUsers returns the machine as each other user has it, without their

@@ -1,8 +1,8 @@
 package poller
 
 import (
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

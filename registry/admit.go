@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

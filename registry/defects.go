@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Defect is an entry that a registry should not hold.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // DenyKey returns name if a denial of id can stand under it, else the identity's slug.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Basis is who stands behind an entry.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Scope is whose a registry is.

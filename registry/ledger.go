@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Action is what a ledger line records.

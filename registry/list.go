@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // effect is what a row does, whichever list it is in.

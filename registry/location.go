@@ -3,9 +3,9 @@ package registry
 import (
 	"path/filepath"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // DirVariable names a registry that replaces the default ones.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

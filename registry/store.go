@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 const attributesFile = ".gitattributes"

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

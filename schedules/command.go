@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/escape"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Command is the arguments of one doorman command, starting with poll or pull.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func TestNoJobApproves(t *testing.T) {

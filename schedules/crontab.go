@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/escape"
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Crontab is the user's crontab. A job is one line of it, tagged by a closing comment.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // ReadEnvFile reads lines of NAME=value. Values are literal; one pair of quotes around them is dropped.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/schedules/calendar"
 )
 
 // GitHub is a repository's Actions workflows: the nightly job, and the check of each pull request.

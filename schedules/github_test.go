@@ -14,7 +14,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 type workflowStep struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
 )
 
 // DefaultTimeout ends a run that hangs, which would otherwise keep every later one from starting.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/schedules/calendar"
 )
 
 // Launchd is the user's launch agents on macOS.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Failure is the first command of a run that did not succeed.

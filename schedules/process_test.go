@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func writeProgram(t *testing.T, path, script string) string {

@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // Result is how a run ended.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
 )
 
 // Runner runs one job.

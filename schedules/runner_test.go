@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/doorman/doorman/internal/testenv"
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func testJob(t *testing.T, expression, zone string) Job {

@@ -15,8 +15,8 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/schedules/calendar"
+	"github.com/doorman/doorman/internal/calendar"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // Scheduler is something other than doorman that can start a job.

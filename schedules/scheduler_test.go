@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 var newYear = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)

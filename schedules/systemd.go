@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/schedules/calendar"
 )
 
 // Systemd is the user's own service manager. A job is a service and its timer.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/schedules/calendar"
 )
 
 // TaskScheduler is the scheduler of Windows. A job is a task that runs as the user.

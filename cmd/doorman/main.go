@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/doorman/doorman/internal/cli"
+	"github.com/doorman/doorman/cmd/internal/cli"
 )
 
 func main() {

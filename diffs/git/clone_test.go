@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // ProjectDir is the path in the repository of the project that holds the registry.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"github.com/doorman/doorman/diffs"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/plumbing/transport/http"
 
-	"github.com/doorman/doorman/internal/escape"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/internal/weburl"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // Fork returns the commit that a revision names, and the one at which HEAD's

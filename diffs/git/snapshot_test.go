@@ -7,10 +7,10 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // No plan should get this far, so the test makes one for a registry that is out of date.

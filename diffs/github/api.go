@@ -15,7 +15,7 @@ import (
 	rest "github.com/google/go-github/v62/github"
 
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/internal/weburl"
 	"github.com/doorman/doorman/poller/upstream"
 )

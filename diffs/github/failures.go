@@ -6,10 +6,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/doorman/doorman/diffs"
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // maxFailures keeps a revocation's copy of its hard fails to about a sixth of a body.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // GitHub acts on nothing in a code span, but a squash merge may copy the body

@@ -8,9 +8,9 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // maxBody is in bytes, and leaves room under GitHub's 65,536 characters for a person's edit, which adds CRs.

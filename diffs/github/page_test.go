@@ -11,10 +11,10 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/diffs"
-	"github.com/doorman/doorman/internal/escape"
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry/manifest"
 )

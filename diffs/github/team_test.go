@@ -16,10 +16,10 @@ import (
 	"github.com/doorman/doorman/diffs/github"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // team is a repository with an empty registry, and what the sources say tonight.

@@ -7,9 +7,9 @@ import (
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // overtaken finds the allows of this change that were denied after it began: in

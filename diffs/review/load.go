@@ -15,8 +15,8 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 	"github.com/doorman/doorman/registry"
 )
 

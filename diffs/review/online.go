@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Claims returns the allows that a source could contradict: those that the

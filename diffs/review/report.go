@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery/risk"
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/discovery/riskmap/report"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/reports"
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 )
 
 // Verdict is a result in a line.
@@ -103,7 +103,7 @@ func (r Result) Markdown(root string) string {
 	for _, s := range r.sections() {
 		table(s.title, "Rule | Where | What | Fix", len(s.findings), func(i int) []string {
 			f := s.findings[i]
-			return []string{f.Rule, code(place(root, f)), code(sentence(f)), reports.Prose(escape.Clip(f.Fix, 300))}
+			return []string{f.Rule, code(place(root, f)), code(sentence(f)), report.Prose(escape.Clip(f.Fix, 300))}
 		})
 	}
 	if len(r.Changes) > 0 {

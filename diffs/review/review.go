@@ -10,11 +10,11 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/discovery/risk/policy"
+	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/policy"
-	"github.com/doorman/doorman/internal/riskmap"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // State is a repository at one moment.

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/internal/yamlfile"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/yamlfile"
 )
 
 // A detailed header has under 10 KiB. The YAML library's time grows with the square of the keys.

@@ -16,8 +16,8 @@ import (
 
 	"aead.dev/minisign"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // Keys are the public keys that the user trusts. The zero value trusts nobody.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // maxLinkNotices keeps the report of a page of links readable.

@@ -22,7 +22,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/doorman/doorman/discovery/dossier"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 const demo = "# Demo\n"

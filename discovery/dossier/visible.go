@@ -3,7 +3,7 @@ package dossier
 import (
 	"strings"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Visible writes hidden characters as escapes. It leaves ordinary text, tabs, line ends and emoji byte for byte.

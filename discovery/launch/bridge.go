@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // A target is what a bridge leads to: an address, a shell line or a command.

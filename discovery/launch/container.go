@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 var dockerFlags = grammar{clusters: true, switches: "-d --detach -i --interactive -t --tty -T -P --publish-all -q --quiet -D --debug --rm --init --privileged " +

@@ -5,7 +5,7 @@ package launch
 import (
 	"strings"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Redacted stands in for text that is not known to be harmless.

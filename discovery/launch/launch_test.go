@@ -10,7 +10,7 @@ import (
 
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 var machine = host.Machine{OS: "linux", Home: "/nonexistent/u", Cwd: "/nonexistent/u"}

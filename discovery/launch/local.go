@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // An interpreter runs the script that is its first operand.

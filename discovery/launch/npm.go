@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/pkgindex"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 var npmRegistryVariables = []string{"NPM_CONFIG_REGISTRY", "PNPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY"}

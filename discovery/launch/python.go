@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/discovery/tree"
-	"github.com/doorman/doorman/internal/pkgindex"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
+	"github.com/doorman/doorman/internal/file/tree"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 var pythonIndexVariables = []string{

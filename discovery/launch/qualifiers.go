@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Qualifiers beyond those of package identity.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // commonWords are subcommands and modes, which are nobody's secret.

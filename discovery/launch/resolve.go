@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/textfile"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // maxSteps bounds the unwrapping, which keeps it linear in the command's length.

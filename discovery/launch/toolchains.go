@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 var denoFlags = grammar{valued: "-c --config --import-map --cert --location --seed --preload --import -L --log-level"}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 const shells = "sh bash zsh dash ash ksh fish"

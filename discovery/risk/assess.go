@@ -10,7 +10,7 @@ import (
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

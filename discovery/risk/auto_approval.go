@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

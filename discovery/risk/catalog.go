@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 	m "github.com/doorman/doorman/registry/manifest"
 )
 

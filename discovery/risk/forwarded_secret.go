@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 var forwardedSecret = Rule{

@@ -9,9 +9,9 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/doorman/doorman/discovery/tree"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/internal/textfile"
 )
 
 // FileName is the settings file's name, in a project and in the user's folder.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func TestTheTemplateChangesNothingUntilItIsUncommented(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Credential lets the grader log in to one server with a variable's value.

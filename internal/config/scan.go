@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Scan widens and narrows what a scan without arguments looks at.

@@ -1,6 +1,6 @@
 package config
 
-import "github.com/doorman/doorman/schedules/calendar"
+import "github.com/doorman/doorman/internal/calendar"
 
 // Schedule is when the nightly job runs.
 type Schedule struct {

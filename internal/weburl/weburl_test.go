@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/test/testenv"
 )
 
 func TestOriginsAndPrivacy(t *testing.T) {

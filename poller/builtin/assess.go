@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

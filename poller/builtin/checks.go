@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

@@ -21,10 +21,10 @@ import (
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/builtin/probe"
-	"github.com/doorman/doorman/registry/identity"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

@@ -17,13 +17,13 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/poller/builtin/injection"
 	"github.com/doorman/doorman/poller/builtin/mcptest"
 	"github.com/doorman/doorman/poller/builtin/probe"
+	"github.com/doorman/doorman/poller/injection"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 const (

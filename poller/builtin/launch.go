@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/poller/builtin/scratch"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Launch starts a configured local server, grades it and ends it. The server runs

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/doorman/doorman/internal/escape"
-	"github.com/doorman/doorman/internal/wording"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry/manifest"
 )

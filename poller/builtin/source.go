@@ -8,8 +8,8 @@ import (
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // atOnce is how many servers a poll contacts at a time.

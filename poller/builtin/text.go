@@ -15,8 +15,8 @@ import (
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/poller/builtin/injection"
 	"github.com/doorman/doorman/poller/builtin/probe"
+	"github.com/doorman/doorman/poller/injection"
 	"github.com/doorman/doorman/registry/manifest"
 )
 

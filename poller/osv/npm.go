@@ -10,8 +10,8 @@ import (
 	"deps.dev/util/semver"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/pkgindex"
 )
 
 // npm is the user's npm registry.

@@ -16,10 +16,10 @@ import (
 	"deps.dev/util/semver"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/pkgindex"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 const simpleTypes = "application/vnd.pypi.simple.v1+json, text/html;q=0.5"

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Limits on asking.

@@ -9,9 +9,9 @@ import (
 	"deps.dev/util/semver"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // record is an advisory.

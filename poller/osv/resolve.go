@@ -8,7 +8,7 @@ import (
 
 	"deps.dev/util/semver"
 
-	"github.com/doorman/doorman/internal/pkgindex"
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/upstream"
 )

@@ -12,10 +12,10 @@ import (
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/upstream"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // PublicAPI is the public service.

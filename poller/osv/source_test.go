@@ -9,11 +9,11 @@ import (
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/testenv"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/osv"
 	"github.com/doorman/doorman/poller/osv/osvtest"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // world is a machine whose only registries are the service's.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 func notSent(id identity.Identity, why string) poller.Grade {

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/upstream"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Source grades remote servers by a service's audits, and adds the servers on one owner's list.

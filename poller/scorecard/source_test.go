@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/scorecard"
 	"github.com/doorman/doorman/poller/scorecard/scorecardtest"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 const wiki = "https://wiki.example/mcp"

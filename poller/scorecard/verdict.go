@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // grade weighs all that the service says about one identity. Any failure

@@ -17,9 +17,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/go-retryablehttp"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Limits on talking to a service.

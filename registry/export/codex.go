@@ -10,7 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 const codexTable = "mcp_servers"

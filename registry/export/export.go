@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Input is what a list is made from.

@@ -13,10 +13,10 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/go-json-experiment/json"
 
-	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/launch" //nolint:depguard // the test resolves command lines as the command does
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/export"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 const (

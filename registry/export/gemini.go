@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/jsonfile"
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/file/jsonedit"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // noServer keeps mcp.allowed from being empty, which Gemini CLI reads as no limit. It is excluded too.
@@ -33,7 +33,7 @@ func gemini(p *plan, existing []byte) ([]byte, error) {
 	file.get("/mcp/excluded", &excluded)
 
 	var allowed []string
-	var definitions []jsonfile.Member
+	var definitions []jsonedit.Member
 	for _, s := range p.byName() {
 		switch old, ok := defined[s.Key]; {
 		case ok && p.admitsDefinition(s.Key, old):
@@ -41,7 +41,7 @@ func gemini(p *plan, existing []byte) ([]byte, error) {
 			p.note("left out %s: the file's own definition of it is not what the registry allows", s.Key)
 			continue
 		default:
-			definitions = append(definitions, jsonfile.Member{Name: s.Key, Value: p.define(s)})
+			definitions = append(definitions, jsonedit.Member{Name: s.Key, Value: p.define(s)})
 		}
 		allowed = append(allowed, s.Key)
 	}
@@ -62,10 +62,10 @@ func gemini(p *plan, existing []byte) ([]byte, error) {
 		}
 		listed[name] = true
 	}
-	var added []jsonfile.Member
+	var added []jsonedit.Member
 	exclude := func(name string) {
 		if _, ok := slices.BinarySearch(allowed, name); !ok && !listed[name] {
-			listed[name], added = true, append(added, jsonfile.Member{Value: name})
+			listed[name], added = true, append(added, jsonedit.Member{Value: name})
 		}
 	}
 	for _, s := range p.denied {

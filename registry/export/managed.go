@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/internal/jsonfile"
+	"github.com/doorman/doorman/internal/file/jsonedit"
 )
 
 // A matcher is an item of allowedMcpServers or deniedMcpServers. It has one field.
@@ -64,7 +64,7 @@ func managed(p *plan, file *settings) ([]byte, error) {
 	}
 	file.set("/allowedMcpServers", allowed)
 
-	var added []jsonfile.Member
+	var added []jsonedit.Member
 	for _, s := range p.denied {
 		all := matchers(s)
 		if s.Identity.IsZero() {
@@ -75,7 +75,7 @@ func managed(p *plan, file *settings) ([]byte, error) {
 		}
 		for _, m := range all {
 			if !inFile[m.key()] {
-				inFile[m.key()], added = true, append(added, jsonfile.Member{Value: m})
+				inFile[m.key()], added = true, append(added, jsonedit.Member{Value: m})
 			}
 		}
 	}

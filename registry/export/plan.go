@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // A server is an entry as exact text. None of the text holds a secret, a variable or a wildcard in a URL.

@@ -10,26 +10,26 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/doorman/doorman/internal/jsonfile"
-	"github.com/doorman/doorman/internal/textfile"
+	"github.com/doorman/doorman/internal/file/jsonedit"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // settings is a client's JSON file, in which values are named by JSON pointer.
 type settings struct {
-	*jsonfile.Document
+	*jsonedit.Document
 	// refusal is the first value that doorman cannot write to.
 	refusal error
 }
 
 func openSettings(text []byte) *settings {
 	newline := textfile.Newline(text)
-	if jsonfile.Blank(text) {
+	if jsonedit.Blank(text) {
 		text = bytes.TrimLeft(slices.Concat(text, []byte(newline+"{}")), "\r\n")
 	}
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = slices.Concat(text, []byte(newline))
 	}
-	s := &settings{Document: jsonfile.Open(text)}
+	s := &settings{Document: jsonedit.Open(text)}
 	s.Spread = true
 	if top := s.Find(""); top == nil || top.Value.Kind() != '{' {
 		s.refusal = errors.New("it is not a JSON object")
@@ -46,25 +46,25 @@ func (s *settings) misshapen(pointer string) {
 
 // get decodes the value at a pointer, if there is one.
 func (s *settings) get(pointer string, into any) {
-	if found := s.Find(pointer); found != nil && jsonfile.Decode(found, into) != nil {
+	if found := s.Find(pointer); found != nil && jsonedit.Decode(found, into) != nil {
 		s.misshapen(pointer)
 	}
 }
 
 func (s *settings) set(pointer string, value any) {
-	parent, name := jsonfile.Split(pointer)
-	s.setAll(parent, jsonfile.Member{Name: name, Value: value})
+	parent, name := jsonedit.Split(pointer)
+	s.setAll(parent, jsonedit.Member{Name: name, Value: value})
 }
 
 // setAll sets members of an object, which it creates if need be.
-func (s *settings) setAll(pointer string, members ...jsonfile.Member) {
+func (s *settings) setAll(pointer string, members ...jsonedit.Member) {
 	if len(members) > 0 && s.ensure(pointer, '{', struct{}{}) {
 		s.Set(pointer, members...)
 	}
 }
 
 // add appends items to a list, which it creates if need be.
-func (s *settings) add(pointer string, items ...jsonfile.Member) {
+func (s *settings) add(pointer string, items ...jsonedit.Member) {
 	if s.ensure(pointer, '[', []any{}) {
 		s.Add(pointer, items...)
 	}

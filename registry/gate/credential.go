@@ -5,8 +5,8 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // outboundCredential counts a server of no known identity as remote, which a connector is.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/identity"
 )
 
 // Kind is what sort of tool an action calls.

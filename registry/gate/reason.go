@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorman/doorman/internal/escape"
 	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Code names the rule behind a reason. Codes are stable.

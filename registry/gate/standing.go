@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/escape"
+	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )

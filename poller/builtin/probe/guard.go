@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/registry/identity"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Network is the way out of this machine. Its zero value is the real one, without a proxy.

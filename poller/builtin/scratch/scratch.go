@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/discovery/launch/pkgindex"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/pkgindex"
-	"github.com/doorman/doorman/internal/textfile"
 	"github.com/doorman/doorman/internal/wordlist"
 )
 

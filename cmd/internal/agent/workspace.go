@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/doorman/doorman/cmd/internal/agent/python"
+	"github.com/doorman/doorman/internal/host"
+)
+
+// DefaultRoot is the policy root that a repository keeps for itself.
+const DefaultRoot = ".agent-policy"
+
+// Location names what to check, and against what.
+type Location struct {
+	Repo string
+	// PolicyRoot defaults to DefaultRoot in Repo.
+	PolicyRoot string
+	// Profile defaults to the only one, else to the one named as Repo's folder is, else to "usea".
+	Profile string
+}
+
+func (l Location) policyRoot() string {
+	if l.PolicyRoot == "" {
+		return filepath.Join(l.Repo, DefaultRoot)
+	}
+	return l.PolicyRoot
+}
+
+// Workspace is a repository and the profile that it is held to. It remembers
+// the Python that it has read, so open one for each run.
+type Workspace struct {
+	// Profile is the profile's name.
+	Profile string
+
+	machine    host.Machine
+	repo, root folder
+	profile    profile
+	modules    map[string]*python.Module
+}
+
+// Open opens both folders and reads the profile.
+func Open(m host.Machine, at Location) (*Workspace, error) {
+	repo, err := openRepo(at)
+	if err != nil {
+		return nil, err
+	}
+	root, err := openRoot(repo, at)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open the policy root %s: %w; run `doorman agent init`, or name it with --policy-root", at.policyRoot(), errors.Unwrap(err)), repo.Close())
+	}
+	return OpenRoots(m, repo, root, at.Profile)
+}
+
+func openRepo(at Location) (*os.Root, error) {
+	repo, err := os.OpenRoot(at.Repo)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the repository %s: %w", at.Repo, errors.Unwrap(err))
+	}
+	return repo, nil
+}
+
+// openRoot reaches the default through the repository, where it could be a symlink.
+func openRoot(repo *os.Root, at Location) (*os.Root, error) {
+	if at.PolicyRoot == "" {
+		return OpenFolder(repo, DefaultRoot)
+	}
+	return os.OpenRoot(at.PolicyRoot)
+}
+
+// OpenFolder is Root.OpenRoot, which by itself would wait forever on a FIFO.
+func OpenFolder(root *os.Root, name string) (*os.Root, error) {
+	if info, err := root.Stat(name); err == nil && !info.IsDir() {
+		return nil, &os.PathError{Op: "open", Path: name, Err: errors.New("not a folder")}
+	}
+	return root.OpenRoot(name)
+}
+
+// OpenRoots is Open for a caller that has confined the folders itself. It takes over closing them.
+func OpenRoots(m host.Machine, repo, policyRoot *os.Root, profile string) (*Workspace, error) {
+	w := newWorkspace(m, repo, policyRoot, profile)
+	if err := w.loadProfile(); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func newWorkspace(m host.Machine, repo, root *os.Root, profile string) *Workspace {
+	return &Workspace{Profile: profile, machine: m, repo: folder{repo}, root: folder{root}, modules: map[string]*python.Module{}}
+}
+
+// Close releases the folders.
+func (w *Workspace) Close() error { return errors.Join(w.repo.Close(), w.root.Close()) }
+
+// Check runs gates in the order given. With the zero Live it only reads.
+func (w *Workspace) Check(ctx context.Context, gates []Gate, live Live) ([]Result, error) {
+	var results []Result
+	for _, gate := range gates {
+		r := newResult(gate)
+		var err error
+		switch gate {
+		case PromptGate:
+			err = w.reviewPrompt(&r)
+		case ToolsGate:
+			err = w.reviewTools(&r)
+		case ServersGate:
+			err = w.vetServers(&r)
+		case EvalsGate:
+			err = w.runEvals(ctx, &r, live)
+		default:
+			_, err = Gates(string(gate))
+		}
+		_, early := errors.AsType[nothingToJudge](err)
+		if _, syntax := errors.AsType[*python.SyntaxError](err); early || syntax {
+			r.fail("%v", err)
+		} else if err != nil {
+			return nil, err
+		}
+		results = append(results, r)
+	}
+	return results, nil
+}
+
+// source returns a Python file that the profile names.
+func (w *Workspace) source(name string) (*python.Module, error) {
+	file, err := inside(".", name)
+	if err != nil {
+		return nil, err
+	}
+	m, err := w.module(file)
+	if m == nil && err == nil {
+		return nil, cannotJudge("%s does not exist; correct target_file in the profile", w.repo.path(file))
+	}
+	return m, err
+}
+
+// module returns nil for a file that the repository does not have.
+func (w *Workspace) module(file string) (*python.Module, error) {
+	if m, ok := w.modules[file]; ok {
+		return m, nil
+	}
+	var m *python.Module
+	text, err := w.repo.text(file)
+	if err == nil {
+		m, err = python.Parse(file, text)
+	}
+	if err != nil && !missing(err) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, err
+	}
+	w.modules[file] = m
+	return m, nil
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/cmd/internal/agent"
+	"github.com/doorman/doorman/cmd/internal/agent/live"
+)
+
+func agentCheckCommand(a *app, flags *agentFlags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [REPO]",
+		Short: "Run the gates on a repository",
+		Long: `Runs four gates on REPO, or on the current folder, and exits 1 if any fails.
+
+  prompt  forbidden and required patterns, length, drift from the baseline, a sign-off
+  tools   every tool classified; new or changed risky ones signed off
+  mcp     MCP configs vetted by the scan's rules and the policy; every server reviewed
+  evals   recorded transcripts judged against the suite
+
+Nothing is started or written unless you pass --live. That command runs once a
+case, in the current folder, with the query as its last argument and on its
+standard input. It must print {"tool_calls": ["name"], "output": "text"}.`,
+		Example: `  doorman agent check
+  doorman agent check ../bot --policy-root ../policies --profile bot --format json
+  doorman agent check --gate evals --live 'python3 ask.py' --record`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	format := formatFlag(cmd)
+	names := gateFlag(cmd, "run only these `GATES`: prompt, tools, mcp, evals")
+	command := cmd.Flags().String("live", "", "get each transcript from `COMMAND` instead of its fixture")
+	record := cmd.Flags().Bool("record", false, "save the transcripts of --live as the fixtures")
+	timeout := cmd.Flags().Duration("timeout", 2*time.Minute, "skip a case whose --live command takes longer than `DURATION`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		gates, err := agent.Gates(*names...)
+		if err != nil {
+			return err
+		}
+		mode := agent.Live{Record: *record}
+		switch isLive := cmd.Flags().Changed("live"); {
+		case isLive && !slices.Contains(gates, agent.EvalsGate):
+			err = errors.New("--live is for the evals gate; add it to --gate")
+		case isLive:
+			mode.Run, err = live.Command(*command, *timeout, a.stderr)
+		case *record:
+			err = errors.New("--record needs the command that makes transcripts; name it with --live")
+		}
+		if err != nil {
+			return err
+		}
+		w, err := agent.Open(a.machine, flags.location(args))
+		if err != nil {
+			return err
+		}
+		defer w.Close()
+		ctx, stop := interruptible(cmd.Context())
+		defer stop()
+		results, err := w.Check(ctx, gates, mode)
+		switch {
+		case ctx.Err() != nil:
+			return unfinished(errors.New("interrupted"))
+		case err != nil:
+			return err
+		case *format == "json":
+			err = writeJSON(a.stdout, results)
+		default:
+			a.sayGates(results)
+		}
+		if err == nil && agent.Overall(results) == agent.Fail {
+			return exitWith(exitFailed)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) sayGates(results []agent.Result) {
+	for _, r := range results {
+		a.say("[%s] %s", strings.ToUpper(string(r.Status)), r.Gate)
+		for _, violation := range r.Violations {
+			a.say("  VIOLATION: %s", violation)
+		}
+		for _, warning := range r.Warnings {
+			a.say("  warning: %s", warning)
+		}
+		for _, note := range r.Notes {
+			a.say("  note: %s", note)
+		}
+	}
+}

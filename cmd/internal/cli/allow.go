@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/registry"
+)
+
+type allow struct {
+	decide
+	tools          []string
+	installed, yes bool
+}
+
+func allowCommand(a *app) *cobra.Command {
+	c := &allow{decide: decide{app: a}}
+	cmd := &cobra.Command{
+		Use:   "allow SERVER | --installed",
+		Short: "Allow a server on your own word",
+		Long: `Allow records your decision in your own registry, or with --scope project in the
+project's. SERVER is a name from a config, a tool name, a URL or a purl. A name is
+bound to the server that it stands for now, and to its pinned version if it has one.
+
+With --installed it lists your servers that the gate would block, with their risk,
+and asks about each. Without a terminal it reads the answers from stdin, one a line;
+no answer is no.
+
+A server that is denied or hard-failed cannot be allowed; see doorman lift.`,
+		Example: `  doorman allow wiki --why "run by the docs team" --expires 90d
+  doorman allow pkg:npm/@acme/files@1.2.0 --scope project
+  doorman allow wiki --tool delete_page
+  doorman allow --installed`,
+		Args: c.checkArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if c.installed {
+				return c.runInstalled(cmd.Context())
+			}
+			return c.run(cmd.Context(), args[0])
+		},
+	}
+	c.addFlags(cmd)
+	c.addExpiry(cmd)
+	cmd.Flags().StringArrayVar(&c.tools, "tool", nil, "let the tool `NAME` through the gate without a prompt")
+	cmd.Flags().BoolVar(&c.installed, "installed", false, "ask about each of your servers that the gate would block")
+	cmd.Flags().BoolVar(&c.yes, "yes", false, "with --installed, allow all that are not denied, without asking")
+	return cmd
+}
+
+func (c *allow) checkArgs(cmd *cobra.Command, args []string) error {
+	switch {
+	case c.installed && len(args)+len(c.tools) > 0:
+		return errors.New("--installed goes through all of your servers; leave out the server and --tool")
+	case c.installed:
+		return nil
+	case c.yes:
+		return errors.New("--yes answers the questions of --installed; leave it out")
+	}
+	return oneServer(cmd, args)
+}
+
+func (c *allow) run(ctx context.Context, argument string) error {
+	at := c.location()
+	groups, err := c.nearby(ctx, at)
+	if err != nil {
+		return err
+	}
+	saved, err := registry.LoadOrEmpty(at)
+	if err != nil {
+		return err
+	}
+	named, err := diffs.Resolve(c.serverName(argument), saved, groups...)
+	if err != nil {
+		return err
+	}
+	if len(named) > 1 {
+		return c.ambiguous(named, at)
+	}
+	results, err := c.admit(at, named)
+	if err != nil {
+		return err
+	}
+	if err := c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") }); err != nil {
+		return err
+	}
+	if n := named[0]; n.Identity.IsZero() {
+		c.note("no config says which server %s is, so this allows the name alone; if a project defines it, run this again there", n.Name)
+	} else if len(n.Versions) > 0 && results[0].Changed {
+		c.note("the allow is for version %s; `doorman allow %s` allows any", strings.Join(n.Versions, ", "), escape.Shell(n.Identity.String()))
+	}
+	c.warnIfIdle(at, named[0])
+	return nil
+}
+
+func (c *allow) ambiguous(named []diffs.Named, at registry.Location) error {
+	text := named[0].Name + " names more than one server; say which:"
+	for _, n := range named {
+		which := escape.Shell(n.Identity.WithVersion(n.Subject().Version))
+		text += fmt.Sprintf("\n  doorman allow %s%s  # in %s", which, c.registryFlags(at), escape.Line(n.Sightings[0].Config))
+	}
+	return errors.New(text)
+}
+
+// admit allows the servers, heeding every denial that this machine knows of.
+// A refusal stops it, except that --installed goes on to the next server.
+func (c *allow) admit(at registry.Location, named []diffs.Named) (results []decisionResult, err error) {
+	expires, err := c.expiry()
+	if err != nil {
+		return nil, err
+	}
+	others, err := registry.LoadOthers(c.machine, at)
+	if err != nil {
+		return nil, err
+	}
+	err = c.update(at, "allow", func(r *registry.Registry, by registry.Stamp) error {
+		r.Others = others
+		for _, each := range append([]*registry.Registry{r}, others...) {
+			failures, err := proposedHardFails(each)
+			if err != nil {
+				return err
+			}
+			r.Others = append(r.Others, diffs.Denying(registry.Location{Dir: git.RevokeBranch}, failures))
+		}
+		for _, n := range named {
+			decided, err := diffs.Decision{Named: n, Why: c.why, Expires: expires, Tools: c.tools}.Allow(r, by)
+			switch {
+			case err == nil:
+				results = append(results, c.result("allow", at, n.Identity, decided))
+			case c.installed:
+				c.note("%v", c.refusal(n, err))
+			default:
+				return c.refusal(n, err)
+			}
+		}
+		return nil
+	})
+	return results, err
+}
+
+func (c *allow) refusal(n diffs.Named, err error) error {
+	denied, ok := errors.AsType[*registry.DeniedError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("cannot allow %s: %w", n, err)
+	case denied.Dir == git.RevokeBranch:
+		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, git.RevokeBranch)
+	case denied.Dir == registry.Team(c.machine).Dir:
+		return fmt.Errorf("cannot allow %s: %w in the team's registry", n, err)
+	}
+	return fmt.Errorf("cannot allow %s: %w in %s; `doorman lift %s%s` asks to remove that", n, err,
+		c.machine.Tilde(denied.Dir), escape.Shell(denied.Denial.Key), c.registryFlags(registry.At(c.machine, denied.Dir)))
+}
+
+// warnIfIdle says so when an allow will not let its server through in this folder.
+func (c *allow) warnIfIdle(at registry.Location, n diffs.Named) {
+	force, err := c.inForce()
+	ruling := force.Judge(n.Subject(), c.now())
+	layer := slices.IndexFunc(force.Layers, func(l registry.Layer) bool { return l.Dir == at.Dir })
+	switch {
+	case err != nil:
+		c.note("the gate blocks every call until this is repaired: %v", err)
+	case ruling.Status == registry.Denied:
+		c.note("this has no effect here: %s is denied (%s)", ruling.Entry.Key, ruling.Entry.Reason())
+	case ruling.Status.Allowed():
+	case layer >= 0 && force.Layers[layer].Ignored != "":
+		c.note("this has no effect here: %s", force.Layers[layer].Ignored)
+	case c.dryRun:
+	case layer < 0:
+		c.note("this has no effect here: that registry is not one of those in force in this folder")
+	case ruling.Status == registry.UntrustedName:
+		c.note("this has no effect here: a name alone does not admit what an untrusted project defines")
+	}
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/cmd/internal/inuse"
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/registry"
+)
+
+func (c *allow) runInstalled(ctx context.Context) error {
+	at := c.location()
+	// Whatever would refuse the answers is better heard before the questions.
+	_, badExpiry := c.expiry()
+	_, damaged := registry.LoadOrEmpty(at)
+	_, otherDamaged := registry.LoadOthers(c.machine, at)
+	if err := cmp.Or(badExpiry, c.writable(at), damaged, otherDamaged); err != nil {
+		return err
+	}
+	// A project's registry is shared, so it takes none of the user's personal servers.
+	blocked, err := c.wouldBlock(ctx, func(s discovery.Server) bool {
+		_, inside := host.Within(at.Project, s.Config)
+		return at.Project == "" || inside && s.Project != "" || c.dir != ""
+	})
+	if err != nil {
+		return err
+	}
+	out := c.stdout
+	if *c.format == "json" {
+		out = c.stderr
+	}
+	if len(blocked) == 0 {
+		fmt.Fprintln(out, "The gate would block none of your servers.")
+		return c.report(nil, nil)
+	}
+	fmt.Fprintln(out, "The gate would block these servers:")
+	c.listBlocked(out, blocked)
+
+	var named []diffs.Named
+	for _, b := range c.choose(blocked) {
+		named = append(named, diffs.NamedBy(diffs.Sightings(c.machine, at, discovery.Inventory{Servers: b.Definitions})))
+	}
+	if len(named) == 0 {
+		fmt.Fprintln(out, "Nothing was allowed.")
+		return c.report(nil, nil)
+	}
+	results, err := c.admit(at, named)
+	if err != nil {
+		return err
+	}
+	if err := c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") }); err != nil {
+		return err
+	}
+	c.warnIfIdle(at, named[0])
+	return nil
+}
+
+// choose asks about each server that is not denied. The end of the input answers no to the rest.
+func (c *allow) choose(blocked []inuse.Blocked) (chosen []inuse.Blocked) {
+	blocked = slices.DeleteFunc(blocked, func(b inuse.Blocked) bool { return b.Denied })
+	if c.yes {
+		return blocked
+	}
+	keyboard, _ := c.stdin.(*os.File)
+	answers := bufio.NewScanner(c.stdin)
+	for _, b := range blocked {
+		fmt.Fprintf(c.stderr, "Allow %s, risk %s? [y/N/q] ", escape.Line(diffs.Named{Name: b.Name, Identity: b.Identity}.String()), b.Risk)
+		answered := answers.Scan()
+		if !answered || !isTerminal(keyboard) {
+			fmt.Fprintln(c.stderr)
+		}
+		if !answered {
+			c.note("no answer, so the rest stay blocked; --yes allows them without asking")
+			break
+		}
+		switch strings.ToLower(strings.TrimSpace(answers.Text())) {
+		case "y", "yes":
+			chosen = append(chosen, b)
+		case "q", "quit":
+			return chosen
+		}
+	}
+	return chosen
+}
+
+// wouldBlock returns the chosen ones of the user's servers that the gate would block.
+func (a *app) wouldBlock(ctx context.Context, chosen func(discovery.Server) bool) ([]inuse.Blocked, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	inv, err := inuse.Inventory(ctx, a.machine)
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range inv.Problems() {
+		a.note("some servers may be missing from the list: %v", problem)
+	}
+	return inuse.WouldBlock(a.checkpoint(), settings, inv, chosen)
+}
+
+func (a *app) listBlocked(w io.Writer, blocked []inuse.Blocked) {
+	for _, b := range blocked {
+		where := "in " + a.machine.Tilde(b.Configs[0])
+		if more := len(b.Configs) - 1; more > 0 {
+			where += fmt.Sprintf(" and %d more", more)
+		}
+		if b.Denied {
+			where += "; denied, so it cannot be allowed"
+		} else if b.Note != "" {
+			where += "; " + b.Note
+		}
+		fmt.Fprintf(w, "  risk %-8s  %s\n", b.Risk, escape.Line(diffs.Named{Name: b.Name, Identity: b.Identity}.String()))
+		for _, detail := range []string{where, b.Finding} {
+			if detail != "" {
+				fmt.Fprintf(w, "%17s%s\n", "", escape.Line(detail))
+			}
+		}
+	}
+}

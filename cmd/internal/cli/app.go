@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/registry"
+)
+
+// app is what every command is given: the machine, the clock and the streams.
+type app struct {
+	machine        host.Machine
+	now            func() time.Time
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	configFile     string
+}
+
+// say prints one line of a result.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stdout, escape.Line(fmt.Sprintf(format, args...)))
+}
+
+// note prints one line that is not part of the result.
+func (a *app) note(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "doorman:", escape.Line(fmt.Sprintf(format, args...)))
+}
+
+// settingsFiles finds the doorman.toml files for a project, and announces one that is ignored.
+func (a *app) settingsFiles(project string) config.Files {
+	files := config.Find(a.machine, project, a.configFile)
+	if files.Ignored != "" {
+		a.note("ignoring %s until you run `doorman trust` there or pass --config", a.machine.Tilde(files.Ignored))
+	}
+	return files
+}
+
+// settings returns the settings in force in the current project.
+func (a *app) settings() (config.Config, error) {
+	return a.settingsFiles(a.machine.Project()).Load()
+}
+
+// inForce returns the registries that the gate obeys in the current project.
+func (a *app) inForce() (registry.Force, error) {
+	project := a.machine.Project()
+	return registry.InForce(a.machine, project, config.Vouches(a.machine, project, a.configFile))
+}
+
+// interruptible is for commands that have something to clean up when they are stopped.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/registry"
+)
+
+// decide is what allow, deny and lift share.
+type decide struct {
+	*app
+	dir, why, expires string
+	scope, format     *string
+	dryRun            bool
+}
+
+// decisionResult is one server in the JSON of allow, deny and lift.
+type decisionResult struct {
+	Decision      string            `json:"decision"`
+	Identity      identity.Identity `json:"identity"`
+	diffs.Decided `json:",embed"`
+	Registry      string `json:"registry"`
+	DryRun        bool   `json:"dry_run"`
+}
+
+func (d *decide) addFlags(cmd *cobra.Command) {
+	registryFlag(cmd, &d.dir)
+	d.scope = choiceFlag(cmd, "scope", "", "whose registry", "user", "project")
+	cmd.MarkFlagsMutuallyExclusive("registry", "scope")
+	cmd.Flags().StringVar(&d.why, "why", "", "record `TEXT` as the reason")
+	cmd.Flags().BoolVar(&d.dryRun, "dry-run", false, "say what would change, and change nothing")
+	d.format = formatFlag(cmd)
+}
+
+func (d *decide) addExpiry(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&d.expires, "expires", "", "end the entry at `WHEN`: a date, a time, or a span such as 30d or 12h")
+}
+
+// location is the registry that the flags name, else the user's.
+func (d *decide) location() registry.Location {
+	switch {
+	case d.dir != "":
+		return registry.At(d.machine, d.dir)
+	case *d.scope == "project":
+		return registry.OfProject(d.machine, d.machine.Project())
+	}
+	return registry.User(d.machine)
+}
+
+func (d *decide) expiry() (time.Time, error) {
+	if d.expires == "" {
+		return time.Time{}, nil
+	}
+	now := d.now().Truncate(time.Second)
+	at, err := registry.ParseExpiry(d.expires)
+	if later, isSpan := shifted(now, d.expires, 1); isSpan {
+		at, err = later, nil
+	}
+	if err != nil {
+		return at, fmt.Errorf("--expires %s: %w, or a span such as 30d", d.expires, err)
+	}
+	if !at.After(now) || at.Year() > 9999 {
+		return at, fmt.Errorf("--expires %s is not in the future", d.expires)
+	}
+	return at, nil
+}
+
+// nearby returns the configured servers in groups, nearest first: those that apply here, then other projects'.
+func (d *decide) nearby(ctx context.Context, at registry.Location) ([][]diffs.Sighting, error) {
+	project := d.machine.Project()
+	var here, elsewhere discovery.Inventory
+	user := discovery.User(d.machine)
+	for _, s := range user.Servers {
+		if _, applies := host.Within(s.Project, d.machine.Cwd); applies || s.Project == "" {
+			here.Servers = append(here.Servers, s)
+		} else {
+			elsewhere.Servers = append(elsewhere.Servers, s)
+		}
+	}
+	var own []diffs.Sighting
+	if at.Project != "" {
+		var err error
+		if own, _, err = d.inventoryOf(ctx, at); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(own, diffs.Sighting.InFleet) {
+			saved, err := registry.LoadOrEmpty(at)
+			if err != nil {
+				return nil, err
+			}
+			own = diffs.WithoutNamesakes(own, saved, diffs.Sightings(d.machine, at, user))
+		}
+	}
+	if _, holdsHome := host.Within(project, d.machine.Home); !holdsHome && project != at.Project {
+		inv, err := discovery.Project(ctx, d.machine, project)
+		if err != nil {
+			return nil, err
+		}
+		here.Servers = append(here.Servers, inv.Servers...)
+	}
+	return [][]diffs.Sighting{own, diffs.Sightings(d.machine, at, here), diffs.Sightings(d.machine, at, elsewhere)}, nil
+}
+
+// serverName turns a client's whole tool name, such as mcp__wiki__search, into its server's name.
+func (d *decide) serverName(argument string) string {
+	name, _, isTool := discovery.SplitToolName(argument)
+	if !isTool {
+		return argument
+	}
+	if found := discovery.Lookup(d.machine, discovery.Call{Client: clients.ClaudeCode, Tool: argument}); len(found.Matches) > 0 {
+		return found.Matches[0].Server.Name
+	}
+	return name
+}
+
+// update runs change on a registry and saves the result, unless this is a dry run.
+func (d *decide) update(at registry.Location, command string, change func(*registry.Registry, registry.Stamp) error) error {
+	if err := d.writable(at); err != nil {
+		return err
+	}
+	by := registry.Stamp{Now: d.now(), Command: "doorman " + command}
+	if !d.dryRun {
+		return registry.Update(at, by, func(r *registry.Registry) error { return change(r, by) })
+	}
+	r, err := registry.LoadOrEmpty(at)
+	if err != nil {
+		return err
+	}
+	return change(r, by)
+}
+
+// report prints decisions as JSON, or each as the line that describe gives.
+func (d *decide) report(results []decisionResult, describe func(decisionResult) string) error {
+	if *d.format == "json" {
+		return writeJSON(d.stdout, struct {
+			Decisions []decisionResult `json:"decisions"`
+		}{results})
+	}
+	for _, result := range results {
+		d.say("%s", describe(result))
+	}
+	return nil
+}
+
+func (d *decide) result(decision string, at registry.Location, id identity.Identity, decided diffs.Decided) decisionResult {
+	return decisionResult{Decision: decision, Identity: id, Decided: decided, Registry: at.Dir, DryRun: d.dryRun}
+}
+
+// sentence words a result: "Allowed wiki (https://…) in ~/.doorman/registry".
+func (d *decide) sentence(r decisionResult, would, did string) string {
+	server := diffs.Named{Name: r.Key, Identity: r.Identity}.String()
+	switch where := " in " + d.machine.Tilde(r.Registry); {
+	case !r.Changed:
+		return server + " is already " + strings.ToLower(did) + where + "; nothing changed."
+	case d.dryRun:
+		return "Would " + would + " " + server + where + "."
+	default:
+		return did + " " + server + where + "."
+	}
+}
+
+func oneServer(_ *cobra.Command, args []string) error {
+	if len(args) != 1 || args[0] == "" {
+		return errors.New("name one server: by its name in a config, a tool name such as mcp__wiki__search, a URL or a purl")
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/doctor"
+	"github.com/doorman/doorman/internal/file/textfile"
+)
+
+func doctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [DIR]",
+		Short: "Check that the gate is wired and working",
+		Long: `Doctor says, for this project or the one in DIR, whether the gate is running in
+each client, which registries it obeys, and which clients are only observed. It
+runs each wired hook against scratch registries, and changes nothing.
+
+It also finds what the npm tool clembot-doorman has left, and says how to rescue
+the registry inside its package.
+
+It exits 1 only when something that was installed is broken.`,
+		Example: "  doorman doctor\n  doorman doctor ~/code/app --format json",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		at := a.checkpoint()
+		at.Machine.Cwd = a.machine.Abs(append(args, ".")[0])
+		if !textfile.IsFolder(at.Machine.Cwd) {
+			return fmt.Errorf("%s is not a folder; name a project's, or none for this one", at.Machine.Cwd)
+		}
+		report, err := doctor.Examine(cmd.Context(), at)
+		if err != nil {
+			return unfinished(err)
+		}
+		if *format == "json" {
+			err = writeJSON(a.stdout, report)
+		} else {
+			a.sayReport(report)
+		}
+		if err == nil && !report.OK {
+			return exitWith(exitFailed)
+		}
+		return err
+	}
+	return cmd
+}

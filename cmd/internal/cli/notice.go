@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/notice"
+)
+
+func noticeCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "notice",
+		Short: "Show once what polls changed for your servers, as a start-up hook",
+		Long: `Notice is the plugin's SessionStart hook; you do not normally run it yourself.
+
+It reads the ledgers of the registries in force and the local doorman/revoke
+branch, and prints each change to a server that you use once, as a message for
+you and not for the model. Otherwise it prints nothing. It always exits 0.`,
+		Example: "  doorman notice",
+		Run: func(cmd *cobra.Command, _ []string) {
+			m := a.machine
+			m.Cwd = m.Abs(m.Getenv("CLAUDE_PROJECT_DIR"))
+			// No fault here is worth disturbing the start of a session.
+			if text, _ := notice.Take(cmd.Context(), m, a.now()); text != "" {
+				_ = writeJSON(a.stdout, struct {
+					Message string `json:"systemMessage"`
+				}{text})
+			}
+		},
+	}
+}

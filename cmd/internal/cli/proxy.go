@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/proxy"
+)
+
+func proxyCommand(a *app) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "proxy [--name NAME] -- COMMAND [ARG…]",
+		Short: "Run a stdio server behind the gate, for a client without hooks",
+		Long: `Proxy takes a server's place in a client's config. It starts the server only if
+the registry allows it, relays messages byte for byte, answers a blocked call
+itself, and withholds tools that differ from the pinned list. It cannot ask, so
+a call that needs consent is refused until "doorman allow --tool" gives it.
+
+It exits with the server's code, with 2 if the server is blocked, and with 3 if
+it cannot be started.`,
+		Example: `  doorman proxy -- npx -y @modelcontextprotocol/server-filesystem ~/notes`,
+		RunE: func(_ *cobra.Command, argv []string) error {
+			if len(argv) == 0 {
+				return errors.New("give the server's command after --, as in `doorman proxy -- npx -y PACKAGE`")
+			}
+			code, err := proxy.Proxy{Checkpoint: a.checkpoint(), Name: name, Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}.Run()
+			if blocked, ok := errors.AsType[proxy.BlockedError](err); ok {
+				fmt.Fprintln(a.stderr, blocked)
+				return exitWith(exitRefused)
+			}
+			if code != 0 {
+				return exitWith(code)
+			}
+			return unfinished(err)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().StringVar(&name, "name", "", "the server's `NAME`, for name-only entries, rules and the log")
+	return cmd
+}

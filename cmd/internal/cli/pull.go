@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/team"
+	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
+)
+
+func pullCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull [GIT_URL]",
+		Short: "Fetch the team's reviewed registry",
+		Long: `Fetch the registry on the default branch of the team's repository, from its
+registry/ folder or its top. The gate then applies it beside your own.
+
+The address is remembered, without any credential. A registry that is invalid,
+or that drops a hard fail without a lift, is refused with exit code 2; a
+repository that cannot be reached gives 3. Either way the last good copy stays.`,
+		Example: "  doorman pull git@github.com:acme/mcp-registry.git\n  doorman pull\n  doorman schedule cron --install -- pull",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	format := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, stop := interruptible(cmd.Context())
+		defer stop()
+		result, err := team.Pull(ctx, a.machine, append(args, "")[0], a.now())
+		if err != nil {
+			return a.pullFailure(err)
+		}
+		if a.machine.Getenv(registry.DirVariable) != "" {
+			result.Notes = append(result.Notes, "while $"+registry.DirVariable+" is set, only the team's denials count")
+		}
+		for _, note := range result.Notes {
+			a.note("%s", note)
+		}
+		if *format == "json" {
+			return writeJSON(a.stdout, result)
+		}
+		a.sayPulled(result)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) pullFailure(err error) error {
+	if last, ok := team.Last(a.machine); ok {
+		err = fmt.Errorf("%w\nThe copy pulled on %s stays in force", err, last.PulledAt.Format("2006-01-02"))
+	}
+	if _, unreached := errors.AsType[team.FetchError](err); unreached {
+		return unfinished(err)
+	}
+	return err
+}
+
+func (a *app) sayPulled(r team.Result) {
+	const most = 50
+	verb := "Pulled"
+	if !r.Changed {
+		verb = "Already up to date with"
+	}
+	a.say("%s %s at %.7s: %s, %s.", verb, r.Address, r.Commit, wording.Count(r.Allows, "allow"), wording.Count(r.Denials, "denial"))
+	for _, c := range r.Changes[:min(len(r.Changes), most)] {
+		line := fmt.Sprintf("  %-8s %s", c.Action, diffs.Named{Name: c.Key, Identity: c.Identity})
+		if c.Reason != "" {
+			line += ": " + c.Reason
+		}
+		a.say("%s", line)
+	}
+	if rest := len(r.Changes) - most; rest > 0 {
+		a.say("  and %d more", rest)
+	}
+}

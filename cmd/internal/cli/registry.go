@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/riskmap/fleet"
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/registry"
+)
+
+// registryFlag adds --registry.
+func registryFlag(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "registry", "", "use the registry in `DIR`")
+	_ = cmd.MarkFlagDirname("registry")
+}
+
+// existingRegistry finds the registry for a command that must not create one by a slip of the keyboard.
+func (a *app) existingRegistry(dir string) (registry.Location, error) {
+	at := registry.Locate(a.machine, dir)
+	if _, err := os.Stat(at.Dir); err != nil && at != registry.User(a.machine) {
+		return at, fmt.Errorf("%w in %s; `doorman init` creates one", registry.ErrMissing, a.machine.Tilde(at.Dir))
+	}
+	return at, nil
+}
+
+// writable refuses the team's copy, which the next pull would overwrite.
+func (a *app) writable(at registry.Location) error {
+	if at == registry.Team(a.machine) {
+		return errors.New("the team's registry changes only through its repository and `doorman pull`")
+	}
+	return nil
+}
+
+// vouches reports whether a registry's entries are the user's own word.
+func (a *app) vouches(at registry.Location) bool {
+	named := a.machine.Getenv(registry.DirVariable)
+	return at.Project == "" || named != "" && at.Dir == a.machine.Abs(named) || config.Vouches(a.machine, at.Project, a.configFile)
+}
+
+// registrySettings returns the settings for working on a registry. A project's
+// own file stands alone, so that a laptop and CI propose the same thing.
+func (a *app) registrySettings(at registry.Location) (config.Config, error) {
+	if at.Project == "" {
+		return config.Find(a.machine, a.machine.State(), a.configFile).Load()
+	}
+	files := a.settingsFiles(at.Project)
+	if files.Project != "" {
+		files.User = ""
+	}
+	return files.Load()
+}
+
+// registryFlags are the flags that point allow, deny and lift at a registry.
+func (a *app) registryFlags(at registry.Location) string {
+	switch rel, inProject := host.Within(at.Project, at.Dir); {
+	case at.Project == "":
+		return ""
+	case inProject && rel == "registry":
+		return " --scope project"
+	case inProject:
+		return " --registry " + escape.Shell(filepath.ToSlash(rel))
+	}
+	return " --registry " + escape.Shell(at.Dir)
+}
+
+// inventoryOf returns the servers that a registry is about, and the configs that could not be read.
+func (a *app) inventoryOf(ctx context.Context, at registry.Location) ([]diffs.Sighting, []discovery.Problem, error) {
+	if at.Project == "" {
+		inv := discovery.User(a.machine)
+		return diffs.Sightings(a.machine, at, inv), inv.Problems(), nil
+	}
+	inv, err := discovery.Project(ctx, a.machine, at.Project)
+	machines := fleet.Read(filepath.Join(at.Project, fleet.Dir), a.now())
+	return append(diffs.Sightings(a.machine, at, inv), machines.Sightings()...), append(inv.Problems(), machines.Problems...), err
+}
+
+// proposedHardFails returns the hard fails that wait on the revocation
+// branch. A registry that is in no readable repository has none.
+func proposedHardFails(r *registry.Registry) ([]poller.Grade, error) {
+	repo, _ := git.Open(r.Location)
+	if repo == nil {
+		return nil, nil
+	}
+	return repo.WaitingHardFails(r)
+}

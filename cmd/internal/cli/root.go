@@ -1,0 +1,102 @@
+// Package cli is doorman's command line. Each command has one file, which
+// parses flags, calls the domain packages and renders the result.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
+)
+
+type builder func(*app) *cobra.Command
+
+// A group is a section of the help page.
+type group struct {
+	id, title string
+	commands  []builder
+}
+
+// groups is the table of commands.
+func groups() []group {
+	return []group{
+		{"find", "Find and rate:", []builder{scanCommand, gradeCommand}},
+		{"registry", "Keep the registry:", []builder{
+			initCommand, trustCommand, pollCommand, checkCommand, allowCommand, denyCommand, liftCommand, scheduleCommand,
+		}},
+		{"enforce", "Enforce it:", []builder{
+			gateCommand, proxyCommand, logCommand, installCommand, uninstallCommand, doctorCommand, pullCommand, exportCommand,
+		}},
+		{"agent", "Agents:", []builder{
+			agentCommand, dossierCommand, needsCommand, mcpCommand, noticeCommand,
+		}},
+	}
+}
+
+// Main runs the command line and returns its exit code.
+func Main() int {
+	a := &app{now: time.Now, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	var err error
+	if a.machine, err = host.Current(); err == nil {
+		err = rootFor(a, os.Args[1:]).ExecuteContext(context.Background())
+	}
+	if err != nil && !errors.Is(err, errReported) {
+		// Clients let a call through when its hook dies of a signal.
+		signal.Ignore(syscall.SIGPIPE)
+		fmt.Fprintln(a.stderr, "doorman:", escape.Lines(err.Error()))
+	}
+	return exitCode(err)
+}
+
+// Commands returns the command tree, for writing its manual.
+func Commands() *cobra.Command { return newRoot(&app{}) }
+
+// rootFor builds the gate alone for a hook: it starts on every tool call, and
+// building the other commands would be a twentieth of its time.
+func rootFor(a *app, args []string) *cobra.Command {
+	if len(args) == 0 || args[0] != "gate" {
+		return newRoot(a)
+	}
+	root := bareRoot(a)
+	root.AddCommand(gateCommand(a))
+	return root
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := bareRoot(a)
+	for _, g := range groups() {
+		root.AddGroup(&cobra.Group{ID: g.id, Title: g.title})
+		for _, build := range g.commands {
+			cmd := build(a)
+			cmd.GroupID = g.id
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+func bareRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "doorman",
+		Short:         "Find MCP servers, rate them, and hold agents to a reviewed registry",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from `FILE` instead of the project's doorman.toml")
+	return root
+}

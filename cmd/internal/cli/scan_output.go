@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/discovery/riskmap/report"
+	"github.com/doorman/doorman/internal/file/textfile"
+)
+
+// writeReport renders to stdout, or to the file that --output names.
+func (a *app) writeReport(m riskmap.Map, format report.Format, output string, opts report.Options) error {
+	if output == "" || output == "-" {
+		opts.Colour = a.colourful()
+		return unfinished(format.Write(a.stdout, m, opts))
+	}
+	var report bytes.Buffer
+	if err := format.Write(&report, m, opts); err != nil {
+		return unfinished(err)
+	}
+	path := a.machine.Abs(output)
+	if existing, err := os.Stat(path); err == nil {
+		if !existing.Mode().IsRegular() { // a pipe or a device cannot be replaced
+			return unfinished(os.WriteFile(path, report.Bytes(), 0o600))
+		}
+		for _, read := range m.Sources() {
+			if source, err := os.Stat(read); err == nil && os.SameFile(existing, source) {
+				return fmt.Errorf("%s is one of the configs that were scanned; give --output another file", output)
+			}
+		}
+	}
+	if err := textfile.Write(path, report.Bytes(), 0o644); err != nil {
+		return err
+	}
+	a.note("wrote %s", output)
+	return nil
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// colourful reports whether stdout takes colour. The old Windows console, which sets neither variable, does not.
+func (a *app) colourful() bool {
+	m := a.machine
+	return isTerminal(a.stdout) && m.Getenv("NO_COLOR") == "" && m.Getenv("TERM") != "dumb" &&
+		(m.OS != "windows" || m.Getenv("WT_SESSION") != "" || m.Getenv("TERM_PROGRAM") != "")
+}

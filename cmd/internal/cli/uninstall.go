@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/cmd/internal/enforce/install"
+)
+
+func uninstallCommand(a *app) *cobra.Command {
+	c := &wiringFlags{app: a}
+	cmd := &cobra.Command{
+		Use:   "uninstall [CLIENT...]",
+		Short: "Take the gate out of clients' settings",
+		Long: `Uninstall removes what "doorman install" wrote at one scope, for the named clients
+or for all, and leaves each settings file as it was before. Your registry stays.`,
+		Example: "  doorman uninstall\n  doorman uninstall cursor --scope project --dry-run",
+		RunE:    func(_ *cobra.Command, args []string) error { return c.uninstall(args) },
+	}
+	c.add(cmd)
+	return cmd
+}
+
+func (c *wiringFlags) uninstall(args []string) error {
+	request, err := c.request(args, hook.Clients())
+	if err != nil {
+		return err
+	}
+	plan, err := install.Uninstall(request)
+	if err == nil && !c.dryRun {
+		err = plan.Apply()
+	}
+	switch {
+	case err != nil:
+		return err
+	case *c.format == "json":
+		return writeJSON(c.stdout, wiringResult{c.dryRun, plan.Steps})
+	case len(plan.Steps) == 0:
+		c.say("The gate is not installed at %s scope; nothing changed.", request.Scope)
+	}
+	c.saySteps(plan.Steps)
+	return nil
+}

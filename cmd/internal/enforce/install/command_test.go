@@ -1,0 +1,107 @@
+package install
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/cmd/internal/enforce/install/plugin"
+	"github.com/doorman/doorman/internal/test/testenv"
+)
+
+func TestEveryClientIsProvedFromAnAwkwardPath(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "sh")
+	m := testenv.Machine(t)
+	binary := filepath.Join(t.TempDir(), "it's \"$HOME\" `x` ; é", "renamed")
+	_ = os.Mkdir(filepath.Dir(binary), 0o755)
+	if err := os.Symlink(testenv.Binary(t), binary); err != nil {
+		t.Fatal(err)
+	}
+	m.Env = map[string]string{"DOORMAN_HOME": m.Home, "DOORMAN_REGISTRY_DIR": m.Home}
+	for _, c := range hook.Clients() {
+		r := request(m, c)
+		r.Binary = binary
+		apply(t, Install, r)
+		if proof, err := ProveWired(t.Context(), m, Target{c, r.Scope}); err != nil || len(proof) != 4 || proof.Failure() != nil {
+			t.Errorf("%s: %v, %v", c, proof, err)
+		}
+	}
+	if left, _ := os.ReadDir(m.State()); len(left) != 1 {
+		t.Errorf("the proof wrote to the user's folder: %v", left)
+	}
+}
+
+func TestABinaryThatCannotAnswerBlocks(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "sh")
+	m, dir := testenv.Machine(t), t.TempDir()
+	for _, body := range []string{"", "exit 1", "kill -9 $$"} {
+		binary := filepath.Join(dir, "doorman"+body)
+		if body != "" {
+			_ = os.WriteFile(binary, []byte("#!/bin/sh\n"+body), 0o755)
+		}
+		for _, c := range hook.Clients() {
+			var stdout, stderr bytes.Buffer
+			cmd := exec.Command("sh", "-c", NewCommand(m, c, binary).String())
+			cmd.Stdout, cmd.Stderr = &stdout, &stderr
+			_ = cmd.Run()
+			// Codex and Gemini CLI block only when they are given a reason.
+			explained := strings.Contains(stderr.String(), cannotRun) || c == hook.ClaudeCode
+			if code := cmd.ProcessState.ExitCode(); code != 2 || stdout.Len() > 0 || !explained {
+				t.Errorf("%s, %q: exit %d with %q and %q", c, body, code, &stdout, &stderr)
+			}
+		}
+	}
+}
+
+func TestTheProofFailsAGateThatAlwaysAnswersTheSame(t *testing.T) {
+	t.Parallel()
+	m := testenv.Machine(t)
+	for _, program := range []string{"true", "false"} {
+		proof, err := Prove(t.Context(), m, hook.ClaudeCode, NewCommand(m, hook.ClaudeCode, testenv.Program(t, program)))
+		if err != nil || proof.Failure() == nil || proof[1].Proved {
+			t.Errorf("%s: %v, %v", program, proof, err)
+		}
+	}
+}
+
+func TestOnlyAPlainCallOfTheGateIsTakenForIt(t *testing.T) {
+	t.Parallel()
+	m := testenv.Machine(t)
+	for line, want := range map[string]bool{
+		"doorman gate": true, `"/a b/doorman" gate --client cursor || exit 2`: true,
+		"lint; doorman gate": false, "doorman gate | tee log": false, "$(which doorman) gate": false,
+		"echo doorman gate": false, "other gate": false, "doorman gate --config mine.toml": false, "doorman scan": false, "": false,
+	} {
+		if _, got := (handler{Command: line}).gateCommand(m); got != want {
+			t.Errorf("%q: got %v", line, got)
+		}
+	}
+}
+
+func TestWindowsCommandsAreReadBack(t *testing.T) {
+	t.Parallel()
+	m := testenv.Machine(t)
+	m.OS = "windows"
+	for _, c := range hook.Clients() {
+		want := NewCommand(m, c, `C:\Users\O'Neil’s\doorman.exe`)
+		if got, ok := newHandler(c, c.Entries()[0], want).gateCommand(m); !ok || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", c, got, want)
+		}
+	}
+}
+
+func TestThePluginWiresWhatInstallDoes(t *testing.T) {
+	t.Parallel()
+	m := testenv.Machine(t)
+	d, err := openDocument(testenv.Repo("cmd", "internal", "enforce", "install", "plugin", "files", plugin.HooksFile))
+	if err != nil || !d.holds(m, hook.ClaudeCode, NewCommand(m, hook.ClaudeCode, "doorman")) {
+		t.Errorf("the plugin's hooks differ from the entries of package hook: %v", err)
+	}
+}

@@ -1,0 +1,79 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/file/jsonedit"
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/tree"
+)
+
+// A document is a client's settings file that is being edited.
+type document struct {
+	*jsonedit.Document
+	path string
+	// saved is the file's exact bytes, or nil if there is no file.
+	saved []byte
+}
+
+func openDocument(path string) (*document, error) {
+	saved, _, err := textfile.ReadBytes(path)
+	if err != nil && (!errors.Is(err, fs.ErrNotExist) || textfile.Exists(path)) {
+		return nil, err
+	}
+	text, err := textfile.Decode(saved)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// Unlike hujson's, this parser's depth is bounded and its errors give a line.
+	if fault := tree.CheckJSON(text); fault != nil {
+		return nil, discovery.Problem{Path: path, Line: fault.Line, Cause: fault.Cause}
+	}
+	d := &document{jsonedit.Open(text), path, saved}
+	return d, d.failure()
+}
+
+func (d *document) failure() error {
+	if err := d.Err(); err != nil {
+		return discovery.Problem{Path: d.path, Cause: err.Error()}
+	}
+	return nil
+}
+
+// encoded returns the text in the encoding that the file was saved in.
+func (d *document) encoded() ([]byte, error) {
+	if err := d.failure(); err != nil {
+		return nil, err
+	}
+	return textfile.EncodeLike(d.saved, []byte(d.Text()))
+}
+
+// expect refuses a value that is not of the kind that the client reads, or whose key is repeated.
+func (d *document) expect(pointer string, kind hujson.Kind) error {
+	v := d.Find(pointer)
+	if v == nil {
+		return nil
+	}
+	what := "the file"
+	if pointer != "" {
+		parent, name := jsonedit.Split(pointer)
+		what = `"` + name + `"`
+		if same := slices.DeleteFunc(jsonedit.Items(d.Find(parent)), func(it jsonedit.Item) bool { return it.Name != name }); len(same) > 1 {
+			return d.problem(same[1].Start, what+" appears twice")
+		}
+	}
+	if v.Value.Kind() != kind {
+		return d.problem(v, what+" should be "+map[hujson.Kind]string{'{': "an object", '[': "a list"}[kind])
+	}
+	return nil
+}
+
+func (d *document) problem(v *hujson.Value, cause string) error {
+	return discovery.Problem{Path: d.path, Line: d.Line(v), Cause: cause}
+}

@@ -1,0 +1,133 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/gate"
+)
+
+// Outcome is one call that was put to a wired command.
+type Outcome struct {
+	// Claim is what the call shows, such as "a denied server is blocked".
+	Claim  string `json:"claim"`
+	Proved bool   `json:"proved"`
+	// Instead is what happened when the claim did not hold.
+	Instead string `json:"instead,omitempty"`
+}
+
+// Proof is the outcomes for one command.
+type Proof []Outcome
+
+// Failure returns the first outcome that was not proved, or nil.
+func (p Proof) Failure() error {
+	if i := slices.IndexFunc(p, func(o Outcome) bool { return !o.Proved }); i >= 0 {
+		return fmt.Errorf("could not prove that %s: %s", p[i].Claim, p[i].Instead)
+	}
+	return nil
+}
+
+// A trial is a call and the reason for which it must be blocked, or none if it must pass.
+type trial struct {
+	claim, server, home string
+	code                gate.Code
+}
+
+// Codex would respell a hyphen in these names.
+const allowedServer, deniedServer = "doorman_proof_allowed", "doorman_proof_denied"
+
+// ProveWired reads the gate's command back from the file that Install wrote, and proves it.
+func ProveWired(ctx context.Context, m host.Machine, t Target) (Proof, error) {
+	path := t.Files(m)[0]
+	wired, err := Read(m, t.Client, path)
+	if wired.Gate == nil {
+		return nil, cmp.Or(err, fmt.Errorf("%s does not hold the gate", path))
+	}
+	return Prove(ctx, m, t.Client, *wired.Gate)
+}
+
+// Prove starts a command as its client would, in scratch homes with registries
+// of their own, so that the user's registry and decision log play no part.
+func Prove(ctx context.Context, m host.Machine, c hook.Client, run Command) (Proof, error) {
+	scratch, err := os.MkdirTemp("", "doorman-proof-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a scratch folder for the proof: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	stocked, bare := filepath.Join(scratch, "stocked"), filepath.Join(scratch, "bare")
+	if err := errors.Join(stock(stocked), os.Mkdir(bare, 0o700)); err != nil {
+		return nil, err
+	}
+	var proof Proof
+	for _, t := range []trial{
+		{"an allowed server passes", allowedServer, stocked, ""},
+		{"a denied server is blocked", deniedServer, stocked, gate.ServerDenied},
+		{"an unknown server is blocked", "doorman_proof_unknown", stocked, gate.ServerUnknown},
+		{"a missing registry blocks", allowedServer, bare, gate.RegistryMissing},
+	} {
+		instead := t.run(ctx, m, c, run)
+		proof = append(proof, Outcome{t.claim, instead == "", escape.Clip(instead, 400)})
+	}
+	return proof, nil
+}
+
+// stock gives a home a registry. Its entries are by name, because a managed
+// policy can keep a client, and so the gate, from reading any scratch config.
+func stock(home string) error {
+	by := registry.Stamp{Now: time.Now(), Command: "doorman install"}
+	return registry.Update(registry.User(host.Machine{Home: home}), by, func(r *registry.Registry) error {
+		r.Deny(registry.Entry{Key: deniedServer, Basis: registry.BasisOperator}, by)
+		return r.Admit(registry.Entry{Key: allowedServer, Basis: registry.BasisOperator}, nil, by)
+	})
+}
+
+// run returns what happened instead of the claim, or "".
+func (t trial) run(ctx context.Context, m host.Machine, c hook.Client, run Command) string {
+	ctx, cancel := context.WithTimeout(ctx, hook.Timeout)
+	defer cancel()
+	argv := run.argv(m)
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = t.home, scratchEnv(m, t.home), time.Second
+	cmd.Stdin = bytes.NewReader(c.Payload(hook.Sample{Dir: t.home, Server: t.server, Tool: "read"}))
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
+		return fmt.Sprintf("the hook gave no answer: %v", cmp.Or(ctx.Err(), err))
+	}
+	verdict, reason, err := c.Verdict(cmd.ProcessState.ExitCode(), stdout.Bytes(), stderr.Bytes())
+	reason, _, _ = strings.Cut(reason, "\n")
+	switch {
+	case err != nil:
+		return err.Error()
+	case verdict == gate.Pass && t.code == "", verdict == gate.Block && t.code != "" && strings.Contains(reason, "["+string(t.code)+"]"):
+		return ""
+	case verdict == gate.Pass:
+		return "the call passed"
+	}
+	return "the hook said: " + reason
+}
+
+// scratchEnv is the environment with every way to the user's own files turned to a scratch home.
+func scratchEnv(m host.Machine, home string) []string {
+	env := []string{"HOME=" + home, "USERPROFILE=" + home}
+	for name, value := range m.Env {
+		elsewhere := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }
+		if !slices.ContainsFunc([]string{"HOME", "USERPROFILE", "APPDATA", "XDG_", "DOORMAN_", "CLAUDE_", "CODEX_", "GEMINI_"}, elsewhere) {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

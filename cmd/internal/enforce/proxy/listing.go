@@ -1,0 +1,107 @@
+package proxy
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/registry/gate"
+	"github.com/doorman/doorman/registry/manifest"
+)
+
+func (s *session) fromServer(l line) passage {
+	if l.tail != nil {
+		s.unanswered.Add(-1)
+		return passage{onward: join([]jsontext.Value{s.unreadable("server", idOf(l), errTooLarge)}, false)}
+	}
+	// Servers print banners on stdout, and no reader finds a message in a line without a brace.
+	if bytes.IndexByte(l.text, '{') < 0 {
+		return passage{onward: l.text}
+	}
+	return through(l.text, s.judgeResponse)
+}
+
+// judgeResponse screens every result that holds tools, whatever its id: clients match ids loosely.
+func (s *session) judgeResponse(raw jsontext.Value, m message, err error) verdict {
+	if err == nil && m.method != "" && m.id != nil && m.method != "ping" {
+		// A revoked server may no longer ask the client's model or user anything.
+		a := s.action("", gate.Arguments{})
+		if d := s.decide(a); d.Verdict() != gate.Pass {
+			s.at.Record(logName, a, d)
+			return verdict{back: failure(m.id, codeRefused, "doorman: refused")}
+		}
+	}
+	if m.method == "" && m.id != nil {
+		s.unanswered.Add(-1)
+	}
+	var listed jsontext.Value
+	if err == nil && m.result.Kind() == '{' {
+		var values []jsontext.Value
+		values, err = members(m.result, "tools")
+		listed = values[0]
+	}
+	if err == nil && listed.Kind() != '[' {
+		return verdict{onward: raw}
+	}
+	count := 0
+	if _ = each(listed, '[', func(string, jsontext.Value) { count++ }); count > manifest.MaxTools {
+		err = fmt.Errorf("it lists %w", manifest.ErrTooManyTools)
+	}
+	switch screen := s.screen(); {
+	case screen == nil:
+		return verdict{onward: raw}
+	case err == nil:
+		return verdict{onward: s.withhold(raw, listed, screen)}
+	case m.id == nil:
+		s.unreadable("server", nil, err)
+		return verdict{}
+	}
+	return verdict{onward: s.unreadable("server", m.id, err)}
+}
+
+// screen returns the judge of listed tools, or nil if any tool may be shown.
+func (s *session) screen() func(manifest.Tool) gate.Decision {
+	policy, err := s.at.Policy(s.server)
+	d := policy.Decide(s.action("", gate.Arguments{}))
+	if err != nil {
+		d = checkpoint.InvalidSettings(err)
+	}
+	if d.Verdict() != gate.Pass {
+		return func(manifest.Tool) gate.Decision { return d }
+	}
+	return policy.Screen(s.server)
+}
+
+// withhold returns a response without the tools that do not pass. All else keeps its bytes.
+func (s *session) withhold(raw, listed jsontext.Value, screen func(manifest.Tool) gate.Decision) jsontext.Value {
+	// Withheld tools are reported one by one only up to this many a page.
+	const maxReported = 50
+	entries, _ := elements(listed)
+	var kept []jsontext.Value
+	differs := map[string]bool{}
+	for i, entry := range entries {
+		// A definition that cannot be read has no name, and so matches no pinned tool.
+		tool, _ := manifest.NewTool(entry)
+		d := screen(tool)
+		if d.Enforced() == gate.Block {
+			differs[tool.Name] = true
+			s.differing.Store(tool.Name, tool)
+		} else if !differs[tool.Name] {
+			s.differing.Delete(tool.Name)
+		}
+		if len(d.Reasons) > 0 && i-len(kept) < maxReported {
+			s.at.Record(logName, s.action(tool.Name, gate.Arguments{}), d)
+		}
+		if d.Verdict() == gate.Pass {
+			kept = append(kept, entry)
+		} else if i-len(kept) < maxReported {
+			fmt.Fprintf(s.stderr, "doorman: withheld a tool: %s [%s]\n", d.Reasons[0].Message, d.Reasons[0].Code)
+		}
+	}
+	if len(kept) == len(entries) {
+		return raw
+	}
+	return replaced(raw, listed, array(kept))
+}

@@ -1,0 +1,91 @@
+package proxy
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/registry/gate"
+)
+
+// Proxy is one server to run behind the gate.
+type Proxy struct {
+	Checkpoint checkpoint.Checkpoint
+	// Name is what name-only entries and rules know the server as. It may be "".
+	Name           string
+	Argv           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// BlockedError is the refusal to start a server.
+type BlockedError struct{ gate.Decision }
+
+func (e BlockedError) Error() string { return e.Explain(false) }
+
+// Run starts the server, unless it is blocked, relays until it ends, and returns its exit code.
+func (p Proxy) Run() (int, error) {
+	m := p.Checkpoint.Machine
+	started := launch.Resolve(m, launch.Command{Argv: p.Argv, Env: m.Env, Cwd: m.Cwd})
+	s := &session{at: p.Checkpoint, stderr: p.Stderr}
+	s.server = gate.Server{Subject: started.Subject(p.Name), Own: s.at.IsOwnServer(p.Argv, started.Identity)}
+	if note := s.at.IgnoredSettings(); note != "" {
+		fmt.Fprintln(p.Stderr, note)
+	}
+	start := s.action("", gate.Arguments{})
+	d := s.decide(start)
+	if s.at.Record(logName, start, d); d.Verdict() != gate.Pass {
+		return 0, BlockedError{d}
+	}
+
+	// Taking SIGPIPE turns a client that is gone into a failed write. Ignoring it would pass on to the server.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	c, err := startChild(p.Argv, p.Stderr)
+	if err != nil {
+		return 0, fmt.Errorf("cannot start %s: %w", started.Identity, err)
+	}
+	defer c.output.Close()
+	clientDone, serverDone := make(chan struct{}), make(chan struct{})
+	toClient, toServer := &lineWriter{w: p.Stdout}, &lineWriter{w: c.input}
+	go func() {
+		defer close(clientDone)
+		for l := range lines(p.Stdin) {
+			passed := s.fromClient(l)
+			if toClient.write(passed.back) != nil || toServer.write(passed.onward) != nil {
+				return
+			}
+		}
+	}()
+	go func() {
+		defer close(serverDone)
+		for l := range lines(c) {
+			passed := s.fromServer(l)
+			if passed.back != nil {
+				// A server that is not reading its input must not hold up its output.
+				go func() { _ = toServer.write(passed.back) }()
+			}
+			if toClient.write(passed.onward) != nil {
+				return
+			}
+		}
+	}()
+	// The server's last lines are relayed in full, unless the proxy itself was told to stop.
+	var impatient <-chan time.Time
+	if c.supervise(signals, clientDone, serverDone, &s.unanswered) {
+		impatient = time.After(exitWait)
+	}
+	select {
+	case <-serverDone:
+	case <-impatient:
+	case <-signals:
+	}
+	return c.exitCode(), nil
+}

@@ -1,0 +1,114 @@
+package team
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/registry"
+)
+
+const (
+	recordFile = "pull.json"
+	copyPrefix = "copy-"
+	// grace is how long a replaced copy stays for whoever was reading it.
+	grace = 10 * time.Minute
+)
+
+// Record is the last pull that succeeded. It lies in its copy, so the two change together.
+type Record struct {
+	Address  string    `json:"address"`
+	Branch   string    `json:"branch"`
+	Commit   string    `json:"commit"`
+	PulledAt time.Time `json:"pulled_at"`
+}
+
+// Last returns the record of the copy in force, if it was pulled.
+func Last(m host.Machine) (Record, bool) {
+	var r Record
+	text, err := textfile.Read(filepath.Join(registry.Team(m).Dir, recordFile))
+	if err != nil || json.Unmarshal(text, &r) != nil {
+		return Record{}, false
+	}
+	return r, true
+}
+
+// lock keeps a slow pull from putting its older commit over a faster one's.
+func lock(ctx context.Context, m host.Machine) (unlock func(), err error) {
+	dir := registry.TeamDir(m)
+	held := flock.New(filepath.Join(dir, ".lock"))
+	if err = os.MkdirAll(dir, 0o755); err == nil {
+		_, err = held.TryLockContext(ctx, 50*time.Millisecond)
+	}
+	if err != nil {
+		return nil, &textfile.WriteError{Path: dir, Err: err}
+	}
+	return func() { _ = held.Unlock() }, nil
+}
+
+// store makes files the copy in force, unless they are already.
+func store(m host.Machine, files map[string][]byte, r Record) (changed bool, err error) {
+	record, err := json.Marshal(r, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return false, err
+	}
+	record = append(record, '\n')
+	defer sweep(m)
+	old := registry.Team(m)
+	if holds(old, files) {
+		return false, textfile.Write(filepath.Join(old.Dir, recordFile), record, 0o644)
+	}
+	dir, err := os.MkdirTemp(registry.TeamDir(m), copyPrefix)
+	if err != nil {
+		return false, &textfile.WriteError{Path: registry.TeamDir(m), Err: err}
+	}
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(dir)
+		}
+	}()
+	// Each write waits for the disk, and a registry may pin thousands of tool lists.
+	var writes errgroup.Group
+	writes.SetLimit(32)
+	for name, data := range files {
+		writes.Go(func() error { return textfile.Write(filepath.Join(dir, name), data, 0o644) })
+	}
+	writes.Go(func() error { return textfile.Write(filepath.Join(dir, recordFile), record, 0o644) })
+	if err := writes.Wait(); err != nil {
+		return false, err
+	}
+	_ = os.Chtimes(old.Dir, time.Time{}, time.Now()) // its grace starts now
+	return true, textfile.Write(filepath.Join(registry.TeamDir(m), registry.TeamPointer), []byte(filepath.Base(dir)), 0o644)
+}
+
+func holds(at registry.Location, files map[string][]byte) bool {
+	saved, err := registry.Saved(at)
+	return err == nil && len(saved) == len(files) && !slices.ContainsFunc(saved, func(f registry.File) bool { return !bytes.Equal(f.Data, files[f.Name]) })
+}
+
+// sweep removes replaced copies, and those that a killed pull left half written.
+func sweep(m host.Machine) {
+	top, current := registry.TeamDir(m), registry.Team(m).Dir
+	textfile.Sweep(top)
+	if current == top { // the pointer could not be read, so any copy may be the one in force
+		return
+	}
+	entries, _ := os.ReadDir(top)
+	for _, entry := range entries {
+		dir := filepath.Join(top, entry.Name())
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), copyPrefix) && dir != current && time.Since(info.ModTime()) > grace {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package pkgindex
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/goccy/go-yaml"
+
+	"github.com/doorman/doorman/internal/file/tree"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
+)
+
+// NPM is where the user's npm packages come from.
+type NPM struct {
+	Default Index
+	// ownScopes are mapped to a registry other than the public one. They are in lower case, without the @.
+	ownScopes map[string]bool
+}
+
+// OwnScope reports whether the user maps a package's scope to a registry of its own.
+func (n NPM) OwnScope(name string) bool {
+	scope, _, scoped := strings.Cut(strings.ToLower(name), "/")
+	return scoped && n.ownScopes[strings.TrimPrefix(scope, "@")]
+}
+
+// UserNpmrc returns the path of the user's .npmrc.
+func UserNpmrc(m host.Machine) string {
+	return cmp.Or(m.Getenv("npm_config_userconfig"), m.Getenv("NPM_CONFIG_USERCONFIG"), "~/.npmrc")
+}
+
+// ParseNpmrc returns the settings in an .npmrc, with variables left as written.
+func ParseNpmrc(text []byte) map[string]string {
+	settings := map[string]string{}
+	for _, line := range strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if comment := strings.IndexAny(line, ";#"); comment >= 0 {
+			line = line[:comment]
+		}
+		key, value, _ := strings.Cut(line, "=")
+		settings[strings.Trim(key, " \t\"'")] = strings.Trim(value, " \t\"'")
+	}
+	return settings
+}
+
+// ReadNPM reads npm's settings, and the scopes that pnpm, Yarn and Bun map.
+func ReadNPM(m host.Machine) (NPM, error) {
+	settings := map[string]string{}
+	global := cmp.Or(m.Getenv("npm_config_globalconfig"), m.Getenv("NPM_CONFIG_GLOBALCONFIG"))
+	for _, path := range []string{global, filepath.Join(ConfigHome(m), "pnpm", "rc"), UserNpmrc(m)} {
+		text, err := Read(m, path)
+		if err != nil {
+			return NPM{}, err
+		}
+		for key, value := range ParseNpmrc(text) {
+			settings[strings.ToLower(key)] = os.Expand(value, m.Getenv)
+		}
+	}
+	// Sorted, so that the lower-case spelling of a variable wins.
+	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
+		if key, ok := strings.CutPrefix(strings.ToLower(name), "npm_config_"); ok && m.Env[name] != "" {
+			settings[key] = m.Env[name]
+		}
+	}
+	scopes, err := otherScopes(m)
+	n := NPM{newIndex(settings["registry"], PublicNPM()), map[string]bool{}}
+	for _, scope := range scopes {
+		n.ownScopes[strings.ToLower(strings.TrimPrefix(scope, "@"))] = true
+	}
+	id, _ := identity.FromURL(n.Default.Address)
+	for key, value := range settings {
+		if scope, ok := strings.CutSuffix(key, ":registry"); ok && !among(value, PublicNPM()...) {
+			n.ownScopes[strings.TrimPrefix(scope, "@")] = true
+		}
+		if strings.HasPrefix(key, "_auth") || strings.HasPrefix(key, "//"+id.Host()) && strings.Contains(key, ":_") {
+			n.Default.Login = true
+		}
+	}
+	return n, err
+}
+
+// otherScopes returns the scopes that have settings of their own in Yarn or Bun.
+func otherScopes(m host.Machine) ([]string, error) {
+	var settings struct {
+		Yarn map[string]any `yaml:"npmScopes"`
+		Bun  struct {
+			Scopes map[string]any `toml:"scopes"`
+		} `toml:"install"`
+	}
+	if err := decode(m, "~/.yarnrc.yml", yaml.Unmarshal, &settings); err != nil {
+		return nil, err
+	}
+	err := decode(m, "~/.bunfig.toml", unmarshalTOML, &settings)
+	return slices.AppendSeq(slices.Collect(maps.Keys(settings.Yarn)), maps.Keys(settings.Bun.Scopes)), err
+}
+
+func unmarshalTOML(text []byte, into any) error {
+	if deep := tree.TOMLDepth(text); deep != nil {
+		return deep
+	}
+	return toml.Unmarshal(text, into)
+}
+
+func decode(m host.Machine, path string, unmarshal func([]byte, any) error, into any) error {
+	text, err := Read(m, path)
+	if err == nil && len(text) > 0 && unmarshal(text, into) != nil {
+		// The parser's message would quote the file, which may hold a token.
+		return fmt.Errorf("%s does not parse, so which packages are private is not known; correct that file", m.Tilde(m.Abs(path)))
+	}
+	return err
+}

@@ -1,0 +1,211 @@
+// Package riskmap joins an inventory, the registries and the rules into the one
+// value that every report renders. Its JSON form is docs/scan.schema.json.
+package riskmap
+
+import (
+	"slices"
+
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/dossier"
+	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/internal/identity"
+)
+
+// Map is a rated inventory. Its text holds no secret, but may hold any
+// character: escape it for display.
+type Map struct {
+	Schema  int      `json:"schema"`
+	Summary Summary  `json:"summary"`
+	Configs []Config `json:"configs"`
+	Servers []Server `json:"servers"`
+	// Others are the findings about a config or a client instead of one server.
+	Others   []risk.Finding `json:"findings"`
+	Dossiers []Dossier      `json:"dossiers"`
+	// Problems are why the map may be incomplete: unreadable configs, folders and registries.
+	Problems []Problem `json:"problems"`
+	Unseen   []Unseen  `json:"unseen"`
+	// Fleet is set when the map was merged from inventories. It then has no Configs.
+	Fleet *Fleet `json:"fleet,omitzero"`
+}
+
+// Summary counts what a map holds.
+type Summary struct {
+	Clients    int `json:"clients"`
+	Configs    int `json:"configs"`
+	Servers    int `json:"servers"`
+	Identities int `json:"identities"`
+	// Findings counts by severity those that are not waived.
+	Findings Counts        `json:"findings"`
+	Waived   int           `json:"waived"`
+	Risk     risk.Severity `json:"risk"`
+	Complete bool          `json:"complete"`
+	// Machines and StaleMachines are a fleet's.
+	Machines      int `json:"machines,omitzero"`
+	StaleMachines int `json:"stale_machines,omitzero"`
+}
+
+// Counts is a number for each severity.
+type Counts struct {
+	Critical int `json:"critical"`
+	High     int `json:"high"`
+	Medium   int `json:"medium"`
+	Low      int `json:"low"`
+	Info     int `json:"info"`
+}
+
+// Of returns the count for a severity other than risk.None.
+func (c *Counts) Of(s risk.Severity) *int {
+	return [...]*int{risk.Info: &c.Info, risk.Low: &c.Low, risk.Medium: &c.Medium, risk.High: &c.High, risk.Critical: &c.Critical}[s]
+}
+
+// Config is one file that was read.
+type Config struct {
+	Path             string        `json:"path"`
+	Client           string        `json:"client"`
+	Scope            clients.Scope `json:"scope"`
+	Error            *string       `json:"error"`
+	Tracked          bool          `json:"tracked"`
+	ReadableByOthers bool          `json:"readable_by_others"`
+	Ignored          []Ignored     `json:"ignored,omitempty"`
+}
+
+// Ignored is an entry that its client will not start.
+type Ignored struct {
+	Name   string `json:"name"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// Server is one definition in one file.
+type Server struct {
+	Name      string              `json:"name"`
+	Config    string              `json:"config"`
+	Line      int                 `json:"line"`
+	Client    string              `json:"client"`
+	Scope     clients.Scope       `json:"scope"`
+	Project   string              `json:"project,omitzero"`
+	Plugin    string              `json:"plugin,omitzero"`
+	Transport discovery.Transport `json:"transport"`
+	Disabled  bool                `json:"disabled"`
+
+	Identity *identity.Identity `json:"identity"`
+	// Package is spelt as its ecosystem does, which an identity may fold.
+	Package *string `json:"package"`
+	// Version is set only when Package is pinned.
+	Version *string  `json:"version"`
+	Pinned  *bool    `json:"pinned"`
+	URL     string   `json:"url,omitzero"`
+	Command []string `json:"command,omitempty"`
+	// Downloads is all the code that is fetched to start the server.
+	Downloads []Download `json:"downloads,omitempty"`
+
+	// Trust is graded, operator, denied or unknown, and TrustNote qualifies it.
+	Trust     string `json:"trust"`
+	TrustNote string `json:"trust_note,omitzero"`
+	Grade     string `json:"grade,omitzero"`
+
+	Risk     risk.Severity  `json:"risk"`
+	Reach    risk.Reach     `json:"reach"`
+	Findings []risk.Finding `json:"findings"`
+
+	// In a fleet's map, a row is all the definitions that are alike, and Config the inventory of one machine that has it.
+	Machines   int      `json:"machines,omitzero"`
+	MachineIDs []string `json:"machine_ids,omitempty"`
+}
+
+// Download is a package, image or git source.
+type Download struct {
+	Package identity.Identity `json:"package"`
+	Role    launch.Role       `json:"role"`
+	// Requested is the version, tag, range or ref that the config asks for.
+	Requested string `json:"requested,omitzero"`
+	Pinned    bool   `json:"pinned"`
+}
+
+// Dossier is a file of agent instructions, with its verdict.
+type Dossier struct {
+	Path    string          `json:"path"`
+	Verdict dossier.Verdict `json:"recommendation"`
+	Message string          `json:"message"`
+}
+
+// Problem is something that could not be read. Path is empty when Cause names it.
+type Problem struct {
+	Path  string `json:"path,omitzero"`
+	Line  int    `json:"line,omitzero"`
+	Cause string `json:"cause"`
+}
+
+func (p Problem) Error() string {
+	if p.Path == "" {
+		return p.Cause
+	}
+	return discovery.Problem(p).Error()
+}
+
+// Unseen is a source of servers that cannot be listed from disk.
+type Unseen struct {
+	Client string `json:"client"`
+	What   string `json:"what"`
+}
+
+// Findings returns every finding, the waived included, most urgent first.
+func (m Map) Findings() []risk.Finding {
+	all := slices.Clone(m.Others)
+	for i := range m.Servers {
+		all = append(all, m.Servers[i].Findings...)
+	}
+	slices.SortStableFunc(all, risk.ByUrgency)
+	return all
+}
+
+// Sources returns the paths of the configs, or the inventories, that the map was made from.
+func (m Map) Sources() []string {
+	var paths []string
+	for _, c := range m.Configs {
+		paths = append(paths, c.Path)
+	}
+	if m.Fleet != nil {
+		for _, machine := range slices.Concat(m.Fleet.Machines, m.Fleet.Stale) {
+			paths = append(paths, machine.File)
+		}
+	}
+	return paths
+}
+
+// Summarize counts what the map holds. Whoever changes a map stores the result in Summary.
+func (m Map) Summarize() Summary {
+	s := Summary{Configs: len(m.Configs), Servers: len(m.Servers), Complete: len(m.Problems) == 0}
+	count := func(findings []risk.Finding) {
+		s.Risk = max(s.Risk, risk.Worst(findings))
+		for _, f := range findings {
+			if f.Waiver != nil {
+				s.Waived++
+			} else {
+				*s.Findings.Of(f.Severity)++
+			}
+		}
+	}
+	count(m.Others)
+	seenClients, seenServers := map[string]bool{}, map[groupKey]bool{}
+	for _, c := range m.Configs {
+		seenClients[c.Client] = true
+	}
+	for i := range m.Servers {
+		count(m.Servers[i].Findings)
+		if m.Fleet != nil {
+			seenClients[m.Servers[i].Client] = true
+		}
+		seenServers[m.Servers[i].groupKey()] = true
+	}
+	s.Clients, s.Identities = len(seenClients), len(seenServers)
+	if m.Fleet != nil {
+		s.Machines, s.StaleMachines = len(m.Fleet.Machines), len(m.Fleet.Stale)
+		for _, machine := range m.Fleet.Machines {
+			s.Configs += machine.Configs
+		}
+	}
+	return s
+}

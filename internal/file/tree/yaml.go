@@ -1,0 +1,163 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"github.com/doorman/doorman/internal/file/yamlfile"
+)
+
+const invalidYAML = "not valid YAML: check the indentation, quotes and brackets"
+
+// YAML parses the first document of a YAML file, resolving aliases and merge keys.
+func YAML(text []byte) (root *Node, fault *Error) {
+	// The library panics on some malformed input, and one file must not end a scan.
+	defer func() {
+		if recover() != nil {
+			root, fault = nil, &Error{Cause: invalidYAML}
+		}
+	}()
+	tokens, line, err := yamlfile.Tokenize(text)
+	if err != nil {
+		return nil, &Error{Line: line, Cause: err.Error()}
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		fault = &Error{Cause: invalidYAML}
+		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
+			fault.Line = located.GetToken().Position.Line
+		}
+		return nil, fault
+	}
+	c := yamlConverter{anchors: map[string]anchor{}, limit: 10_000 + 10*(len(tokens)+len(text)/valueBytes)}
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root = c.convert(doc.Body); c.err != nil || root.Absent() {
+			return nil, c.err
+		}
+		break
+	}
+	return root, nil
+}
+
+// valueBytes of text count as one more value, so that aliases cannot repeat a long string for free.
+const valueBytes = 64
+
+type anchor struct {
+	node *Node
+	size int
+}
+
+type yamlConverter struct {
+	anchors map[string]anchor
+	// size counts values as if aliases were copied; limit keeps that linear in the text.
+	size, limit int
+	err         *Error
+}
+
+func (c *yamlConverter) convert(value ast.Node) *Node {
+	c.size++
+	n := &Node{Line: value.GetToken().Position.Line}
+	switch value := value.(type) {
+	case *ast.MappingNode:
+		c.mapping(n, value.Values)
+	case *ast.MappingValueNode:
+		c.mapping(n, []*ast.MappingValueNode{value})
+	case *ast.SequenceNode:
+		n.Kind = Array
+		for _, item := range value.Values {
+			n.Items = append(n.Items, c.convert(item))
+		}
+	case *ast.AnchorNode:
+		before := c.size
+		*n = *c.convert(value.Value)
+		c.anchors[value.Name.GetToken().Value] = anchor{n, c.size - before}
+	case *ast.AliasNode:
+		c.alias(n, value.Value.GetToken().Value)
+	case *ast.TagNode:
+		return c.convert(value.Value)
+	case *ast.MappingKeyNode:
+		return c.convert(value.Value)
+	case *ast.LiteralNode:
+		n.Kind, n.Text = String, value.Value.Value
+	case *ast.BoolNode:
+		n.Kind, n.Text = Bool, strconv.FormatBool(value.Value)
+	case *ast.IntegerNode, *ast.FloatNode:
+		n.Kind, n.Text = Number, value.GetToken().Value
+	case *ast.NullNode:
+	default:
+		n.Kind, n.Text = String, value.GetToken().Value
+	}
+	c.size += len(n.Text) / valueBytes
+	return n
+}
+
+func (c *yamlConverter) alias(n *Node, name string) {
+	target, defined := c.anchors[name]
+	switch c.size += target.size; {
+	case c.err != nil:
+	case !defined:
+		c.err = &Error{Line: n.Line, Cause: "not valid YAML: an alias has no anchor; quote a value that starts with *"}
+	case c.size > c.limit:
+		c.err = &Error{Line: n.Line, Cause: "its aliases expand to more than ten times its size"}
+	case c.size > maxValues:
+		c.err = tooMany(n.Line)
+	default:
+		n.Kind, n.Text, n.Items = target.node.Kind, target.node.Text, target.node.Items
+	}
+}
+
+func (c *yamlConverter) mapping(n *Node, pairs []*ast.MappingValueNode) {
+	var inherited, own []*Node
+	for _, pair := range pairs {
+		value := c.convert(pair.Value)
+		if !pair.Key.IsMergeKey() {
+			key := c.convert(pair.Key)
+			value.Key, value.Line = key.Text, key.Line
+			own = append(own, value)
+			continue
+		}
+		// Later members win, and of merged mappings the first must.
+		for i := len(value.Elements()) - 1; i >= 0; i-- {
+			inherited = append(inherited, value.Items[i].Members()...)
+		}
+		inherited = append(inherited, value.Members()...)
+	}
+	n.Kind, n.Items = Object, append(inherited, own...) //nolint:gocritic // inherited is not used again
+}
+
+// Frontmatter parses one top-level key of the YAML between a Markdown file's
+// first two --- lines. Clients forgive prose in the other keys that is not YAML.
+func Frontmatter(text []byte, key string) (*Node, *Error) {
+	var header, block []byte
+	inKey := false
+	for line := range bytes.Lines([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))) {
+		fence := string(bytes.TrimSpace(line)) == "---"
+		if header == nil && !fence {
+			return nil, nil
+		}
+		if header != nil && fence {
+			break
+		}
+		header = append(header, line...)
+		if !bytes.ContainsAny(line[:1], " \t\r\n-#]}") {
+			inKey = bytes.HasPrefix(bytes.TrimLeft(line, `"'`), []byte(key))
+		}
+		if !inKey {
+			line = []byte{'\n'}
+		}
+		block = append(block, line...)
+	}
+	if root, err := YAML(header); err == nil && root.Is(Object) {
+		return root, nil
+	}
+	return YAML(block)
+}
