@@ -61,6 +61,8 @@ type Grade struct {
 type Finding struct {
 	// Rule is the check's id, or an advisory's.
 	Rule string `json:"rule"`
+	// Pattern names the wording that the built-in grader found, among those that break the rule.
+	Pattern string `json:"pattern,omitempty"`
 	// Severity is critical, high, medium, low or info.
 	Severity string `json:"severity"`
 	// Hard is set when this finding is, by itself, a hard fail.
