@@ -13,30 +13,53 @@ linters:
   settings:
     depguard:
       rules:
+        # Each top-level folder imports only those after it: cmd, schedules, diffs, poller, discovery, registry, internal.
+        schedules:
+          files: ["${base-path}/schedules/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+        diffs:
+          files: ["${base-path}/diffs/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+            - pkg: github.com/doorman/doorman/schedules
+        poller:
+          files: ["${base-path}/poller/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+            - pkg: github.com/doorman/doorman/schedules
+            - pkg: github.com/doorman/doorman/diffs
+        discovery:
+          files: ["${base-path}/discovery/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+            - pkg: github.com/doorman/doorman/schedules
+            - pkg: github.com/doorman/doorman/diffs
+            - pkg: github.com/doorman/doorman/poller
+        registry:
+          files: ["${base-path}/registry/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+            - pkg: github.com/doorman/doorman/schedules
+            - pkg: github.com/doorman/doorman/diffs
+            - pkg: github.com/doorman/doorman/poller
+            - pkg: github.com/doorman/doorman/discovery
+        internal:
+          files: ["${base-path}/internal/**"]
+          deny:
+            - pkg: github.com/doorman/doorman/cmd
+            - pkg: github.com/doorman/doorman/schedules
+            - pkg: github.com/doorman/doorman/diffs
+            - pkg: github.com/doorman/doorman/poller
+            - pkg: github.com/doorman/doorman/discovery
+            - pkg: github.com/doorman/doorman/registry
         offline:
-          files: ["**/discovery/**", "**/registry/**", "!$test"]
+          files: ["${base-path}/discovery/**", "${base-path}/registry/**", "${base-path}/internal/**", "!**/internal/test/**", "!$test"]
           deny:
             - {pkg: net/http, desc: scans and decisions use no network}
             - {pkg: os/exec, desc: scans and decisions start nothing}
-        leaves:
-          list-mode: lax
-          files: ["**/internal/identity/*", "**/registry/manifest/*", "**/internal/secrets/*", "!$test"]
-          allow: [github.com/doorman/doorman/internal/secrets, github.com/doorman/doorman/internal/wordlist]
-          deny:
-            - {pkg: github.com/doorman/doorman, desc: "identity, manifest and secrets are leaves"}
-        below-diffs:
-          files: ["**/discovery/**", "**/registry/**", "**/poller/**", "!$test"]
-          deny:
-            - {pkg: github.com/doorman/doorman/diffs, desc: imports point from diffs down}
-            - {pkg: github.com/doorman/doorman/internal/hook, desc: the engine does not know its front doors}
-            - {pkg: github.com/doorman/doorman/internal/proxy, desc: the engine does not know its front doors}
-        registry:
-          files: ["**/registry/**", "!$test"]
-          deny:
-            - {pkg: github.com/doorman/doorman/discovery, desc: the registry and the engine take plain values}
-            - {pkg: github.com/doorman/doorman/poller, desc: the registry and the engine take plain values}
-        below-cli:
-          files: ["$all", "!**/cmd/**", "!**/internal/cli/manual/**", "!$test"]
+        command-line:
+          files: ["${base-path}/cmd/internal/**", "!**/cli/manual/**", "!$test"]
           deny:
             - {pkg: github.com/doorman/doorman/cmd/internal/cli, desc: only main imports the command line}
 formatters:

@@ -44,12 +44,12 @@ func ApprovalIDs(base, proposal *registry.Registry) []string {
 
 // Condemned returns the keys of the allows that a proposal adds and the admit
 // rule refuses, once the revocations are in the base.
-func Condemned(base, proposal *registry.Registry, revocations Changes, now time.Time) []string {
+func Condemned(base *registry.Draft, proposal *registry.Registry, revocations Changes, now time.Time) []string {
 	next := base.Clone()
 	// Denials are never refused.
 	_ = revocations.Apply(next, registry.Stamp{Now: now})
 	var keys []string
-	for _, e := range Added(base, proposal) {
+	for _, e := range Added(base.Registry, proposal) {
 		if next.Admissible(e, now) != nil {
 			keys = append(keys, e.Key)
 		}

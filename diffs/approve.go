@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -80,13 +81,13 @@ func (p *planner) approve(id identity.Identity, passing, all []poller.Grade) {
 		}
 		return
 	}
-	sightings := p.usage.of(id)
-	c := Change{Kind: Allow, Identity: p.next.Portable(id), Grade: p.deciding(g, all), Users: usersOf(sightings), pin: g.Tools}
-	versions := versionsGraded(passing, sightings)
+	servers := p.usage.of(id)
+	c := Change{Kind: Allow, Identity: p.next.Portable(id), Grade: p.deciding(g, all), Users: usersOf(servers), pin: g.Tools}
+	versions := versionsGraded(passing, servers)
 	var reasons []string
-	for _, old := range p.allowsToWrite(id, sightings) {
-		e := graded(old, g, versions, sightings)
-		if err := p.admissible(e, sightings); err != nil {
+	for _, old := range p.allowsToWrite(id, servers) {
+		e := graded(old, g, versions, servers)
+		if err := p.admissible(e, servers); err != nil {
 			p.refuseDenied(id, g, err)
 			return
 		}
@@ -126,13 +127,13 @@ func (p *planner) approve(id identity.Identity, passing, all []poller.Grade) {
 
 // allowsToWrite returns the entries that should admit an identity: those that
 // do, and a blank one for each further name that people use, or else for its slug.
-func (p *planner) allowsToWrite(id identity.Identity, sightings []*Sighting) []registry.Entry {
+func (p *planner) allowsToWrite(id identity.Identity, servers []*discovery.Server) []registry.Entry {
 	entries := p.next.AllowsOf(id)
 	// A person's pattern stands for many addresses, and one's grade says nothing of the rest.
 	if slices.ContainsFunc(entries, func(e registry.Entry) bool { return e.Identity != id }) {
 		return nil
 	}
-	for _, s := range sightings {
+	for _, s := range servers {
 		old, taken := p.next.Allowed(s.Name)
 		usable := !p.usage.shared[s.Name] && p.next.AllowKey(s.Name, id) == s.Name && (!taken || !s.Untrusted)
 		if usable && !slices.ContainsFunc(entries, func(e registry.Entry) bool { return e.Key == s.Name }) {
@@ -148,12 +149,12 @@ func (p *planner) allowsToWrite(id identity.Identity, sightings []*Sighting) []r
 }
 
 // versionsGraded returns the versions that grades speak for, or nil for any version.
-func versionsGraded(passing []poller.Grade, sightings []*Sighting) []string {
+func versionsGraded(passing []poller.Grade, servers []*discovery.Server) []string {
 	var graded, seen []string
 	for _, g := range passing {
 		graded = registry.Union(graded, g.Version)
 	}
-	for _, s := range sightings {
+	for _, s := range servers {
 		seen = registry.Union(seen, s.Version)
 	}
 	for _, versions := range [][]string{graded, seen} {
@@ -165,7 +166,7 @@ func versionsGraded(passing []poller.Grade, sightings []*Sighting) []string {
 }
 
 // graded returns old with a grade in the place of whatever it rested on.
-func graded(old registry.Entry, g poller.Grade, versions []string, sightings []*Sighting) registry.Entry {
+func graded(old registry.Entry, g poller.Grade, versions []string, servers []*discovery.Server) registry.Entry {
 	e := old
 	e.Identity, e.Basis, e.Evidence, e.ExpiresAt = g.Identity, registry.BasisGraded, g.Evidence(), time.Time{}
 	if old.Identity.IsZero() || len(old.Versions) > 0 {
@@ -175,8 +176,8 @@ func graded(old registry.Entry, g poller.Grade, versions []string, sightings []*
 		e.ToolsSHA256 = g.Tools.Digest()
 	}
 	e.URLs = registry.Union(e.URLs, strings.Fields(g.URL)...)
-	for _, s := range sightings {
-		s.Spell(&e)
+	for _, s := range servers {
+		addSpellings(&e, *s)
 	}
 	return e
 }
@@ -209,11 +210,11 @@ func silent(old registry.Entry, g poller.Grade, all []poller.Grade) bool {
 }
 
 // admissible also refuses an allow that a denied name, or a denied version, would hollow out.
-func (p *planner) admissible(e registry.Entry, sightings []*Sighting) error {
+func (p *planner) admissible(e registry.Entry, servers []*discovery.Server) error {
 	if err := p.next.Admissible(e, p.Now); err != nil {
 		return err
 	}
-	for _, s := range sightings {
+	for _, s := range servers {
 		if err := p.next.NameAdmissible(s.Name, p.Now); err != nil {
 			return err
 		}

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
 )
 
 // Decision is a person's word on a server.
 type Decision struct {
-	Named
+	standing.Named
 	Why     string
 	Expires time.Time
 	// Tools are to pass the gate without a prompt.
@@ -31,15 +32,15 @@ type Decided struct {
 
 func (d Decision) spell(e *registry.Entry) {
 	e.URLs = registry.Union(e.URLs, strings.Fields(d.URL)...)
-	for _, s := range d.Sightings {
-		s.Spell(e)
+	for _, s := range d.Servers {
+		addSpellings(e, s)
 	}
 }
 
 // Allow records the decision as an allow, through the admit rule. An entry that
 // already admits the server is added to, and keeps its grade where that still covers it.
-func (d Decision) Allow(r *registry.Registry, by registry.Stamp) (Decided, error) {
-	old := d.standingAllow(r)
+func (d Decision) Allow(r *registry.Draft, by registry.Stamp) (Decided, error) {
+	old := d.standingAllow(r.Registry)
 	if err := r.NameAdmissible(d.Name, by.Now); err != nil {
 		return Decided{}, err
 	}
@@ -91,7 +92,7 @@ func (d Decision) standingAllow(r *registry.Registry) registry.Entry {
 }
 
 // Deny records the decision as a denial, under every name that allowed the server.
-func (d Decision) Deny(r *registry.Registry, by registry.Stamp) (Decided, error) {
+func (d Decision) Deny(r *registry.Draft, by registry.Stamp) (Decided, error) {
 	denial := registry.Entry{
 		Key: d.Name, Identity: d.Identity, Basis: registry.BasisOperator, Why: d.Why, AddedAt: by.String(), ExpiresAt: d.Expires,
 	}
@@ -108,13 +109,13 @@ func (d Decision) Deny(r *registry.Registry, by registry.Stamp) (Decided, error)
 	}
 	d.spell(&denial)
 	// The person named this server, so its name counts even where an untrusted project gave it.
-	sightings := slices.Clone(d.Sightings)
-	for i := range sightings {
-		sightings[i].Untrusted = false
+	servers := slices.Clone(d.Servers)
+	for i := range servers {
+		servers[i].Untrusted = false
 	}
-	p := planner{Input: Input{Registry: r, Now: by.Now}, next: r.Clone(), usage: newUsage(sightings)}
+	p := planner{Input: Input{Registry: r, Now: by.Now}, next: r.Clone(), usage: newUsage(servers)}
 	if p.revoke(denial, poller.Grade{}); len(p.plan.Revocations) == 0 {
-		return d.reword(r, cmp.Or(d.Name, r.Slug(d.Identity)), by), nil
+		return d.reword(r.Registry, cmp.Or(d.Name, r.Slug(d.Identity)), by), nil
 	}
 	c := p.plan.Revocations[0]
 	return Decided{Key: strings.Join(c.Keys, ", "), Changed: true, Removed: c.Removes}, c.apply(r, by)

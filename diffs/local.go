@@ -3,6 +3,8 @@ package diffs
 import (
 	"time"
 
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 )
@@ -17,15 +19,15 @@ type LocalServer struct {
 }
 
 // LocalServers returns the configured ones, but not those that are denied: nothing should run them.
-func LocalServers(r *registry.Registry, sightings []Sighting, now time.Time) []LocalServer {
-	var servers []LocalServer
+func LocalServers(r *registry.Registry, servers []discovery.Server, now time.Time) []LocalServer {
+	var local []LocalServer
 	seen := map[identity.Identity]bool{}
-	for _, s := range sightings {
-		local := s.Identity.Kind() == identity.Package || s.Identity.Kind() == identity.Command
-		if local && s.Config != "" && !s.Disabled && !seen[s.Identity] && r.Alone().Judge(s.Subject, now).Status != registry.Denied {
+	for _, s := range servers {
+		isLocal := s.Identity.Kind() == identity.Package || s.Identity.Kind() == identity.Command
+		if isLocal && s.Config != "" && !s.Disabled && !seen[s.Identity] && standing.InRegistry(r, s, now).Status != registry.Denied {
 			seen[s.Identity] = true
-			servers = append(servers, LocalServer{r.Slug(s.Identity), s.Name, r.Portable(s.Identity), s.Identity})
+			local = append(local, LocalServer{r.Slug(s.Identity), s.Name, r.Portable(s.Identity), s.Identity})
 		}
 	}
-	return servers
+	return local
 }

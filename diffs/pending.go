@@ -91,10 +91,10 @@ func HardFails(grades []poller.Grade) []poller.Grade {
 	return slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return g.HardFail == "" })
 }
 
-// Denying returns a registry that denies what the grades fail, for Registry.Others.
+// Denying returns a registry that denies what the grades fail, to bind a draft of another.
 func Denying(at registry.Location, failures []poller.Grade) *registry.Registry {
-	r := registry.Empty(at)
+	r := registry.Empty(at).Draft(nil)
 	// Denials are never refused.
 	_ = Propose(Input{Registry: r, Grades: failures}).Revocations.Apply(r, registry.Stamp{})
-	return r
+	return r.Registry
 }

@@ -94,7 +94,7 @@ func (changes Changes) Digest() string {
 }
 
 // Apply makes the changes in a registry. Approvals go through its admit rule.
-func (changes Changes) Apply(r *registry.Registry, by registry.Stamp) error {
+func (changes Changes) Apply(r *registry.Draft, by registry.Stamp) error {
 	for _, c := range changes {
 		if err := c.apply(r, by); err != nil {
 			return fmt.Errorf("cannot allow %s: %w", c.subject(), err)
@@ -114,7 +114,7 @@ func lacks(r *registry.Registry, denial registry.Entry) bool {
 	return !r.Holds(denial) || len(r.Forbidden(denial)) > 0
 }
 
-func (c Change) apply(r *registry.Registry, by registry.Stamp) error {
+func (c Change) apply(r *registry.Draft, by registry.Stamp) error {
 	for _, e := range c.entries {
 		switch {
 		case c.narrows:
@@ -123,7 +123,7 @@ func (c Change) apply(r *registry.Registry, by registry.Stamp) error {
 			if err := r.Admit(e, c.pin, by); err != nil {
 				return err
 			}
-		case lacks(r, e):
+		case lacks(r.Registry, e):
 			r.Deny(e, by)
 		}
 	}

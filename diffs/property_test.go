@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/scorecard"
@@ -38,8 +40,8 @@ func (f files) open(t rapid.TB) *registry.Registry {
 }
 
 // with returns the folder after a change, or as it is if the change is refused.
-func (f files) with(t rapid.TB, by registry.Stamp, change func(*registry.Registry) error) files {
-	r := f.open(t)
+func (f files) with(t rapid.TB, others []*registry.Registry, by registry.Stamp, change func(*registry.Draft) error) files {
+	r := f.open(t).Draft(others)
 	if change(r) != nil {
 		return f
 	}
@@ -56,7 +58,7 @@ func (f files) with(t rapid.TB, by registry.Stamp, change func(*registry.Registr
 }
 
 func (f files) applying(t rapid.TB, by registry.Stamp, changes diffs.Changes) files {
-	return f.with(t, by, func(r *registry.Registry) error {
+	return f.with(t, nil, by, func(r *registry.Draft) error {
 		if err := changes.Apply(r, by); err != nil {
 			t.Fatalf("a plan did not apply: %v", err)
 		}
@@ -68,7 +70,7 @@ func (f files) applying(t rapid.TB, by registry.Stamp, changes diffs.Changes) fi
 type world struct {
 	base, revoke, approve files
 	service               *scorecardtest.Service
-	sightings             []diffs.Sighting
+	servers               []discovery.Server
 	clock                 time.Time
 	// condemned are the hard fails that a poll has seen, and merged those whose revocation is in base.
 	condemned, merged map[identity.Identity]bool
@@ -91,9 +93,9 @@ func (w *world) pending(t *rapid.T) []poller.Grade {
 
 func (w *world) poll(t *rapid.T) {
 	client, _ := scorecard.NewClient(w.service.URL)
-	in := diffs.Input{Registry: w.base.open(t), Sightings: w.sightings, Pending: w.pending(t), MinGrade: registry.C, Now: w.clock}
+	in := diffs.Input{Registry: w.base.open(t).Draft(nil), Servers: w.servers, Pending: w.pending(t), MinGrade: registry.C, Now: w.clock}
 	source := scorecard.Source{Client: client, Owner: "acme"}
-	grades, err := source.Grades(t.Context(), diffs.Targets(in.Registry, w.sightings, in.Pending, true))
+	grades, err := source.Grades(t.Context(), diffs.Targets(in.Registry.Registry, w.servers, in.Pending, true))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +113,7 @@ func (w *world) poll(t *rapid.T) {
 		}
 	}
 	written := w.revoke.applying(t, by, plan.Approvals)
-	in.Registry, in.Pending = written.open(t), nil
+	in.Registry, in.Pending = written.open(t).Draft(nil), nil
 	if again := diffs.Propose(in); !again.Empty() {
 		t.Fatalf("a second run changes %+v", again)
 	}
@@ -127,12 +129,13 @@ func (w *world) poll(t *rapid.T) {
 
 func (w *world) decide(t *rapid.T, allow bool) {
 	by, argument := w.stamp(), rapid.OneOf(names, urls).Draw(t, "server")
-	w.base = w.base.with(t, by, func(r *registry.Registry) error {
-		named, err := diffs.Resolve(argument, r, w.sightings)
+	waiting := diffs.Denying(registry.Location{}, diffs.HardFails(w.pending(t)))
+	w.base = w.base.with(t, []*registry.Registry{waiting}, by, func(r *registry.Draft) error {
+		named, err := standing.Nearby{Groups: [][]discovery.Server{w.servers}}.Resolve(argument, r.Registry)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if r.Others = append(r.Others, diffs.Denying(registry.Location{}, diffs.HardFails(w.pending(t)))); !allow {
+		if !allow {
 			_, err = diffs.Decision{Named: named[0]}.Deny(r, by)
 			return err
 		}
@@ -163,7 +166,7 @@ func TestNoSequenceAllowlistsAHardFail(t *testing.T) {
 			},
 			"unlist": func(t *rapid.T) { w.service.Unlist(urls.Draw(t, "url")) },
 			"configure": func(t *rapid.T) {
-				w.sightings = append(w.sightings[max(len(w.sightings)-2, 0):], sighting(names.Draw(t, "name"), urls.Draw(t, "url")))
+				w.servers = append(w.servers[max(len(w.servers)-2, 0):], configured(names.Draw(t, "name"), urls.Draw(t, "url")))
 			},
 			"allow": func(t *rapid.T) { w.decide(t, true) },
 			"deny":  func(t *rapid.T) { w.decide(t, false) },

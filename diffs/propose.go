@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -16,9 +18,10 @@ import (
 
 // Input is everything that a plan depends on.
 type Input struct {
-	Registry  *registry.Registry
-	Sightings []Sighting
-	Grades    []poller.Grade
+	// Registry is what the plan would change. Planning leaves it as it is.
+	Registry *registry.Draft
+	Servers  []discovery.Server
+	Grades   []poller.Grade
 	// Pending is what open proposals already say.
 	Pending []poller.Grade
 	// Outage is set when a source failed. Nothing new is approved then, and nothing is withdrawn.
@@ -37,7 +40,7 @@ type Input struct {
 // planner works on a copy of the registry, so that each change sees the keys that earlier ones took.
 type planner struct {
 	Input
-	next  *registry.Registry
+	next  *registry.Draft
 	usage usage
 	plan  Plan
 	// unknown holds why each ungraded identity is.
@@ -48,7 +51,7 @@ type planner struct {
 
 // Propose returns the plan. The same input gives the same plan, and once that is applied, an empty one.
 func Propose(in Input) Plan {
-	p := planner{Input: in, next: in.Registry.Clone(), usage: newUsage(in.Sightings), unknown: map[identity.Identity]string{}}
+	p := planner{Input: in, next: in.Registry.Clone(), usage: newUsage(in.Servers), unknown: map[identity.Identity]string{}}
 	p.recalled = map[identity.Identity]int{}
 	evidence := p.evidence()
 	ids := slices.SortedFunc(maps.Keys(evidence), identity.Compare)
@@ -163,10 +166,10 @@ func (p *planner) listUndecided() {
 		name string
 	}
 	var order []server
-	waiting, reasons := map[server][]*Sighting{}, map[server]registry.Status{}
-	for i := range p.Sightings {
-		s := &p.Sightings[i]
-		status := p.next.Alone().Judge(s.Subject, p.Now).Status
+	waiting, reasons := map[server][]*discovery.Server{}, map[server]registry.Status{}
+	for i := range p.Servers {
+		s := &p.Servers[i]
+		status := standing.InRegistry(p.next.Registry, *s, p.Now).Status
 		if s.Disabled || status == registry.Denied || status.Allowed() {
 			continue
 		}
@@ -187,24 +190,9 @@ func (p *planner) listUndecided() {
 			argument = id.WithVersion(s.Version)
 		}
 		p.plan.Undecided = append(p.plan.Undecided, Note{
-			Identity: id, Name: s.Name, Reason: p.whyUndecided(s, reasons[key]),
+			Identity: id, Name: s.Name, Reason: cmp.Or(reasons[key].Shortfall(), p.unknown[s.Identity], unasked(s.Identity)),
 			Command: p.command("allow", argument), Users: usersOf(waiting[key]),
 		})
-	}
-}
-
-func (p *planner) whyUndecided(s *Sighting, status registry.Status) string {
-	switch status {
-	case registry.OtherIdentity:
-		return "its name is allowed, but for another server"
-	case registry.UnapprovedVersion:
-		return "only other versions of it are allowed"
-	case registry.Expired:
-		return "its allow has expired"
-	case registry.UntrustedName:
-		return "only its name is allowed, and an untrusted project defines it"
-	default:
-		return cmp.Or(p.unknown[s.Identity], unasked(s.Identity))
 	}
 }
 

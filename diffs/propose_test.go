@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -14,8 +15,8 @@ import (
 
 const wiki = "https://wiki.example/mcp"
 
-func sighting(name, server string) diffs.Sighting {
-	s := diffs.Sighting{Subject: identity.Subject{Name: name}, Config: ".mcp.json"}
+func configured(name, server string) discovery.Server {
+	s := discovery.Server{Subject: identity.Subject{Name: name}, Config: ".mcp.json"}
 	s.Identity, _ = identity.Parse(server)
 	_, s.Version, _ = identity.ParsePurl(server)
 	s.URL, _ = identity.Spelling(server)
@@ -23,7 +24,7 @@ func sighting(name, server string) diffs.Sighting {
 }
 
 func grade(server string, band registry.Band, more ...func(*poller.Grade)) poller.Grade {
-	s := sighting("", server)
+	s := configured("", server)
 	g := poller.Grade{Identity: s.Identity, Version: s.Version, Band: band, Source: poller.SourceBuiltin}
 	for _, change := range more {
 		change(&g)
@@ -64,10 +65,10 @@ func TestPropose(t *testing.T) {
 		nameOnly = `"wiki": {"decision": "allow", "basis": "operator"}`
 	)
 	type (
-		grades    = []poller.Grade
-		sightings = []diffs.Sighting
+		grades  = []poller.Grade
+		servers = []discovery.Server
 	)
-	untrusted := sighting("wiki", wiki)
+	untrusted := configured("wiki", wiki)
 	untrusted.Untrusted = true
 	for name, c := range map[string]struct {
 		allow, deny string
@@ -88,29 +89,29 @@ func TestPropose(t *testing.T) {
 		"nor does a server's downtime": {in: diffs.Input{Grades: grades{grade(wiki, "")}, Pending: grades{grade(wiki, "A")}}, want: "allow SLUG"},
 		"but a failure does":           {in: diffs.Input{Outage: true, Grades: grades{grade(wiki, "F")}, Pending: grades{grade(wiki, "A")}}, want: "deny SLUG"},
 		"a name of another server is not taken": {
-			allow: gradedA, in: diffs.Input{Sightings: sightings{sighting("wiki", "https://new.example")}, Grades: grades{grade("https://new.example", "A")}},
+			allow: gradedA, in: diffs.Input{Servers: servers{configured("wiki", "https://new.example")}, Grades: grades{grade("https://new.example", "A")}},
 			want: "allow SLUG",
 		},
 		"nor denied for it": {
-			allow: gradedA, in: diffs.Input{Sightings: sightings{sighting("wiki", "https://new.example")}, Grades: grades{grade("https://new.example", "F")}},
+			allow: gradedA, in: diffs.Input{Servers: servers{configured("wiki", "https://new.example")}, Grades: grades{grade("https://new.example", "F")}},
 			want: "deny SLUG",
 		},
 		"a name that two servers share goes to neither": {
-			in: diffs.Input{Sightings: sightings{sighting("wiki", wiki), sighting("wiki", "https://new.example")}, Grades: grades{grade(wiki, "A")}}, want: "allow SLUG",
+			in: diffs.Input{Servers: servers{configured("wiki", wiki), configured("wiki", "https://new.example")}, Grades: grades{grade(wiki, "A")}}, want: "allow SLUG",
 		},
-		"a name-only allow is bound":   {allow: nameOnly, in: diffs.Input{Sightings: sightings{sighting("wiki", wiki)}, Grades: grades{grade(wiki, "A")}}, want: "update wiki"},
-		"a name-only allow is revoked": {allow: nameOnly, in: diffs.Input{Sightings: sightings{sighting("wiki", wiki)}, Grades: grades{grade(wiki, "F")}}, want: "deny wiki -[wiki]"},
-		"but not by a cloned project":  {allow: nameOnly, in: diffs.Input{Sightings: sightings{untrusted}, Grades: grades{grade(wiki, "F")}}, want: "deny SLUG"},
+		"a name-only allow is bound":   {allow: nameOnly, in: diffs.Input{Servers: servers{configured("wiki", wiki)}, Grades: grades{grade(wiki, "A")}}, want: "update wiki"},
+		"a name-only allow is revoked": {allow: nameOnly, in: diffs.Input{Servers: servers{configured("wiki", wiki)}, Grades: grades{grade(wiki, "F")}}, want: "deny wiki -[wiki]"},
+		"but not by a cloned project":  {allow: nameOnly, in: diffs.Input{Servers: servers{untrusted}, Grades: grades{grade(wiki, "F")}}, want: "deny SLUG"},
 		"an allow beside its denial goes": {
 			allow: gradedA, deny: `"wiki-example": {"decision": "deny", "url": "` + wiki + `/", "grade": "F"}`, want: "deny wiki, wiki-example -[wiki]",
 		},
 		"so does one that holds a hard fail": {allow: `"wiki": {"decision": "allow", "hard_fail": "x"}`, want: "deny wiki -[wiki]"},
 		"a denied name is not allowed by another key": {
-			deny: `"wiki": {"decision": "deny", "why": "no"}`, in: diffs.Input{Sightings: sightings{sighting("wiki", wiki)}, Grades: grades{grade(wiki, "A")}},
+			deny: `"wiki": {"decision": "deny", "why": "no"}`, in: diffs.Input{Servers: servers{configured("wiki", wiki)}, Grades: grades{grade(wiki, "A")}},
 			want: `refuse: graded A now, but it is denied as "wiki" (no)`,
 		},
 		"a graded version is allowed alone": {
-			in: diffs.Input{Sightings: sightings{sighting("mail", "pkg:npm/mail@1")}, Grades: grades{grade("pkg:npm/mail@1", "A")}}, want: "allow mail [1]",
+			in: diffs.Input{Servers: servers{configured("mail", "pkg:npm/mail@1")}, Grades: grades{grade("pkg:npm/mail@1", "A")}}, want: "allow mail [1]",
 		},
 		"a malicious version spares the others": {
 			allow: `"mail": {"decision": "allow", "package": "pkg:npm/mail", "versions": ["1", "2"]}`,
@@ -123,14 +124,14 @@ func TestPropose(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := files{registry.AllowFile: []byte(`{"servers": {` + c.allow + `}}`), registry.DenyFile: []byte(`{"servers": {` + c.deny + `}}`)}
-			if c.in.Registry = base.open(t); c.in.MinGrade == "" {
+			if c.in.Registry = base.open(t).Draft(nil); c.in.MinGrade == "" {
 				c.in.MinGrade = registry.C
 			}
 			plan := diffs.Propose(c.in)
 			if got := outline(plan); got != c.want {
 				t.Fatalf("got  %s\nwant %s", got, c.want)
 			}
-			c.in.Registry = base.applying(t, registry.Stamp{}, append(plan.Revocations, plan.Approvals...)).open(t)
+			c.in.Registry = base.applying(t, registry.Stamp{}, append(plan.Revocations, plan.Approvals...)).open(t).Draft(nil)
 			if again := diffs.Propose(c.in); !again.Empty() || c.in.Registry.Defects(c.in.Now) != nil {
 				t.Errorf("then %s, with defects %v", outline(again), c.in.Registry.Defects(c.in.Now))
 			}
@@ -140,7 +141,7 @@ func TestPropose(t *testing.T) {
 
 func TestChangedToolsAreShownAndReorderedOnesAreNot(t *testing.T) {
 	propose := func(base files, list string) diffs.Plan {
-		return diffs.Propose(diffs.Input{Registry: base.open(t), MinGrade: "C", Grades: []poller.Grade{grade(wiki, "A", tools(list))}})
+		return diffs.Propose(diffs.Input{Registry: base.open(t).Draft(nil), MinGrade: "C", Grades: []poller.Grade{grade(wiki, "A", tools(list))}})
 	}
 	base := files{}.applying(t, registry.Stamp{}, propose(nil, `[{"name": "a", "description": "Reads."}, {"name": "b"}]`).Approvals)
 	if plan := propose(base, `[{"name": "b"}, {"description": "Reads.", "name": "a"}]`); !plan.Empty() {

@@ -66,7 +66,7 @@ func (p *planner) revoke(denial registry.Entry, g poller.Grade) {
 		if !denial.Blocks(s.Use) {
 			continue
 		}
-		s.Spell(&denial)
+		addSpellings(&denial, *s)
 		if allow, ok := p.next.Allowed(s.Name); ok && allow.Identity.IsZero() && !s.Untrusted {
 			names, removes = append(names, s.Name), append(removes, s.Name)
 		} else if !ok && !s.Untrusted && !p.usage.shared[s.Name] && len(denial.Versions) == 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 )
 
@@ -35,12 +36,15 @@ func (inv Inventory) Problems() []Problem {
 
 // Problem is why a file or folder could not be read in full. It never quotes content.
 type Problem struct {
-	Path  string
-	Line  int // 0 when no one line is at fault
-	Cause string
+	Path  string `json:"path,omitzero"` // "" when Cause names it
+	Line  int    `json:"line,omitzero"` // 0 when no one line is at fault
+	Cause string `json:"cause"`
 }
 
 func (p Problem) Error() string {
+	if p.Path == "" {
+		return p.Cause
+	}
 	if p.Line == 0 {
 		return p.Path + ": " + p.Cause
 	}
@@ -49,8 +53,8 @@ func (p Problem) Error() string {
 
 // Unseen is a source of servers that cannot be listed from disk.
 type Unseen struct {
-	Client string
-	What   string
+	Client string `json:"client"`
+	What   string `json:"what"`
 }
 
 // Config is one file that a client takes servers, or consent to them, from.
@@ -88,9 +92,9 @@ type Setting struct {
 
 // Ignored is an entry under a key that the client does not read, or with no command or URL.
 type Ignored struct {
-	Name   string
-	Line   int
-	Reason string
+	Name   string `json:"name"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
 }
 
 // Dormant is an entry that is in a file but that nothing starts.
@@ -112,31 +116,28 @@ const (
 
 // Server is one definition in one file.
 type Server struct {
-	Name   string
+	// Subject is its name and identity, and all else that a registry judges it by.
+	identity.Subject
 	Config string // the file's path
 	Line   int
-	Client string
-	Scope  clients.Scope
+	// Machines are set in place of Config for a server that a fleet's inventories name.
+	Machines []string
+	Client   string
+	Scope    clients.Scope
 	// Project is the folder that the definition applies to, or "" for all.
 	Project string
+	// UserNamed is set when the file is the user's own, and did not come with a checkout.
+	UserNamed bool
 	// Plugin is the plugin, extension or agent that brings it, or "".
 	Plugin    string
 	Transport Transport
 	Disabled  bool
-	// Untrusted is set when the file is in a project that the user has not trusted.
-	Untrusted bool
 
-	// Identity is zero when the definition does not say, as with a URL that is all variable.
-	Identity identity.Identity
-	// Version is the exact version of Identity that the definition pins, or "".
-	Version string
 	// Package is what the launcher downloads from a package registry, or nil.
 	// For a bridge it is the bridge.
 	Package *launch.Package
 	// Packages is all the code that is downloaded: the server, bridges and extras, git sources included.
 	Packages []launch.Package
-	// Behind are servers that it reaches without sharing their approval; see launch.Launch.
-	Behind []identity.Use
 	// URL is the address as written, less userinfo, query and fragment. It is
 	// "" for a local server and for an address that holds a token.
 	URL string
@@ -151,17 +152,19 @@ type Server struct {
 	Definition Definition `json:"-"`
 }
 
+// AppliesIn reports whether a session in a folder has the server.
+func (s Server) AppliesIn(dir string) bool {
+	_, inside := host.Within(s.Project, dir)
+	return s.Project == "" || inside
+}
+
+// InFleet reports whether the server comes from other machines' inventories.
+func (s Server) InFleet() bool { return len(s.Machines) > 0 }
+
 // AutoApproval is the part of an entry that lets calls through without a prompt.
 type AutoApproval struct {
 	Key   string // such as alwaysAllow
 	Line  int
 	All   bool
 	Tools []string
-}
-
-// Subject returns the server as the registry judges it.
-func (s Server) Subject() identity.Subject {
-	subject := launch.Launch{Identity: s.Identity, Version: s.Version, Packages: s.Packages, Behind: s.Behind}.Subject(s.Name)
-	subject.Untrusted = s.Untrusted
-	return subject
 }

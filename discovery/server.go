@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/file/tree"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/internal/text/escape"
 )
@@ -77,7 +78,8 @@ func (f *file) server(e entry) (Server, bool) {
 		return Server{}, false
 	}
 	s := Server{
-		Name: safeName(e.name), Config: f.path, Line: e.node.Line, Client: e.client, Scope: e.scope, Project: e.project,
+		Subject: identity.Subject{Name: safeName(e.name)}, UserNamed: f.project == "",
+		Config: f.path, Line: e.node.Line, Client: e.client, Scope: e.scope, Project: e.project,
 		Plugin: safeName(f.plugin.name), Transport: d.transport(declared, f.Format), AutoApproval: f.approval(e),
 		Disabled: f.plugin.off || f.Format.Disabled && e.node.Get("disabled").Equals(true) || f.Format.Enabled && e.node.Get("enabled").Equals(false),
 		EnvNames: names(d.Env), HeaderNames: names(d.Headers),
@@ -165,7 +167,9 @@ func (f *file) resolveCommand(s *Server, d *Definition) {
 			}
 		}
 	}
-	s.Identity, s.Version, s.Package, s.Packages, s.Behind, s.URL, s.CommandLine = l.Identity, l.Version, l.Package(), l.Packages, l.Behind, l.URL, l.CommandLine
+	s.Subject = l.Subject(s.Name)
+	s.Package, s.Packages = l.Package(), l.Packages
+	s.URL, s.CommandLine = l.URL, l.CommandLine
 	d.addTrace(trace)
 	for _, step := range trace.Steps {
 		f.unwrapped += len(step)

@@ -24,8 +24,34 @@ func (e *DeniedError) Error() string {
 	return fmt.Sprintf("it is denied as %q (%s)", e.Denial.Key, e.Denial.Reason())
 }
 
+// Draft is a registry that is being changed. Only a draft admits an entry, and none
+// is made without naming the other registries whose denials bind it.
+type Draft struct {
+	*Registry
+	others []*Registry
+}
+
+// Draft returns a copy of r to change. It admits nothing that r or one of others refuses.
+func (r *Registry) Draft(others []*Registry) *Draft { return &Draft{r.clone(), others} }
+
+// Clone returns a copy that can change without changing r.
+func (r *Draft) Clone() *Draft { return r.Draft(r.others) }
+
+// Binding returns the registries whose denials bind the draft, its own first.
+func (r *Draft) Binding() []*Registry { return append([]*Registry{r.Registry}, r.others...) }
+
 // Admissible is the admit rule: it returns why an entry may not be on the allowlist, or nil.
-func (r *Registry) Admissible(e Entry, now time.Time) error {
+func (r *Draft) Admissible(e Entry, now time.Time) error {
+	for _, each := range r.Binding() {
+		if err := each.Refuses(e, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Refuses is one registry's part of the admit rule: its denials, and the failures that its ledger remembers.
+func (r *Registry) Refuses(e Entry, now time.Time) error {
 	if e.Failed() {
 		return fmt.Errorf("it failed (%s)", e.Reason())
 	}
@@ -33,16 +59,14 @@ func (r *Registry) Admissible(e Entry, now time.Time) error {
 	for _, extra := range e.Identity.Extras() {
 		ids = append(ids, extra.Identity)
 	}
-	for _, each := range append([]*Registry{r}, r.Others...) {
-		for _, denial := range each.denialsNear(e.Key, ids...) {
-			if denial.Forbids(e) && !denial.Lapsed(now) {
-				return &DeniedError{Denial: denial, Dir: each.Dir}
-			}
+	for _, denial := range r.denialsNear(e.Key, ids...) {
+		if denial.Forbids(e) && !denial.Lapsed(now) {
+			return &DeniedError{Denial: denial, Dir: r.Dir}
 		}
-		for _, failure := range each.ledger.failuresNear(e.Key, ids) {
-			if failure.Forbids(e) {
-				return &DeniedError{Denial: failure, Dir: each.Dir, Remembered: true}
-			}
+	}
+	for _, failure := range r.ledger.failuresNear(e.Key, ids) {
+		if failure.Forbids(e) {
+			return &DeniedError{Denial: failure, Dir: r.Dir, Remembered: true}
 		}
 	}
 	return nil
@@ -58,7 +82,7 @@ func (r *Registry) NameAdmissible(name string, now time.Time) error {
 
 // Admit puts an entry on the allowlist, in the place of any under its key.
 // It is the only way there. Given tools, the entry and its aliases pin them.
-func (r *Registry) Admit(e Entry, tools *manifest.Manifest, by Stamp) error {
+func (r *Draft) Admit(e Entry, tools *manifest.Manifest, by Stamp) error {
 	if err := r.Admissible(e, by.Now); err != nil {
 		return err
 	}

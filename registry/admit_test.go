@@ -1,12 +1,12 @@
 package registry_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
@@ -19,7 +19,7 @@ func failed(key, server string, versions ...string) registry.Entry {
 }
 
 func TestTheAdmitRule(t *testing.T) {
-	r := registry.Empty(registry.Location{})
+	r := registry.Empty(registry.Location{}).Draft(nil)
 	r.Deny(failed("wiki", "https://wiki.example/mcp"), today)
 	r.Deny(failed("hook", "https://hooks.example/q7Rw2LmZ9tKc4VbN8dHs"), today)
 	r.Deny(failed("evil", "pkg:npm/evil"), today)
@@ -52,7 +52,7 @@ func TestTheAdmitRule(t *testing.T) {
 
 func TestDeletingADenialDoesNotForgetItsHardFail(t *testing.T) {
 	at, wiki := saved(t, nil), failed("wiki", "https://wiki.example/mcp")
-	if err := registry.Update(at, today, func(r *registry.Registry) error { r.Deny(wiki, today); return nil }); err != nil {
+	if err := registry.Update(at, nil, today, func(r *registry.Draft) error { r.Deny(wiki, today); return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{registry.AllowFile, registry.DenyFile} {
@@ -63,7 +63,7 @@ func TestDeletingADenialDoesNotForgetItsHardFail(t *testing.T) {
 	if admit(at, byHand("docs", "https://wiki.example/mcp")) == nil || admit(at, byHand("wiki", "")) == nil {
 		t.Fatal("it was admitted")
 	}
-	err := registry.Update(at, today, func(r *registry.Registry) error {
+	err := registry.Update(at, nil, today, func(r *registry.Draft) error {
 		r.Lift(wiki, registry.Evidence{Grade: registry.A, Source: "builtin"}, "", today)
 		return nil
 	})
@@ -73,7 +73,7 @@ func TestDeletingADenialDoesNotForgetItsHardFail(t *testing.T) {
 }
 
 func TestALaterDenialNeverWeakensAHardFail(t *testing.T) {
-	r := registry.Empty(registry.Location{})
+	r := registry.Empty(registry.Location{}).Draft(nil)
 	r.Deny(failed("wiki", "https://wiki.example/mcp"), today)
 	brief := byHand("wiki", "https://wiki.example/mcp")
 	brief.ExpiresAt = today.Now.Add(time.Hour)
@@ -96,7 +96,7 @@ func TestJudge(t *testing.T) {
 	testenv.WriteFile(t, m.State("registry", registry.DenyFile), `{"servers": {
 		"evil": {"decision": "blocked", "package": "pkg:npm/evil"},
 		"brief": {"decision": "deny", "expires_at": "2029-01-01"}}}`)
-	force, err := registry.InForce(m, "", false)
+	r, err := registry.LoadLists(registry.User(m))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,46 +121,14 @@ func TestJudge(t *testing.T) {
 		{identity.Subject{Name: "wiki", Use: use("https://wiki.example/mcp", ""), Also: []identity.Use{use("pkg:npm/evil", "2")}}, registry.Denied},
 		{identity.Subject{Name: "brief"}, registry.Unknown},
 	} {
-		if got := force.Judge(c.subject, today.Now).Status; got != c.want {
+		if got := r.Alone().Judge(c.subject, today.Now).Status; got != c.want {
 			t.Errorf("%+v is %d, want %d", c.subject, got, c.want)
 		}
 	}
 }
 
-func TestWhoseAllowsCount(t *testing.T) {
-	m := testenv.Machine(t)
-	project := filepath.Join(m.Home, "app")
-	write := func(dir, name, more string) {
-		testenv.WriteFile(t, filepath.Join(dir, registry.AllowFile), `{`+more+`"servers": {"`+name+`": {"decision": "allow"}, "bad": {"decision": "allow"}}}`)
-	}
-	expect := func(m host.Machine, trusted bool, want string) {
-		t.Helper()
-		force, err := registry.InForce(m, project, trusted)
-		got := ""
-		for _, name := range []string{"user", "team", "project", "named", "bad"} {
-			if force.Judge(identity.Subject{Name: name}, today.Now).Status.Allowed() {
-				got += name + " "
-			}
-		}
-		if err != nil || got != want {
-			t.Errorf("allowed %q, want %q: %v", got, want, err)
-		}
-	}
-	write(registry.User(m).Dir, "user", "")
-	write(registry.Team(m).Dir, "team", "")
-	write(filepath.Join(project, "registry"), "project", `"exclusive": true,`)
-	write(filepath.Join(m.Home, "named"), "named", "")
-	testenv.WriteFile(t, filepath.Join(project, "registry", registry.DenyFile), `{"servers": {"bad": {"decision": "deny"}}}`)
-	expect(m, false, "user team ")
-	expect(m, true, "project ")
-	write(registry.Team(m).Dir, "team", `"exclusive": true,`)
-	expect(m, true, "team ")
-	m.Env[registry.DirVariable] = filepath.Join(m.Home, "named")
-	expect(m, true, "named ")
-}
-
 func TestAnExpiredDenialTakesNoFailureWithIt(t *testing.T) {
-	r := registry.Empty(registry.Location{})
+	r := registry.Empty(registry.Location{}).Draft(nil)
 	r.Deny(failed("malware", "pkg:npm/mail", "1.0.16"), today)
 	paused := byHand("paused", "pkg:npm/mail")
 	paused.ExpiresAt = today.Now.Add(-time.Hour)
@@ -175,11 +143,21 @@ func TestAnExpiredDenialTakesNoFailureWithIt(t *testing.T) {
 }
 
 func TestALaterFailureRevivesNoLiftedOne(t *testing.T) {
-	r, first := registry.Empty(registry.Location{}), failed("mail", "pkg:npm/mail", "1.0.16")
+	r, first := registry.Empty(registry.Location{}).Draft(nil), failed("mail", "pkg:npm/mail", "1.0.16")
 	r.Deny(first, today)
 	r.Lift(first, registry.Evidence{Source: "osv"}, "", today)
 	r.Deny(failed("mail", "pkg:npm/mail", "1.0.20"), today)
 	if got := r.Remembered(); len(got) != 1 || got[0].Versions[0] != "1.0.20" {
 		t.Errorf("remembered: %v", got)
+	}
+}
+
+func TestAnotherRegistrysDenialBindsADraft(t *testing.T) {
+	team := registry.Empty(registry.Location{Dir: "team"})
+	team.Deny(failed("wiki", "https://wiki.example/mcp"), today)
+	draft := registry.Empty(registry.Location{}).Draft([]*registry.Registry{team})
+	err := draft.Clone().Admit(byHand("docs", "https://wiki.example/mcp"), nil, today)
+	if denied, ok := errors.AsType[*registry.DeniedError](err); !ok || denied.Dir != "team" {
+		t.Errorf("got %v", err)
 	}
 }

@@ -31,8 +31,8 @@ func (r *Registry) Defects(now time.Time) []Defect {
 	return defects
 }
 
-// Inert returns an entry that is meant to admit a server, but is too malformed to.
-func (r *Registry) Inert(s identity.Subject) (Defect, bool) {
+// inert returns an entry that is meant to admit a server, but is too malformed to.
+func (r *Registry) inert(s identity.Subject) (Defect, bool) {
 	for _, row := range r.allow.near(s.Name, s.Identity) {
 		if row.effect == inert && (row.Key == s.Name || row.Identity.Matches(s.Identity)) {
 			return Defect{r.path(AllowFile), row.Entry, row.defect}, true
@@ -42,7 +42,7 @@ func (r *Registry) Inert(s identity.Subject) (Defect, bool) {
 }
 
 func (r *Registry) soundAllow(e Entry, now time.Time) error {
-	if err := r.Admissible(e, now); err != nil {
+	if err := r.Refuses(e, now); err != nil {
 		return fmt.Errorf("it is allowed, but %w", err)
 	}
 	if e.Basis != BasisOperator && !e.Grade.Known() {

@@ -127,20 +127,20 @@ func (r *Registry) unpin(gone Entry) {
 	}
 }
 
-// Standing returns what keeps a key or an identity off the allowlist: its
+// Obstacles returns what keeps a key or an identity off the allowlist: its
 // denials, and the failures that only the ledger still holds.
-func (r *Registry) Standing(key string, id identity.Identity) []Entry {
+func (r *Registry) Obstacles(key string, id identity.Identity) []Entry {
 	concerns := func(e Entry) bool { return e.Key == key || !id.IsZero() && e.Identity.Covers(id) }
-	standing := slices.DeleteFunc(r.denialsNear(key, id), func(e Entry) bool { return !concerns(e) })
+	obstacles := slices.DeleteFunc(r.denialsNear(key, id), func(e Entry) bool { return !concerns(e) })
 	for _, failure := range r.ledger.failuresNear(key, []identity.Identity{id}) {
 		listed := func(e Entry) bool {
 			return e.Identity == failure.Identity && e.Source == failure.Source && e.API == failure.API && e.Failed()
 		}
-		if concerns(failure) && !slices.ContainsFunc(standing, listed) {
-			standing = append(standing, failure)
+		if concerns(failure) && !slices.ContainsFunc(obstacles, listed) {
+			obstacles = append(obstacles, failure)
 		}
 	}
-	return standing
+	return obstacles
 }
 
 // Lift removes a denial under every key that it has, and records the evidence

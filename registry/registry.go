@@ -34,8 +34,6 @@ type Reader func(name string) ([]byte, error)
 // Registry is a registry folder in memory.
 type Registry struct {
 	Location
-	// Others are the registries whose denials also bind Admit.
-	Others []*Registry
 
 	source      Reader
 	allow, deny *list
@@ -111,8 +109,8 @@ func (r *Registry) text(name string) ([]byte, error) {
 	return textfile.Decode(data)
 }
 
-// Clone returns a copy that can change without changing r.
-func (r *Registry) Clone() *Registry {
+// clone returns a copy that can change without changing r.
+func (r *Registry) clone() *Registry {
 	c := *r
 	c.allow, c.deny, c.ledger, c.pins = r.allow.clone(), r.deny.clone(), r.ledger.clone(), maps.Clone(r.pins)
 	return &c

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"bytes"
+	"errors"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -10,6 +11,25 @@ import (
 
 	"github.com/doorman/doorman/internal/identity"
 )
+
+// LoadListsFor is LoadLists for judging a few servers and no others. It gives the same standings
+// and errors, much sooner on a long list, but its entries' lines are not the files'.
+func LoadListsFor(at Location, subjects []identity.Subject) (*Registry, error) {
+	short := newShortlist(subjects, at)
+	r, err := parseLists(at, func(name string) ([]byte, error) {
+		text, err := at.read(name)
+		return short.shorten(text), err
+	})
+	if _, damaged := errors.AsType[*FileError](err); damaged {
+		// Only the whole text gives the error its line.
+		return LoadLists(at)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.source = at.read
+	return r, nil
+}
 
 // A shortlist takes out of a list's text the entries that cannot concern a few
 // servers, so that a gate call does not pay for decoding thousands of them.
@@ -28,8 +48,8 @@ type shortlist struct {
 func newShortlist(subjects []identity.Subject, at Location) shortlist {
 	s := shortlist{at: at}
 	for _, subject := range subjects {
-		s.names = append(s.names, subject.Name)
-		for _, use := range usesOf(subject) {
+		s.names = append(s.names, subject.Names()...)
+		for _, use := range subject.Uses() {
 			if family := use.Identity.Family(); family != "" {
 				s.families, s.words = append(s.families, family), append(s.words, plainWords(family))
 			}
@@ -68,7 +88,7 @@ func (s shortlist) concerns(field string, quoted []byte, plain bool) bool {
 		spelt.Command = string(text)
 	}
 	e, _ := spelt.entry("", s.at)
-	return slices.ContainsFunc(usesOf(identity.Subject{Use: identity.Use{Identity: e.Identity}}),
+	return slices.ContainsFunc(identity.Subject{Use: identity.Use{Identity: e.Identity}}.Uses(),
 		func(use identity.Use) bool { return slices.Contains(s.families, use.Identity.Family()) })
 }
 

@@ -37,7 +37,7 @@ func subjectOf(t testing.TB, text string) identity.Subject {
 	return identity.Subject{Name: "called", Use: identity.Use{Identity: id}}
 }
 
-func TestInForceForFindsEverySpellingOfADenial(t *testing.T) {
+func TestShortlistFindsEverySpellingOfADenial(t *testing.T) {
 	m := testenv.Machine(t)
 	project := filepath.Join(m.Home, "app")
 	testenv.WriteFile(t, filepath.Join(project, "registry", AllowFile), `{"servers": {}}`)
@@ -48,9 +48,10 @@ func TestInForceForFindsEverySpellingOfADenial(t *testing.T) {
 			testenv.WriteFile(t, filepath.Join(project, "registry", DenyFile),
 				fmt.Sprintf(`{"servers": {"a": {"decision": "deny", %s: "x"}, "b": {"decision": "deny", %s}}}`, name, field))
 			subject := subjectOf(t, text)
-			force, err := InForceFor(m, project, false, []identity.Subject{subject})
-			if ruling := force.Judge(subject, time.Now()); err != nil || ruling.Status != Denied {
-				t.Errorf("%s does not deny %s: status %d, error %v", field, text, ruling.Status, err)
+			r, err := LoadListsFor(OfProject(m, project), []identity.Subject{subject})
+			testenv.Must(t, err)
+			if standing := r.Alone().Judge(subject, time.Now()); standing.Status != Denied {
+				t.Errorf("%s does not deny %s: status %d", field, text, standing.Status)
 			}
 		}
 	}
@@ -65,9 +66,10 @@ func TestACommandMaySpellOutTheHomeFolder(t *testing.T) {
 		testenv.WriteFile(t, at.path(AllowFile), `{"servers": {}}`)
 		testenv.WriteFile(t, at.path(DenyFile),
 			fmt.Sprintf(`{"servers": {"a": {"decision": "deny", "command": "x"}, "b": {"decision": "deny", "command": %q}}}`, full.CommandLine()))
-		force, err := InForceFor(m, at.Project, false, []identity.Subject{subject})
-		if ruling := force.Judge(subject, time.Now()); err != nil || ruling.Status != Denied {
-			t.Errorf("%s: status %d, error %v", at.Dir, ruling.Status, err)
+		r, err := LoadListsFor(at, []identity.Subject{subject})
+		testenv.Must(t, err)
+		if standing := r.Alone().Judge(subject, time.Now()); standing.Status != Denied {
+			t.Errorf("%s: status %d", at.Dir, standing.Status)
 		}
 		if got := at.Resolve(full); got != subject.Identity {
 			t.Errorf("%s: typed text resolves to %s", at.Dir, got)
@@ -97,10 +99,10 @@ func TestAListOfTooManyValuesIsRefusedWholeOrShort(t *testing.T) {
 	}
 }
 
-func TestInForceForNamesTheLineOfAFault(t *testing.T) {
+func TestShortlistNamesTheLineOfAFault(t *testing.T) {
 	m := testenv.Machine(t)
 	testenv.WriteFile(t, User(m).path(DenyFile), "{\"servers\": {\n\"a\": {\"score\": 1},\n\"b\": {\"score\": 2},\n\"c\": {\"score\": []}}}")
-	if _, err := InForceFor(m, "", false, []identity.Subject{{Name: "wiki"}}); err == nil || !strings.Contains(err.Error(), DenyFile+":4:") {
+	if _, err := LoadListsFor(User(m), []identity.Subject{{Name: "wiki"}}); err == nil || !strings.Contains(err.Error(), DenyFile+":4:") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -117,7 +119,7 @@ func TestShortlistDropsWhatCannotConcernTheCall(t *testing.T) {
 	}
 }
 
-// A list that is damaged anywhere stays invalid, and a sound one gives the same ruling.
+// A list that is damaged anywhere stays invalid, and a sound one gives the same standing.
 func TestShortlistAgreesWithTheParser(t *testing.T) {
 	var ids, fields []string
 	for text, each := range spelt {
@@ -141,7 +143,7 @@ func TestShortlistAgreesWithTheParser(t *testing.T) {
 		short := newShortlist([]identity.Subject{subject}, Location{spelt: "~/app"})
 		for at := len(sound) / 2; at < len(sound); at++ {
 			for _, text := range []string{sound[:at] + insert + sound[at+cut:], sound[:at]} {
-				if want, got := rulingOn([]byte(text), subject), rulingOn(short.shorten([]byte(text)), subject); got != want {
+				if want, got := standingIn([]byte(text), subject), standingIn(short.shorten([]byte(text)), subject); got != want {
 					t.Fatalf("%s instead of %s for\n%s", got, want, text)
 				}
 			}
@@ -149,14 +151,14 @@ func TestShortlistAgreesWithTheParser(t *testing.T) {
 	})
 }
 
-func rulingOn(text []byte, subject identity.Subject) string {
+func standingIn(text []byte, subject identity.Subject) string {
 	r := Empty(Location{})
 	var err error
 	if r.allow, err = parseList("", text, decisionAllow, Location{spelt: "~/app"}); err != nil {
 		return "invalid"
 	}
-	ruling := r.Alone().Judge(subject, time.Time{})
-	return fmt.Sprint("status ", ruling.Status, " by ", ruling.Entry.Key)
+	standing := r.Alone().Judge(subject, time.Time{})
+	return fmt.Sprint("status ", standing.Status, " by ", standing.Entry.Key)
 }
 
 // FuzzShortlist holds the skimmer to the real parser: the same texts are refused, and the rest rule alike.
@@ -178,8 +180,8 @@ func FuzzShortlist(f *testing.F) {
 				if err != nil {
 					return "refused"
 				}
-				ruling := r.Alone().Judge(subject, time.Time{})
-				return fmt.Sprint(ruling.Status, " by ", ruling.Entry.Key)
+				standing := r.Alone().Judge(subject, time.Time{})
+				return fmt.Sprint(standing.Status, " by ", standing.Entry.Key)
 			}
 			if whole, short := rule([]byte(text)), rule(newShortlist([]identity.Subject{subject}, Location{}).shorten([]byte(text))); whole != short {
 				t.Errorf("%s: the whole list gives %s, the short one %s", subject.Identity, whole, short)

@@ -10,7 +10,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/doorman/doorman/internal/file/textfile"
-	"github.com/doorman/doorman/internal/host"
 )
 
 const attributesFile = ".gitattributes"
@@ -25,6 +24,9 @@ func (l Location) read(name string) ([]byte, error) {
 
 // Load reads a registry from disk.
 func Load(at Location) (*Registry, error) { return Parse(at, at.read) }
+
+// LoadLists reads a registry without its ledger, which is enough for judging.
+func LoadLists(at Location) (*Registry, error) { return parseLists(at, at.read) }
 
 // LoadOrEmpty is Load for a registry that need not exist yet.
 func LoadOrEmpty(at Location) (*Registry, error) {
@@ -42,28 +44,10 @@ func emptyWithLedger(at Location) (*Registry, error) {
 	return r, r.readLedger()
 }
 
-// LoadOthers reads the machine's registries but one, for Registry.Others.
-func LoadOthers(m host.Machine, but Location) ([]*Registry, error) {
-	var others []*Registry
-	seen := []string{but.Dir}
-	for _, layer := range candidates(m, m.Project()) {
-		if slices.Contains(seen, layer.Dir) {
-			continue
-		}
-		seen = append(seen, layer.Dir)
-		switch r, err := Load(layer.Location); {
-		case err == nil:
-			others = append(others, r)
-		case !errors.Is(err, ErrMissing):
-			return nil, err
-		}
-	}
-	return others, nil
-}
-
 // Update locks a registry, reads it, lets change alter it, and writes what
 // changed. If anything fails before the first file is replaced, none is.
-func Update(at Location, by Stamp, change func(*Registry) error) error {
+// The denials of others bind the change, as in [Registry.Draft].
+func Update(at Location, others []*Registry, by Stamp, change func(*Draft) error) error {
 	unlock, err := at.lock()
 	if err != nil {
 		return err
@@ -73,7 +57,7 @@ func Update(at Location, by Stamp, change func(*Registry) error) error {
 	if err != nil {
 		return err
 	}
-	if err := change(r); err != nil {
+	if err := change(&Draft{r, others}); err != nil {
 		return err
 	}
 	// A first write that was cut off leaves no allowlist, without which a project's denials are not in force.

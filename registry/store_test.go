@@ -47,7 +47,7 @@ func contents(t testing.TB, at registry.Location, name string) string {
 }
 
 func admit(at registry.Location, e registry.Entry) error {
-	return registry.Update(at, today, func(r *registry.Registry) error { return r.Admit(e, nil, today) })
+	return registry.Update(at, nil, today, func(r *registry.Draft) error { return r.Admit(e, nil, today) })
 }
 
 const handWritten = `{
@@ -97,7 +97,7 @@ func TestAWriteKeepsWhatItDoesNotChange(t *testing.T) {
 	} {
 		const oldLine = `{"ts":"x","event":"denied","server":"old","grade":"F","source":"poller --write"}`
 		at := saved(t, map[string]string{registry.AllowFile: c[0], registry.LedgerFile: oldLine})
-		err := registry.Update(at, today, func(r *registry.Registry) error {
+		err := registry.Update(at, nil, today, func(r *registry.Draft) error {
 			r.Deny(byHand("gone", ""), today)
 			return errors.Join(r.Admit(byHand("notes", "https://notes.example/mcp"), nil, today), r.Admit(byHand("added", ""), nil, today))
 		})
@@ -173,7 +173,7 @@ func TestTwentyWritersLoseNothing(t *testing.T) {
 func TestAPinnedListLivesAsLongAsItsAllow(t *testing.T) {
 	at, wiki := saved(t, nil), byHand("wiki", "https://wiki.example/mcp")
 	tools, _ := manifest.Parse([]byte(`[{"name": "search"}]`))
-	if err := registry.Update(at, today, func(r *registry.Registry) error { return r.Admit(wiki, &tools, today) }); err != nil {
+	if err := registry.Update(at, nil, today, func(r *registry.Draft) error { return r.Admit(wiki, &tools, today) }); err != nil {
 		t.Fatal(err)
 	}
 	r, _ := registry.Load(at)
@@ -186,7 +186,7 @@ func TestAPinnedListLivesAsLongAsItsAllow(t *testing.T) {
 	if defects := r.Defects(today.Now); len(defects) != 1 || !strings.Contains(defects[0].Err.Error(), "does not match") {
 		t.Errorf("an edited list gave %v", defects)
 	}
-	err := registry.Update(at, today, func(r *registry.Registry) error { r.Deny(wiki, today); return nil })
+	err := registry.Update(at, nil, today, func(r *registry.Draft) error { r.Deny(wiki, today); return nil })
 	if _, left := os.Stat(file); err != nil || left == nil {
 		t.Errorf("the list outlived its allow: %v", err)
 	}
@@ -202,8 +202,12 @@ func FuzzAListSurvivesAWrite(f *testing.F) {
 			}
 			return []byte(text), nil
 		}
-		r, err := registry.Parse(registry.Location{}, read)
-		if err != nil || r.Admit(byHand("added", ""), nil, today) != nil {
+		parsed, err := registry.Parse(registry.Location{}, read)
+		if err != nil {
+			return
+		}
+		r := parsed.Draft(nil)
+		if r.Admit(byHand("added", ""), nil, today) != nil {
 			return
 		}
 		files, err := r.Files(today)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
 )
@@ -17,10 +18,10 @@ const attempts = 4
 type Job struct {
 	Clone *Clone
 	Forge Forge
-	// Sightings returns the servers in use, as the clone's base has them.
-	Sightings func(*Clone) ([]diffs.Sighting, error)
+	// Servers returns the servers in use, as the clone's base has them.
+	Servers func(*Clone) ([]discovery.Server, error)
 	// Ask polls the sources. It is called once.
-	Ask func(base *registry.Registry, sightings []diffs.Sighting, pending []poller.Grade) (diffs.Input, error)
+	Ask func(base *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error)
 	By  registry.Stamp
 }
 
@@ -61,11 +62,11 @@ type Report struct {
 
 // Run polls and delivers. With an error, nothing was changed.
 func (j Job) Run(ctx context.Context) (Report, error) {
-	s, sightings, err := j.read(ctx)
+	s, servers, err := j.read(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	in, err := j.Ask(s.Base.Registry, sightings, slices.Concat(s.Revoke.Pending, s.Approve.Pending))
+	in, err := j.Ask(s.Base.Draft, servers, slices.Concat(s.Revoke.Pending, s.Approve.Pending))
 	if err != nil {
 		return Report{}, err
 	}
@@ -73,7 +74,7 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	for attempt := range attempts {
 		// Asking takes minutes, in which people merge, untick and push.
 		if err = j.Clone.refresh(ctx); err == nil {
-			s, in.Sightings, err = j.read(ctx)
+			s, in.Servers, err = j.read(ctx)
 		}
 		if err != nil && attempt == 0 {
 			return Report{}, err
@@ -89,7 +90,7 @@ func (j Job) Run(ctx context.Context) (Report, error) {
 	return report, nil
 }
 
-func (j Job) read(ctx context.Context) (*Snapshot, []diffs.Sighting, error) {
+func (j Job) read(ctx context.Context) (*Snapshot, []discovery.Server, error) {
 	s, err := j.Clone.snapshot(ctx)
 	for attempt := 1; errors.Is(err, ErrMoved) && attempt < attempts; attempt++ {
 		if err = j.Clone.refresh(ctx); err == nil {
@@ -100,12 +101,12 @@ func (j Job) read(ctx context.Context) (*Snapshot, []diffs.Sighting, error) {
 		return nil, nil, err
 	}
 	j.Forge.Recall(ctx, s)
-	sightings, err := j.Sightings(j.Clone)
-	return s, sightings, err
+	servers, err := j.Servers(j.Clone)
+	return s, servers, err
 }
 
 func (j Job) deliver(ctx context.Context, s *Snapshot, in diffs.Input, report *Report) {
-	in.Registry, in.Pending = s.Base.Registry, slices.Concat(s.Revoke.Pending, s.Approve.Pending)
+	in.Registry, in.Pending = s.Base.Draft, slices.Concat(s.Revoke.Pending, s.Approve.Pending)
 	// A hard fail may lie in what could not be read.
 	if s.Revoke.Err != nil {
 		in.Outage, in.OutageReason = true, "nothing is approved until the earlier revocations can be read"

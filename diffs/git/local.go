@@ -20,7 +20,7 @@ import (
 
 // LocalBase returns the current branch as a base. saved is the registry in the
 // work tree, whose denials count even before they are committed.
-func (r *Repository) LocalBase(saved *registry.Registry) (Base, error) {
+func (r *Repository) LocalBase(saved *registry.Draft) (Base, error) {
 	for _, branch := range []string{RevokeBranch, ApproveBranch} {
 		if r.checkedOut(branch) {
 			return Base{}, fmt.Errorf("%s is checked out, and a poll would move it; switch to the branch that it is a proposal for", branch)
@@ -34,12 +34,12 @@ func (r *Repository) LocalBase(saved *registry.Registry) (Base, error) {
 		return Base{}, err
 	}
 	base := Base{Commit: head}
-	base.Registry, err = r.Registry(head)
+	committed, err := r.Registry(head)
 	if errors.Is(err, registry.ErrMissing) {
-		base.Registry = saved
+		base.Draft = saved
 		base.Uncommitted, err = registry.Saved(r.At)
 	} else if err == nil {
-		base.Registry.Others = append([]*registry.Registry{saved}, saved.Others...)
+		base.Draft = committed.Draft(saved.Binding())
 	}
 	return base, err
 }
@@ -101,7 +101,7 @@ func (r *Repository) pendingOn(base *registry.Registry, branches ...plumbing.Ref
 }
 
 // LocalCondemned returns the keys that the local approval branch allows and that must not be merged.
-func (r *Repository) LocalCondemned(base *registry.Registry, revocations diffs.Changes, now time.Time) ([]string, error) {
+func (r *Repository) LocalCondemned(base *registry.Draft, revocations diffs.Changes, now time.Time) ([]string, error) {
 	tip, err := r.Tip(plumbing.NewBranchReferenceName(ApproveBranch))
 	if tip == nil {
 		return nil, err

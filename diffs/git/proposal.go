@@ -22,8 +22,8 @@ const (
 // Base is what proposals are built on.
 type Base struct {
 	// Commit is nil in a repository with no commit yet.
-	Commit   *object.Commit
-	Registry *registry.Registry
+	Commit *object.Commit
+	*registry.Draft
 	// Uncommitted are the registry's files, when Commit lacks them and proposals must bring them along.
 	Uncommitted []registry.File
 }
@@ -86,7 +86,7 @@ func (r *Repository) Propose(branch string, base Base, tip *object.Commit, chang
 	case tip != nil && says(tip, base.Commit, changes):
 		p.Outcome, p.Commit = Unchanged, tip.Hash
 	default:
-		files, err := applied(base.Registry.Clone(), changes, by)
+		files, err := applied(base.Clone(), changes, by)
 		if err != nil {
 			return p, err
 		}
@@ -119,7 +119,7 @@ func (r *Repository) extend(p Proposal, tip *object.Commit, changes diffs.Change
 	if changes = changes.Lacking(theirs); len(changes) == 0 {
 		return p, nil
 	}
-	files, err := applied(theirs, changes, by)
+	files, err := applied(theirs.Draft(nil), changes, by)
 	if err != nil {
 		return p, err
 	}
@@ -128,7 +128,7 @@ func (r *Repository) extend(p Proposal, tip *object.Commit, changes diffs.Change
 	return p, err
 }
 
-func applied(r *registry.Registry, changes diffs.Changes, by registry.Stamp) ([]registry.File, error) {
+func applied(r *registry.Draft, changes diffs.Changes, by registry.Stamp) ([]registry.File, error) {
 	if err := changes.Apply(r, by); err != nil {
 		return nil, err
 	}

@@ -61,7 +61,8 @@ func (c *Clone) snapshot(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("branch %s of %s, %w", c.Branch, c.Remote, err)
 	}
-	s := &Snapshot{Clone: c, Base: Base{Commit: c.Commit, Registry: base}, Revoke: Branch{Name: RevokeBranch}, Approve: Branch{Name: ApproveBranch}}
+	// No registry of this machine binds the remote's, so that a laptop and CI propose the same thing.
+	s := &Snapshot{Clone: c, Base: Base{Commit: c.Commit, Draft: base.Draft(nil)}, Revoke: Branch{Name: RevokeBranch}, Approve: Branch{Name: ApproveBranch}}
 	for _, b := range []*Branch{&s.Revoke, &s.Approve} {
 		if b.Tip, err = c.Fetch(ctx, plumbing.NewBranchReferenceName(b.Name)); err != nil {
 			return nil, err

@@ -27,8 +27,8 @@ func TestAProposalThatWouldFailCheckIsNotPushed(t *testing.T) {
 
 	id, err := identity.FromURL("https://wiki.example/mcp")
 	testenv.Must(t, err)
-	plan := diffs.Propose(diffs.Input{Registry: stale, MinGrade: registry.C, Grades: []poller.Grade{{Identity: id, Band: registry.A, Source: poller.SourceFile}}})
-	s := &git.Snapshot{Clone: now, Base: git.Base{Commit: now.Commit, Registry: stale}}
+	plan := diffs.Propose(diffs.Input{Registry: stale.Draft(nil), MinGrade: registry.C, Grades: []poller.Grade{{Identity: id, Band: registry.A, Source: poller.SourceFile}}})
+	s := &git.Snapshot{Clone: now, Base: git.Base{Commit: now.Commit, Draft: stale.Draft(nil)}}
 	half := &git.Half{Branch: git.Branch{Name: git.ApproveBranch}, Changes: plan.Approvals}
 	_, err = git.Branches{}.Deliver(t.Context(), s, half, registry.Stamp{Now: time.Now()})
 	if err == nil || !strings.Contains(err.Error(), "would fail `doorman check`") || server.Tip(git.ApproveBranch) != "" {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
@@ -79,7 +79,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 		g.Model, g.EvidenceURL = text, "https://evidence.example/) @octocat ![x](y)"
 		g.Findings = []poller.Finding{{Rule: text, Severity: text, Location: text, Message: text, Quote: text, URL: "javascript:alert(1)"}}
 	})
-	tm.uses["odd"] = diffs.Sighting{Subject: identity.Subject{Name: "fixes #1 `x` <img>"}, Config: text}
+	tm.uses["odd"] = discovery.Server{Subject: identity.Subject{Name: "fixes #1 `x` <img>"}, Config: text}
 	tm.night()
 	active := regexp.MustCompile(`@octocat|fixes #1|!\[|<img|javascript:|(?m)^- \[ \]|<!-- doorman:memo \{"w`)
 	for _, p := range tm.Pulls()[1:] {

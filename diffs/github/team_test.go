@@ -15,6 +15,7 @@ import (
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/github"
 	"github.com/doorman/doorman/diffs/github/githubtest"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -28,7 +29,7 @@ type team struct {
 	t      testing.TB
 	m      host.Machine
 	grades map[string]poller.Grade
-	uses   map[string]diffs.Sighting
+	uses   map[string]discovery.Server
 	nights atomic.Int64
 }
 
@@ -47,7 +48,7 @@ func newTeam(t testing.TB, passing ...string) *team {
 	server, err := githubtest.Start(t.TempDir())
 	testenv.Must(t, err)
 	t.Cleanup(server.Close)
-	tm := &team{Server: server, t: t, m: testenv.Machine(t), grades: map[string]poller.Grade{}, uses: map[string]diffs.Sighting{}}
+	tm := &team{Server: server, t: t, m: testenv.Machine(t), grades: map[string]poller.Grade{}, uses: map[string]discovery.Server{}}
 	tm.m.Env = map[string]string{"GITHUB_API_URL": server.URL, "GITHUB_TOKEN": githubtest.Token}
 	testenv.Must(t, server.Commit("main", "registry/allowlist.json", `{"version": 1, "servers": {}}`))
 	for _, name := range passing {
@@ -60,7 +61,7 @@ func (tm *team) grade(name string, band registry.Band, hardFail registry.Reason)
 	id, err := identity.FromURL("https://" + name + ".example/mcp")
 	testenv.Must(tm.t, err)
 	tm.grades[name] = poller.Grade{Identity: id, Band: band, HardFail: hardFail, Source: poller.SourceScorecard}
-	tm.uses[name] = diffs.Sighting{Subject: identity.Subject{Name: name, Use: identity.Use{Identity: id}}, Config: ".mcp.json"}
+	tm.uses[name] = discovery.Server{Subject: identity.Subject{Name: name, Use: identity.Use{Identity: id}}, Config: ".mcp.json"}
 }
 
 func (tm *team) amend(name string, change func(*poller.Grade)) {
@@ -87,13 +88,13 @@ func (tm *team) try(options ...option) (*github.Forge, error) {
 	}
 	report, err := git.Job{
 		Clone: clone, Forge: forge, By: registry.Stamp{Now: now, Command: "doorman poll --pr"},
-		Sightings: func(*git.Clone) (all []diffs.Sighting, _ error) {
+		Servers: func(*git.Clone) (all []discovery.Server, _ error) {
 			for _, name := range slices.Sorted(maps.Keys(tm.uses)) {
 				all = append(all, tm.uses[name])
 			}
 			return all, nil
 		},
-		Ask: func(*registry.Registry, []diffs.Sighting, []poller.Grade) (diffs.Input, error) { return in, nil },
+		Ask: func(*registry.Draft, []discovery.Server, []poller.Grade) (diffs.Input, error) { return in, nil },
 	}.Run(tm.t.Context())
 	return forge, errors.Join(append(report.Failures, err)...)
 }

@@ -24,7 +24,7 @@ func (in Input) overtaken() []risk.Finding {
 			if later.Registry == nil {
 				continue
 			}
-			if err := later.Admissible(claim, in.Now); err != nil && in.Base.Registry.Admissible(claim, in.Now) == nil {
+			if err := later.Refuses(claim, in.Now); err != nil && in.Base.Registry.Refuses(claim, in.Now) == nil {
 				findings = append(findings, finding(forbiddenAllow, in.Head.Registry, registry.AllowFile, claim, fmt.Sprintf("it is allowed, but %s %v", later.where, err)))
 				break
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/risk/policy"
-	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
@@ -124,23 +124,16 @@ func (r *Result) Fail(failures ...risk.Finding) {
 	r.Passed = len(r.Failures) == 0
 }
 
-// subject is a server as its own repository's registry judges it.
-func subject(s discovery.Server) identity.Subject {
-	subject := s.Subject()
-	subject.Untrusted = false
-	return subject
-}
-
 func (in Input) vet(inv discovery.Inventory) policy.Verdict {
-	judge := func(s discovery.Server) registry.Ruling { return in.Head.Registry.Alone().Judge(subject(s), in.Now) }
-	standings := make([]risk.Standing, len(inv.Servers))
+	judge := func(s discovery.Server) registry.Standing { return standing.InRepository(in.Head.Registry, s, in.Now) }
+	standings := make([]registry.Standing, len(inv.Servers))
 	for i, s := range inv.Servers {
-		standings[i] = riskmap.Standing(judge(s))
+		standings[i] = judge(s)
 	}
-	return policy.Vet(inv, in.Rules.Policy, policy.Options{
-		Options:  risk.Options{Machine: in.Machine, Root: in.Root, Waivers: in.Rules.Waivers, Now: in.Now, Standings: standings},
+	return policy.Vet(inv, in.Rules.Policy, policy.Options{Options: risk.Options{
+		Machine: in.Machine, Root: in.Root, Waivers: in.Rules.Waivers, Now: in.Now, Standings: standings,
 		Reviewed: func(s discovery.Server) bool { return judge(s).Status.Allowed() },
-	})
+	}})
 }
 
 // audit finds what is wrong with a registry by itself, and with the names that the configs give its servers.
@@ -174,9 +167,9 @@ func (in Input) audit(state State) []risk.Finding {
 		if !named || !allow.Identity.IsZero() {
 			continue
 		}
-		if ruling := r.Alone().Judge(subject(s), in.Now); ruling.Status == registry.Denied && ruling.Entry.Key != s.Name {
+		if judged := standing.InRepository(r, s, in.Now); judged.Status == registry.Denied && judged.Entry.Key != s.Name {
 			findings = append(findings, finding(forbiddenAllow, r, registry.AllowFile, allow,
-				fmt.Sprintf("a config gives this name to the server that is denied as %q", ruling.Entry.Key)))
+				fmt.Sprintf("a config gives this name to the server that is denied as %q", judged.Entry.Key)))
 		}
 	}
 	return findings

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/diffs/team"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -31,7 +32,7 @@ func publish(t *testing.T, repo string, n, allows int) {
 	testenv.Must(t, os.RemoveAll(at.Dir))
 	tools, err := manifest.Parse(fmt.Appendf(nil, `{"tools": [{"name": "read_%d"}]}`, n))
 	testenv.Must(t, err)
-	testenv.Must(t, registry.Update(at, registry.Stamp{}, func(r *registry.Registry) error {
+	testenv.Must(t, registry.Update(at, nil, registry.Stamp{}, func(r *registry.Draft) error {
 		r.Deny(registry.Entry{Key: "bad", Why: fmt.Sprint(n), Basis: registry.BasisOperator}, registry.Stamp{})
 		for i := range allows {
 			id := identity.FromPackage("npm", fmt.Sprint("notes", i), nil)
@@ -50,13 +51,13 @@ func publish(t *testing.T, repo string, n, allows int) {
 
 // edition reads the team's copy as the gate does.
 func edition(m host.Machine) (string, error) {
-	force, err := registry.InForce(m, "", false)
-	if err != nil || len(force.Layers) != 1 {
-		return "", errors.Join(err, errors.New("no registry"))
+	registries := standing.Session{Machine: m}.MachineRegistries()
+	if registries.Err != nil || len(registries.Layers) != 1 {
+		return "", errors.Join(registries.Err, errors.New("no registry"))
 	}
-	denial, _ := force.Layers[0].Denied("bad")
-	for allow := range force.Layers[0].Allows() {
-		if _, err := force.Layers[0].Pinned(allow); err != nil || allow.Why != denial.Why {
+	denial, _ := registries.Layers[0].Denied("bad")
+	for allow := range registries.Layers[0].Allows() {
+		if _, err := registries.Layers[0].Pinned(allow); err != nil || allow.Why != denial.Why {
 			return "", errors.Join(err, fmt.Errorf("allows of %s with denials of %s", allow.Why, denial.Why))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -22,20 +23,11 @@ type Options struct {
 	Waivers []config.Waiver
 	Now     time.Time
 	// Standings, if given, has one for each of the inventory's servers, in their order.
-	Standings []Standing
-}
-
-// Standing is what the registries hold on a server. The zero value is nothing.
-type Standing struct {
-	// Reviewed is set when an allow entry admits this very identity.
-	Reviewed bool
-	Denied   bool
-	// HardFailed is set when a hard fail is why the server is denied.
-	HardFailed bool
-	// Reason is the denial's.
-	Reason string
-	// Tools are the pinned tools.
-	Tools manifest.Manifest
+	Standings []registry.Standing
+	// PinnedTools returns the tool list that a standing pins.
+	PinnedTools func(registry.Standing) manifest.Manifest
+	// Reviewed reports whether a person has accepted a server, beyond what Standings say.
+	Reviewed func(discovery.Server) bool
 }
 
 // Assessment is the rating of an inventory.
@@ -67,7 +59,11 @@ type server struct {
 	discovery.Server
 	file     *discovery.Config
 	machine  *host.Machine
-	standing Standing
+	standing registry.Standing
+	// tools are the pinned tools.
+	tools manifest.Manifest
+	// accepted is what Options.Reviewed says.
+	accepted bool
 	commands []command
 	reach    Reach
 	findings []Finding
@@ -75,6 +71,11 @@ type server struct {
 
 // fromProject reports whether the definition came with a checkout, so that someone else may have written it.
 func (s *server) fromProject() bool { return s.file.Project != "" || s.Scope == clients.Project }
+
+// reviewed reports whether a person has accepted this very identity, and not only its name.
+func (s *server) reviewed() bool {
+	return s.accepted || s.standing.Status.Allowed() && !s.standing.NameOnly()
+}
 
 // An acrossFinding belongs to one of the servers compared, or to a group of them.
 type acrossFinding struct {
@@ -133,6 +134,10 @@ func prepare(inv discovery.Inventory, opts *Options) []*server {
 		if opts.Standings != nil {
 			s.standing = opts.Standings[i]
 		}
+		if opts.PinnedTools != nil {
+			s.tools = opts.PinnedTools(s.standing)
+		}
+		s.accepted = opts.Reviewed != nil && opts.Reviewed(found)
 		s.reach = reachOf(s)
 		servers[i] = s
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/test/testenv"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -53,12 +54,12 @@ func TestRulesAcrossServers(t *testing.T) {
 
 func TestStanding(t *testing.T) {
 	inv := entry(t, remote("https://h.example/mcp", bearer("${BILLING_TOKEN}")))
-	for want, standing := range map[string]risk.Standing{
-		"": {Reviewed: true},
-		"denied-server:high forwarded-secret:medium":          {Denied: true},
-		"forwarded-secret:medium hard-failed-server:critical": {Denied: true, HardFailed: true},
+	for want, standing := range map[string]registry.Standing{
+		"": {Status: registry.Operator, Entry: registry.Entry{Identity: inv.Servers[0].Identity}},
+		"denied-server:high forwarded-secret:medium":          {Status: registry.Denied},
+		"forwarded-secret:medium hard-failed-server:critical": {Status: registry.Denied, Entry: registry.Entry{Evidence: registry.Evidence{HardFail: "poisoned"}}},
 	} {
-		if got := summary(risk.Assess(inv, risk.Options{Standings: []risk.Standing{standing}}).Findings()); got != want {
+		if got := summary(risk.Assess(inv, risk.Options{Standings: []registry.Standing{standing}}).Findings()); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -115,8 +116,10 @@ func TestReach(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
-	pinned := risk.Standing{Tools: manifest.Manifest{Tools: []manifest.Tool{{Name: "send_email"}}}}
-	r := risk.Assess(entry(t, run("notes")), risk.Options{Standings: []risk.Standing{pinned}}).Servers[0].Reach
+	pinned := func(registry.Standing) manifest.Manifest {
+		return manifest.Manifest{Tools: []manifest.Tool{{Name: "send_email"}}}
+	}
+	r := risk.Assess(entry(t, run("notes")), risk.Options{PinnedTools: pinned}).Servers[0].Reach
 	if got := fmt.Sprint(r.Known, r.Capabilities); got != "true [messaging]" {
 		t.Errorf("pinned tools: got %s", got)
 	}

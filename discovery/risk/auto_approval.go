@@ -19,7 +19,7 @@ var autoApproval = Rule{
 
 func findAutoApproval(s *server) []Finding {
 	approval := s.AutoApproval
-	if harmless := s.reach.Known && len(s.reach.Capabilities) == 0 && s.standing.Tools.Tools == nil; approval == nil || harmless && !approval.All {
+	if harmless := s.reach.Known && len(s.reach.Capabilities) == 0 && s.tools.Tools == nil; approval == nil || harmless && !approval.All {
 		return nil
 	}
 	if approval.All {
@@ -28,7 +28,7 @@ func findAutoApproval(s *server) []Finding {
 	var acting []string
 	worst := manifest.Low
 	for _, name := range approval.Tools {
-		tool, pinned := s.standing.Tools.Find(name)
+		tool, pinned := s.tools.Find(name)
 		if !pinned {
 			tool = manifest.Tool{Name: name}
 		}

@@ -1,5 +1,7 @@
 package risk
 
+import "github.com/doorman/doorman/registry"
+
 var deniedServer = Rule{
 	ID: "denied-server", Severity: High, server: findDeniedServer, binding: true,
 	Title: "A registry denies the server",
@@ -8,10 +10,10 @@ var deniedServer = Rule{
 }
 
 func findDeniedServer(s *server) []Finding {
-	if !s.standing.Denied || s.standing.HardFailed {
+	if s.standing.Status != registry.Denied || s.standing.HardFailed() {
 		return nil
 	}
-	return []Finding{{Message: withReason("the registry denies this server", s.standing.Reason)}}
+	return []Finding{{Message: withReason("the registry denies this server", s.standing.Entry.Reason())}}
 }
 
 func withReason(message, reason string) string {

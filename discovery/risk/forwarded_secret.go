@@ -19,7 +19,7 @@ var forwardedSecret = Rule{
 }
 
 func findForwardedSecrets(s *server) []Finding {
-	if !s.fromProject() || s.Identity.Kind() != identity.Remote || s.Identity.Loopback() || s.standing.Reviewed {
+	if !s.fromProject() || s.Identity.Kind() != identity.Remote || s.Identity.Loopback() || s.reviewed() {
 		return nil
 	}
 	var found []Finding

@@ -8,8 +8,8 @@ var hardFailedServer = Rule{
 }
 
 func findHardFailedServer(s *server) []Finding {
-	if !s.standing.HardFailed {
+	if !s.standing.HardFailed() {
 		return nil
 	}
-	return []Finding{{Message: withReason("this server hard-failed an audit", s.standing.Reason)}}
+	return []Finding{{Message: withReason("this server hard-failed an audit", string(s.standing.Entry.HardFail))}}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 )
 
@@ -67,7 +68,7 @@ func findLiteralSecrets(s *server) []Finding {
 func findDormantSecrets(c discovery.Config) []Finding {
 	var found []Finding
 	for _, entry := range c.Dormant {
-		own := findLiteralSecrets(&server{Server: discovery.Server{Name: entry.Name, Client: c.Client, Definition: entry.Definition}, file: &c})
+		own := findLiteralSecrets(&server{Server: discovery.Server{Subject: identity.Subject{Name: entry.Name}, Client: c.Client, Definition: entry.Definition}, file: &c})
 		for _, f := range own[:min(len(own), maxPerRule)] {
 			f.Server, f.Message = entry.Name, "the client ignores this entry, but "+f.Message
 			found = append(found, f)

@@ -45,9 +45,9 @@ func reachOf(s *server) Reach {
 	if listed {
 		r = Reach{Known: true, Capabilities: slices.Clone(known.reach), traits: known.traits}
 	}
-	if len(s.standing.Tools.Tools) > 0 {
+	if len(s.tools.Tools) > 0 {
 		r.Known = true
-		r.add(s.standing.Tools.Capabilities()...)
+		r.add(s.tools.Capabilities()...)
 	}
 	mounts := s.mounts()
 	for _, m := range mounts {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/registry"
 )
 
 // Recaller completes findings that another machine recorded as only a rule and a severity.
@@ -23,7 +24,7 @@ func NewRecaller(opts Options) Recaller {
 
 // Recall returns a server's findings by today's standing and waivers. key tells
 // it from others of the same name and identity, whichever file it was found in.
-func (r Recaller) Recall(found discovery.Server, key string, standing Standing, recorded []Finding) []Finding {
+func (r Recaller) Recall(found discovery.Server, key string, standing registry.Standing, recorded []Finding) []Finding {
 	s := &server{Server: found, standing: standing}
 	s.Config = ""
 	for _, rule := range []Rule{deniedServer, hardFailedServer} {
@@ -37,7 +38,7 @@ func (r Recaller) Recall(found discovery.Server, key string, standing Standing, 
 		if !known {
 			rule = Rule{ID: f.Rule, Title: "A rule of a newer doorman", Fix: "Run `doorman scan` on the machine."}
 		}
-		if !rule.binding && (rule.ID != forwardedSecret.ID || !standing.Reviewed) {
+		if !rule.binding && (rule.ID != forwardedSecret.ID || !s.reviewed()) {
 			f.Server, f.Identity, f.Message, f.about = s.Name, s.Identity, rule.Title, key+f.Severity.String()
 			s.findings = append(s.findings, r.desk.complete(rule, f, s))
 		}

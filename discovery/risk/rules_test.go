@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 var machine = host.Machine{OS: "linux", Home: "/home/u", Cwd: "/home/u/app"}
@@ -252,7 +253,7 @@ func TestOddDefinitionsLeakNothing(t *testing.T) {
 		}
 		d.Command, d.URL, d.ServerArgs = discovery.NewValue([]string{"docker", "bash", "node"}[i%3], 1), d.Args[0], d.Args
 		d.Env, d.Headers, d.Helpers = []discovery.Pair{{Name: "TOKEN", Value: d.Args[1]}}, []discovery.Pair{{Name: "Authorization", Value: d.Args[2]}}, []discovery.Pair{{Name: "helper", Value: d.Args[0]}}
-		out, err := json.Marshal(assess(discovery.Inventory{Servers: []discovery.Server{{Name: "files", Definition: d}}}))
+		out, err := json.Marshal(assess(discovery.Inventory{Servers: []discovery.Server{{Subject: identity.Subject{Name: "files"}, Definition: d}}}))
 		if err != nil || strings.Contains(string(out), random) {
 			t.Fatalf("%q: %s, %v", words, out, err)
 		}

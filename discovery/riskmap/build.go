@@ -2,25 +2,33 @@ package riskmap
 
 import (
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/dossier"
 	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/gate"
 )
 
 // Options are what a map is made from besides the inventory.
 type Options struct {
-	Machine  host.Machine
+	Session  standing.Session
 	Settings config.Config
-	Now      time.Time
 	// Root is the folder that fingerprints take paths from. It defaults to the home folder.
 	Root string
-	// Force judges every server. Without it, each is judged by the registries in force in its project.
-	Force *registry.Force
+	// Only, if set, judges every server. Otherwise each is judged by the registries in force in its project.
+	Only *registry.Set
+}
+
+func (opts Options) judge() *standing.Judge {
+	if opts.Only != nil {
+		return opts.Session.JudgeBy(*opts.Only)
+	}
+	return opts.Session.Judge()
 }
 
 // Build rates an inventory. It reads the registries, the dossiers and the names
@@ -30,57 +38,52 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	if err := risk.CheckWaivers(opts.Settings.Waivers); err != nil {
 		return Map{}, err
 	}
-	m := Map{Schema: 1, Servers: make([]Server, len(inv.Servers))}
+	m := Map{Schema: 1, Servers: make([]Server, len(inv.Servers)), Unseen: inv.Unseen}
 	for _, c := range inv.Configs {
 		m.Configs = append(m.Configs, configRow(c))
 	}
-	for _, p := range inv.Problems() {
-		m.Problems = append(m.Problems, Problem(p))
-	}
-	for _, u := range inv.Unseen {
-		m.Unseen = append(m.Unseen, Unseen(u))
-	}
 
-	bench := newJudge(opts)
-	standings := make([]risk.Standing, len(inv.Servers))
+	judge := opts.judge()
+	standings := make([]registry.Standing, len(inv.Servers))
 	for i, s := range inv.Servers {
-		ruling := bench.rule(s)
-		m.Servers[i], standings[i] = serverRow(s, ruling), bench.standing(ruling)
+		judged := judge.Of(s)
+		standings[i] = judged.Standing
+		m.Servers[i] = serverRow(s, judged)
 	}
-	m.Problems = append(m.Problems, bench.problems...)
-
-	rated := risk.Assess(inv, risk.Options{Machine: opts.Machine, Root: opts.Root, Waivers: opts.Settings.Waivers, Now: opts.Now, Standings: standings})
+	machine := opts.Session.Machine
+	rated := risk.Assess(inv, risk.Options{
+		Machine: machine, Root: opts.Root, Waivers: opts.Settings.Waivers, Now: opts.Session.Now(),
+		Standings: standings, PinnedTools: judge.PinnedTools,
+	})
+	m.Problems = slices.Concat(inv.Problems(), judge.Problems())
 	m.Others = rated.Others
 	for i, rating := range rated.Servers {
 		s := &m.Servers[i]
 		s.Findings, s.Reach, s.Risk = rating.Findings, rating.Reach, risk.Worst(rating.Findings)
 	}
-	m.nameSensitiveFiles(opts.Machine)
-	m.verifyDossiers(opts.Machine, inv.Dossiers)
+	m.nameSensitiveFiles(machine)
+	m.verifyDossiers(machine, inv.Dossiers)
 	m.Summary = m.Summarize()
 	return m, nil
 }
 
 func configRow(c discovery.Config) Config {
-	row := Config{Path: c.Path, Client: c.Client, Scope: c.Scope, Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers}
+	row := Config{Path: c.Path, Client: c.Client, Scope: c.Scope, Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers, Ignored: c.Ignored}
 	if c.Error != nil {
 		row.Error = new(c.Error.Cause)
 		if c.Error.Line > 0 {
 			*row.Error = fmt.Sprintf("line %d: %s", c.Error.Line, c.Error.Cause)
 		}
 	}
-	for _, entry := range c.Ignored {
-		row.Ignored = append(row.Ignored, Ignored(entry))
-	}
 	return row
 }
 
-func serverRow(s discovery.Server, ruling registry.Ruling) Server {
+func serverRow(s discovery.Server, judged gate.Server) Server {
 	row := Server{
 		Name: s.Name, Config: s.Config, Line: s.Line, Client: s.Client, Scope: s.Scope, Project: s.Project, Plugin: s.Plugin,
 		Transport: s.Transport, Disabled: s.Disabled, URL: s.URL, Command: s.CommandLine,
 	}
-	row.setTrust(ruling)
+	row.setTrust(judged)
 	if !s.Identity.IsZero() {
 		row.Identity = new(s.Identity)
 	}
@@ -96,10 +99,13 @@ func serverRow(s discovery.Server, ruling registry.Ruling) Server {
 	return row
 }
 
-func (s *Server) setTrust(ruling registry.Ruling) {
-	s.Trust, s.TrustNote = ruling.Status.Trust(), trustNote(ruling)
-	if ruling.Status == registry.Graded || ruling.Status == registry.Denied {
-		s.Grade = string(ruling.Entry.Grade)
+func (s *Server) setTrust(judged gate.Server) {
+	status := judged.Standing.Status
+	s.Trust = status.Trust()
+	s.TrustNote = judged.Standing.Note()
+	s.admitted = judged.Admitted()
+	if status == registry.Graded || status == registry.Denied {
+		s.Grade = string(judged.Standing.Entry.Grade)
 	}
 }
 
@@ -109,7 +115,7 @@ func (m *Map) verifyDossiers(machine host.Machine, paths []string) {
 	}
 	keys, err := dossier.UserKeys(machine)
 	if err != nil {
-		m.Problems = append(m.Problems, Problem{Cause: err.Error()})
+		m.Problems = append(m.Problems, discovery.Problem{Cause: err.Error()})
 	}
 	for _, path := range paths {
 		report := dossier.VerifyFile(path, keys)

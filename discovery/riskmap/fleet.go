@@ -63,14 +63,14 @@ func Digests(id identity.Identity) []string {
 
 // BuildFleet rates what machines reported by the registries in force here.
 // Each of others has no identity, and holds findings about a client.
-func BuildFleet(fleet Fleet, servers, others []Reported, problems []Problem, opts Options) (Map, error) {
+func BuildFleet(fleet Fleet, servers, others []Reported, problems []discovery.Problem, opts Options) (Map, error) {
 	if err := risk.CheckWaivers(opts.Settings.Waivers); err != nil {
 		return Map{}, err
 	}
 	fleet.affected = map[string][]string{}
-	recaller := risk.NewRecaller(risk.Options{Machine: opts.Machine, Waivers: opts.Settings.Waivers, Now: opts.Now})
-	recall := func(r Reported, standing risk.Standing) []risk.Finding {
-		found := discovery.Server{Name: r.Name, Config: r.Config, Identity: r.Subject.Identity, Disabled: r.Disabled}
+	recaller := risk.NewRecaller(risk.Options{Machine: opts.Session.Machine, Waivers: opts.Settings.Waivers, Now: opts.Session.Now()})
+	recall := func(r Reported, standing registry.Standing) []risk.Finding {
+		found := discovery.Server{Subject: r.Subject, Config: r.Config, Disabled: r.Disabled}
 		findings := recaller.Recall(found, r.Key, standing, r.Findings)
 		for _, f := range findings {
 			fleet.affected[f.Fingerprint] = r.MachineIDs
@@ -78,34 +78,32 @@ func BuildFleet(fleet Fleet, servers, others []Reported, problems []Problem, opt
 		return findings
 	}
 	m := Map{Schema: 1, Fleet: &fleet, Servers: make([]Server, len(servers))}
-	bench := newJudge(opts)
-	force := bench.force(opts.Machine.Cwd)
-	known := byDigest(force)
+	judge := opts.judge()
+	known := byDigest(judge.Registries())
 	for i, r := range servers {
 		r.Subject.Untrusted = r.Scope == clients.Project
-		ruling := force.Judge(reveal(r, known), opts.Now)
-		standing := bench.standing(ruling)
+		judged := judge.Here(discovery.Server{Subject: reveal(r, known)})
 		s := r.Server
-		s.setTrust(ruling)
-		s.Findings = recall(r, standing)
+		s.setTrust(judged)
+		s.Findings = recall(r, judged.Standing)
 		s.Risk, s.Machines = risk.Worst(s.Findings), len(s.MachineIDs)
-		if len(standing.Tools.Tools) > 0 {
-			s.Reach.Known, s.Reach.Capabilities = true, registry.Union(s.Reach.Capabilities, standing.Tools.Capabilities()...)
+		if pinned := judge.PinnedTools(judged.Standing); len(pinned.Tools) > 0 {
+			s.Reach.Known, s.Reach.Capabilities = true, registry.Union(s.Reach.Capabilities, pinned.Capabilities()...)
 		}
 		m.Servers[i] = s
 	}
 	for _, r := range others {
-		m.Others = append(m.Others, recall(r, risk.Standing{})...)
+		m.Others = append(m.Others, recall(r, registry.Standing{})...)
 	}
 	slices.SortStableFunc(m.Others, risk.ByUrgency)
-	m.Problems = slices.Concat(problems, bench.problems)
+	m.Problems = slices.Concat(problems, judge.Problems())
 	m.Summary = m.Summarize()
 	return m, nil
 }
 
-func byDigest(force registry.Force) map[string]identity.Identity {
+func byDigest(registries registry.Set) map[string]identity.Identity {
 	known := map[string]identity.Identity{}
-	for _, layer := range force.Layers {
+	for _, layer := range registries.Layers {
 		for _, e := range slices.AppendSeq(slices.Collect(layer.Allows()), layer.Denials()) {
 			known[identity.Digest(e.Identity.String())] = e.Identity
 		}

@@ -88,6 +88,6 @@ func (g Group) Findings() []risk.Finding {
 
 // LeastTrusted returns the definition that stands worst with its registries, which differ from project to project.
 func (g Group) LeastTrusted() *Server {
-	order := []string{"denied", "unknown", "operator", "graded"}
+	order := []registry.Trust{registry.TrustDenied, registry.TrustUnknown, registry.TrustOperator, registry.TrustGraded}
 	return slices.MinFunc(g.Servers, func(a, b *Server) int { return slices.Index(order, a.Trust) - slices.Index(order, b.Trust) })
 }

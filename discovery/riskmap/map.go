@@ -11,6 +11,7 @@ import (
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/registry"
 )
 
 // Map is a rated inventory. Its text holds no secret, but may hold any
@@ -24,8 +25,8 @@ type Map struct {
 	Others   []risk.Finding `json:"findings"`
 	Dossiers []Dossier      `json:"dossiers"`
 	// Problems are why the map may be incomplete: unreadable configs, folders and registries.
-	Problems []Problem `json:"problems"`
-	Unseen   []Unseen  `json:"unseen"`
+	Problems []discovery.Problem `json:"problems"`
+	Unseen   []discovery.Unseen  `json:"unseen"`
 	// Fleet is set when the map was merged from inventories. It then has no Configs.
 	Fleet *Fleet `json:"fleet,omitzero"`
 }
@@ -62,20 +63,13 @@ func (c *Counts) Of(s risk.Severity) *int {
 
 // Config is one file that was read.
 type Config struct {
-	Path             string        `json:"path"`
-	Client           string        `json:"client"`
-	Scope            clients.Scope `json:"scope"`
-	Error            *string       `json:"error"`
-	Tracked          bool          `json:"tracked"`
-	ReadableByOthers bool          `json:"readable_by_others"`
-	Ignored          []Ignored     `json:"ignored,omitempty"`
-}
-
-// Ignored is an entry that its client will not start.
-type Ignored struct {
-	Name   string `json:"name"`
-	Line   int    `json:"line"`
-	Reason string `json:"reason"`
+	Path             string              `json:"path"`
+	Client           string              `json:"client"`
+	Scope            clients.Scope       `json:"scope"`
+	Error            *string             `json:"error"`
+	Tracked          bool                `json:"tracked"`
+	ReadableByOthers bool                `json:"readable_by_others"`
+	Ignored          []discovery.Ignored `json:"ignored,omitempty"`
 }
 
 // Server is one definition in one file.
@@ -101,10 +95,12 @@ type Server struct {
 	// Downloads is all the code that is fetched to start the server.
 	Downloads []Download `json:"downloads,omitempty"`
 
-	// Trust is graded, operator, denied or unknown, and TrustNote qualifies it.
-	Trust     string `json:"trust"`
-	TrustNote string `json:"trust_note,omitzero"`
-	Grade     string `json:"grade,omitzero"`
+	// TrustNote qualifies Trust.
+	Trust     registry.Trust `json:"trust"`
+	TrustNote string         `json:"trust_note,omitzero"`
+	Grade     string         `json:"grade,omitzero"`
+	// admitted is set when the gate lets the server be called.
+	admitted bool
 
 	Risk     risk.Severity  `json:"risk"`
 	Reach    risk.Reach     `json:"reach"`
@@ -129,26 +125,6 @@ type Dossier struct {
 	Path    string          `json:"path"`
 	Verdict dossier.Verdict `json:"recommendation"`
 	Message string          `json:"message"`
-}
-
-// Problem is something that could not be read. Path is empty when Cause names it.
-type Problem struct {
-	Path  string `json:"path,omitzero"`
-	Line  int    `json:"line,omitzero"`
-	Cause string `json:"cause"`
-}
-
-func (p Problem) Error() string {
-	if p.Path == "" {
-		return p.Cause
-	}
-	return discovery.Problem(p).Error()
-}
-
-// Unseen is a source of servers that cannot be listed from disk.
-type Unseen struct {
-	Client string `json:"client"`
-	What   string `json:"what"`
 }
 
 // Findings returns every finding, the waived included, most urgent first.

@@ -47,7 +47,7 @@ func TestAProjectsFileCountsOnlyWhenVouchedFor(t *testing.T) {
 		t.Helper()
 		files := config.Find(m, project, explicit)
 		got, err := files.Load()
-		if err != nil || got.Poll.MinGrade != grade || config.Vouches(m, project, explicit) != vouched || (files.Ignored == "") != vouched {
+		if err != nil || got.Poll.MinGrade != grade || (files.Ignored == "") != vouched {
 			t.Errorf("got %s from %+v, %v", got.Poll.MinGrade, files, err)
 		}
 	}

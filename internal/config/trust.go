@@ -80,10 +80,3 @@ func (f Files) Load() (Config, error) {
 	}
 	return Load(paths...)
 }
-
-// Vouches reports whether a project's own allows count: the user has trusted
-// it, or has passed a settings file that lies inside it. explicit is the value of --config.
-func Vouches(m host.Machine, project, explicit string) bool {
-	_, inside := host.Within(project, m.Abs(explicit))
-	return explicit != "" && inside || Trusted(m, project)
-}

@@ -70,6 +70,14 @@ func (id Identity) String() string {
 	return id.base
 }
 
+// Labelled words a server for a message, as "wiki (https://wiki.example/mcp)". Either part may be missing.
+func (id Identity) Labelled(name string) string {
+	if name == "" || id.IsZero() {
+		return name + id.String()
+	}
+	return name + " (" + id.String() + ")"
+}
+
 // MarshalText writes the identity's text.
 func (id Identity) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 
@@ -149,19 +157,3 @@ func Digest(value string) string {
 }
 
 const digestLength = 12
-
-// Use is an identity at the version that a definition pins, if any.
-type Use struct {
-	Identity Identity
-	Version  string
-}
-
-// Subject is a server as the registry judges it.
-type Subject struct {
-	Name string
-	Use
-	// Also is the other code that runs with it: bridges and extra packages.
-	Also []Use
-	// Untrusted is set when a project that the user has not trusted defines it.
-	Untrusted bool
-}

@@ -16,8 +16,8 @@ import (
 
 // Input is what a list is made from.
 type Input struct {
-	Force registry.Force
-	Now   time.Time
+	Registries registry.Set
+	Now        time.Time
 	// Resolve returns the server that a command line starts in any folder, and the line with all redacted that is not known to be harmless.
 	Resolve func(argv []string) (identity.Subject, []string)
 }

@@ -72,7 +72,7 @@ func run(t *testing.T, client, allows, existing string) ([]byte, string, error) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := export.Input{Force: r.Alone(), Now: time.Now(), Resolve: func(argv []string) (identity.Subject, []string) {
+	in := export.Input{Registries: r.Alone(), Now: time.Now(), Resolve: func(argv []string) (identity.Subject, []string) {
 		l := launch.Bare(argv)
 		return l.Subject(""), l.CommandLine
 	}}

@@ -28,7 +28,7 @@ type plan struct {
 
 func newPlan(in Input) *plan {
 	p := &plan{Input: in}
-	for _, layer := range in.Force.Layers {
+	for _, layer := range in.Registries.Layers {
 		for e := range layer.Denials() {
 			if !e.Lapsed(in.Now) {
 				p.denied = append(p.denied, p.denial(e))
@@ -55,7 +55,7 @@ func (p *plan) allow(layer registry.Layer, e registry.Entry) {
 	switch {
 	case e.Expired(p.Now):
 		p.note("left out %s: its allow has expired", e.Key)
-	case !stands || layer.Admissible(e, p.Now) != nil:
+	case !stands || layer.Refuses(e, p.Now) != nil:
 		p.note("left out %s: it is denied", e.Key)
 	case e.Identity.IsZero():
 		p.nameOnly = append(p.nameOnly, e.Key)
@@ -66,7 +66,7 @@ func (p *plan) allow(layer registry.Layer, e registry.Entry) {
 	}
 }
 
-func (p *plan) admits(s identity.Subject) bool { return p.Force.Judge(s, p.Now).Status.Allowed() }
+func (p *plan) admits(s identity.Subject) bool { return p.Registries.Judge(s, p.Now).Status.Allowed() }
 
 func (p *plan) spell(e registry.Entry) {
 	s := server{Entry: e, urls: urlsOf(e)}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -38,56 +37,30 @@ type Action struct {
 	Dir string
 }
 
-// Server is the live definition behind a call.
+// Server is the server behind a call, as package standing has judged it.
+// The zero Standing allows nothing, so a server that was never judged is blocked.
 type Server struct {
 	identity.Subject
-	// Alias is the name as the client spells it in tool names, where that differs.
-	Alias string
-	// Hyphenless is set when Name is only known from a client that writes a hyphen as an underscore.
-	Hyphenless bool
 	// Origin is the file and line of the definition, or "" if no file has it.
 	Origin string
 	// Own is set for doorman's own MCP server, run from this very binary.
-	Own bool
+	Own      bool
+	Standing registry.Standing
 }
 
-// names returns each name that a person may know the server by, its own first.
-func (s Server) names() []string {
-	const maxSpellings = 64
-	names := []string{s.Name}
-	for i := 0; s.Hyphenless && i < len(s.Name) && len(names) < maxSpellings; i++ {
-		if s.Name[i] == '_' {
-			for _, name := range names {
-				names = append(names, name[:i]+"-"+name[i+1:])
-			}
-		}
+// Admitted reports whether the server may be called at all. Decide may still object to one call.
+func (s Server) Admitted() bool {
+	if s.Standing.Status == registry.Denied {
+		return false
 	}
-	if s.Alias != "" && s.Alias != s.Name {
-		names = append(names, s.Alias)
-	}
-	return names
-}
-
-// Subjects returns the server under each name that a registry may know it by.
-func (s Server) Subjects() []identity.Subject {
-	var subjects []identity.Subject
-	for _, name := range s.names() {
-		subject := s.Subject
-		subject.Name = name
-		subjects = append(subjects, subject)
-	}
-	return subjects
+	return s.Own || s.Standing.Status.Allowed() && s.Standing.Err == nil
 }
 
 // Policy is everything that a decision depends on, besides the action.
 type Policy struct {
-	Force registry.Force
-	// ForceError is why a registry is missing from Force.
-	ForceError error
-	Rules      []Rule
-	Monitor    bool
-	Places     Places
-	Now        time.Time
+	Rules   []Rule
+	Monitor bool
+	Places  Places
 }
 
 // Decide judges one action.
@@ -97,11 +70,10 @@ func (p Policy) Decide(a Action) Decision {
 	if a.Kind != MCP {
 		return Decision{slices.Concat(reasons, opacity(reach)), p.Monitor}
 	}
-	ruling := p.ruling(a.Server)
-	reasons = slices.Concat(p.standing(a.Server, ruling), reasons)
-	approved := slices.ContainsFunc(ruling.ApprovedTools, a.calls)
+	reasons = slices.Concat(p.standing(a.Server), reasons)
+	approved := slices.ContainsFunc(a.Server.Standing.ApprovedTools, a.calls)
 	for _, reason := range slices.Concat(
-		toolStanding(a, ruling, approved), outboundCredential(a, reach), p.Places.exposure(reach), opacity(reach), p.userRules(a),
+		toolStanding(a, approved), outboundCredential(a, reach), p.Places.exposure(reach), opacity(reach), p.userRules(a),
 	) {
 		if reason.Code.Meaning().Verdict == Auth {
 			if approved {

@@ -32,7 +32,23 @@ const allowlist = `{"servers": {
 
 const denylist = `{"servers": {"evil": {"decision": "deny", "url": "https://evil.example"}, "bad_name": {"decision": "deny"}}}`
 
-func newPolicy(t testing.TB) gate.Policy {
+// policy has a registry judge each server first, as package standing does.
+type policy struct {
+	gate.Policy
+	registries registry.Set
+}
+
+func (p policy) judged(s gate.Server) gate.Server {
+	s.Standing = p.registries.Judge(s.Subject, time.Now())
+	return s
+}
+
+func (p policy) Decide(a gate.Action) gate.Decision {
+	a.Server = p.judged(a.Server)
+	return p.Policy.Decide(a)
+}
+
+func newPolicy(t testing.TB) policy {
 	t.Helper()
 	r, err := registry.Parse(registry.Location{Dir: "/home/u/.doorman/registry"}, func(name string) ([]byte, error) {
 		if text, ok := map[string]string{registry.AllowFile: allowlist, registry.DenyFile: denylist}[name]; ok {
@@ -45,7 +61,7 @@ func newPolicy(t testing.TB) gate.Policy {
 	}
 	machine := host.Machine{OS: "linux", Home: "/home/u", Cwd: "/home/u/app"}
 	places := gate.Places{Machine: machine, Binary: "/opt/bin/dm", Registries: []string{"/home/u/app/registry"}}
-	return gate.Policy{Force: r.Alone(), Places: places, Now: time.Now()}
+	return policy{gate.Policy{Places: places}, r.Alone()}
 }
 
 func server(name, text string) gate.Server {
@@ -209,12 +225,12 @@ func TestPinnedTools(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := registry.Empty(registry.Location{})
+	r := registry.Empty(registry.Location{}).Draft(nil)
 	entry := registry.Entry{Key: "wiki", Identity: wiki().Identity, Basis: registry.BasisOperator, ApprovedTools: []string{"exec", "new_but_approved"}}
 	if err := r.Admit(entry, &tools, registry.Stamp{}); err != nil {
 		t.Fatal(err)
 	}
-	p := gate.Policy{Force: r.Alone()}
+	p := policy{registries: r.Alone()}
 	for tool, want := range map[string]gate.Code{"get-page": "", "get_page": gate.ToolUnpinned, "run_command": gate.ToolCritical, "exec": "", "new_but_approved": "", "": ""} {
 		expect(t, tool, p.Decide(gate.Action{Server: wiki(), Tool: tool}), want)
 	}
@@ -229,7 +245,7 @@ func TestPinnedTools(t *testing.T) {
 		`{"name": "exec", "description": "new"}`: gate.ToolChanged, `{"name": "new"}`: gate.ToolUnpinned,
 	} {
 		tool, _ := manifest.NewTool([]byte(definition))
-		expect(t, definition, p.Screen(wiki())(tool), want)
+		expect(t, definition, p.Screen(p.judged(wiki()))(tool), want)
 	}
 }
 

@@ -35,7 +35,7 @@ func (p Policy) userRules(a Action) []Reason {
 
 func (r Rule) matches(a Action) bool {
 	id := a.Server.Identity
-	names := append(a.Server.names(), id.String(), id.Base().String(), strings.Replace(id.Base().String(), "/%40", "/@", 1))
+	names := append(a.Server.Names(), id.String(), id.Base().String(), strings.Replace(id.Base().String(), "/%40", "/@", 1))
 	if r.Server != "" && !slices.ContainsFunc(names, newPattern(r.Server).matches) ||
 		r.Tool != "" && (a.Tool == "" || !newPattern(a.spelt(r.Tool)).matches(a.spelt(a.Tool))) {
 		return false

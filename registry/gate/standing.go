@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,37 +13,21 @@ import (
 	"github.com/doorman/doorman/registry/manifest"
 )
 
-// ruling says where a server stands. A denial counts under any of its names, and
-// an allow under another only if its own cannot be a key or has lost its hyphens.
-func (p Policy) ruling(s Server) registry.Ruling {
-	var ruling registry.Ruling
-	for i, subject := range s.Subjects() {
-		switch next := p.Force.Judge(subject, p.Now); {
-		case next.Status == registry.Denied:
-			return next
-		case i == 0, ruling.Status == registry.Unknown && (s.Hyphenless || registry.ValidKey(s.Name) != nil):
-			ruling = next
-		}
-	}
-	return ruling
-}
-
 // standing objects to a server that the registries do not allow.
-func (p Policy) standing(s Server, r registry.Ruling) []Reason {
+func (p Policy) standing(s Server) []Reason {
+	r := s.Standing
 	switch {
+	case s.Admitted():
+		return nil
 	case r.Status == registry.Denied:
 		return []Reason{p.denial(s, r)}
-	case s.Own:
-		return nil
-	case p.ForceError != nil && !onlyMissing(p.ForceError):
-		return []Reason{Because(RegistryDamaged, "a registry cannot be read: %v", p.ForceError).WithFix("A person can run `doorman check` to see what is wrong.")}
-	case p.ForceError != nil:
-		return []Reason{Because(RegistryMissing, "%v", p.ForceError).WithFix("A person can point $%s at a registry, or unset it.", registry.DirVariable)}
-	case len(p.Force.Layers) == 0:
+	case r.Err != nil && !onlyMissing(r.Err):
+		return []Reason{Because(RegistryDamaged, "a registry cannot be read: %v", r.Err).WithFix("A person can run `doorman check` to see what is wrong.")}
+	case r.Err != nil:
+		return []Reason{Because(RegistryMissing, "%v", r.Err).WithFix("A person can point $%s at a registry, or unset it.", registry.DirVariable)}
+	case r.NoRegistry:
 		return []Reason{Because(RegistryMissing, "there is no registry, so %s is not allowed", s.label()).
 			WithFix("A person can run `doorman allow %s` to start one, or `doorman pull` to fetch the team's.", s.handle())}
-	case r.Status.Allowed():
-		return nil
 	}
 	return []Reason{p.shortfall(s, r)}
 }
@@ -54,7 +39,7 @@ func onlyMissing(err error) bool {
 	return errors.Is(err, registry.ErrMissing)
 }
 
-func (p Policy) denial(s Server, r registry.Ruling) Reason {
+func (p Policy) denial(s Server, r registry.Standing) Reason {
 	reason := Because(ServerDenied, "%s is denied as %q in %s: %s",
 		s.described(), r.Entry.Key, p.Places.Machine.Tilde(r.Layer.Dir), Shown(r.Entry.Reason(), 300))
 	if r.Entry.Failed() {
@@ -64,7 +49,7 @@ func (p Policy) denial(s Server, r registry.Ruling) Reason {
 }
 
 // shortfall says how a server that is not denied falls short of being allowed.
-func (p Policy) shortfall(s Server, r registry.Ruling) Reason {
+func (p Policy) shortfall(s Server, r registry.Standing) Reason {
 	var reason Reason
 	switch r.Status {
 	case registry.OtherIdentity:
@@ -85,17 +70,20 @@ func (p Policy) shortfall(s Server, r registry.Ruling) Reason {
 	case registry.Expired:
 		reason = Because(AllowExpired, "the allow of %s expired at %s", s.described(), r.Entry.ExpiresAt.UTC().Format(time.RFC3339))
 	default:
-		reason = Because(ServerUnknown, "%s is unknown: no registry in force allows it", s.described())
-		for _, layer := range p.Force.Layers {
-			if defect, ok := layer.Inert(s.Subject); ok && layer.Ignored == "" {
-				reason = Because(ServerUnknown, "%s is unknown: its entry in %s admits nothing, because %v", s.described(), p.Places.Machine.Tilde(defect.Path), defect.Err)
-			}
-			if layer.Ignored != "" && layer.Alone().Judge(s.Subject, p.Now).Status > registry.OtherIdentity {
-				reason = Because(ServerUnknown, "%s is unknown: its allow in %s does not count, because %s", s.described(), p.Places.Machine.Tilde(layer.Dir), layer.Ignored)
-			}
-		}
+		reason = Because(ServerUnknown, "%s is unknown: %s", s.described(), p.whyUnknown(r.NearMiss))
 	}
 	return reason.WithFix("A person who has reviewed it can run `doorman allow %s`.", s.handle())
+}
+
+func (p Policy) whyUnknown(miss *registry.NearMiss) string {
+	m := p.Places.Machine
+	switch {
+	case miss == nil:
+		return "no registry in force allows it"
+	case miss.Layer.Ignored != "":
+		return fmt.Sprintf("its allow in %s does not count, because %s", m.Tilde(miss.Layer.Dir), miss.Layer.Ignored)
+	}
+	return fmt.Sprintf("its entry in %s admits nothing, because %v", m.Tilde(miss.Defect.Path), miss.Defect.Err)
 }
 
 // described is the label with the identity and the place of the definition.
@@ -109,17 +97,10 @@ func (s Server) described() string {
 	return s.label() + " (" + s.Identity.String() + ", from " + s.Origin + ")"
 }
 
-// pinned returns the tool list that an allowed server is held to, or nil.
-func pinned(r registry.Ruling) (*manifest.Manifest, error) {
-	if !r.Status.Allowed() {
-		return nil, nil
-	}
-	return r.Layer.Pinned(r.Entry)
-}
-
 // toolStanding holds a call to the server's pinned tool list.
-func toolStanding(a Action, r registry.Ruling, approved bool) []Reason {
-	list, err := pinned(r)
+func toolStanding(a Action, approved bool) []Reason {
+	r := a.Server.Standing
+	list, err := r.PinnedTools()
 	if err != nil {
 		return []Reason{damagedPin(err)}
 	}
@@ -168,8 +149,7 @@ func changedTool(a Action) Reason {
 // Screen returns the judge of the tools that a server lists: one that does not
 // pass is kept from the agent. It returns nil if the server's allow pins no tools.
 func (p Policy) Screen(s Server) func(manifest.Tool) Decision {
-	ruling := p.ruling(s)
-	list, err := pinned(ruling)
+	list, err := s.Standing.PinnedTools()
 	if err != nil {
 		return func(manifest.Tool) Decision { return Refuse(damagedPin(err)) }
 	}
@@ -183,7 +163,7 @@ func (p Policy) Screen(s Server) func(manifest.Tool) Decision {
 	return func(tool manifest.Tool) Decision {
 		a := Action{Server: s, Tool: tool.Name}
 		switch _, known := list.Find(tool.Name); {
-		case digests[tool.Digest()], !known && slices.Contains(ruling.ApprovedTools, tool.Name):
+		case digests[tool.Digest()], !known && slices.Contains(s.Standing.ApprovedTools, tool.Name):
 			return Decision{}
 		case known:
 			return Decision{[]Reason{changedTool(a)}, p.Monitor}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
 )
@@ -69,22 +70,22 @@ func (c *allow) checkArgs(cmd *cobra.Command, args []string) error {
 
 func (c *allow) run(ctx context.Context, argument string) error {
 	at := c.location()
-	groups, err := c.nearby(ctx, at)
-	if err != nil {
-		return err
-	}
 	saved, err := registry.LoadOrEmpty(at)
 	if err != nil {
 		return err
 	}
-	named, err := diffs.Resolve(c.serverName(argument), saved, groups...)
+	nearby, err := c.nearby(ctx, saved)
+	if err != nil {
+		return err
+	}
+	named, err := nearby.Resolve(argument, saved)
 	if err != nil {
 		return err
 	}
 	if len(named) > 1 {
 		return c.ambiguous(named, at)
 	}
-	results, err := c.admit(at, named)
+	results, err := c.admit(saved, named)
 	if err != nil {
 		return err
 	}
@@ -100,35 +101,35 @@ func (c *allow) run(ctx context.Context, argument string) error {
 	return nil
 }
 
-func (c *allow) ambiguous(named []diffs.Named, at registry.Location) error {
+func (c *allow) ambiguous(named []standing.Named, at registry.Location) error {
 	text := named[0].Name + " names more than one server; say which:"
 	for _, n := range named {
-		which := escape.Shell(n.Identity.WithVersion(n.Subject().Version))
-		text += fmt.Sprintf("\n  doorman allow %s%s  # in %s", which, c.registryFlags(at), escape.Line(n.Sightings[0].Config))
+		which := escape.Shell(n.Identity.WithVersion(n.Server().Version))
+		text += fmt.Sprintf("\n  doorman allow %s%s  # in %s", which, c.registryFlags(at), escape.Line(n.Servers[0].Config))
 	}
 	return errors.New(text)
 }
 
 // admit allows the servers, heeding every denial that this machine knows of.
 // A refusal stops it, except that --installed goes on to the next server.
-func (c *allow) admit(at registry.Location, named []diffs.Named) (results []decisionResult, err error) {
+func (c *allow) admit(saved *registry.Registry, named []standing.Named) (results []decisionResult, err error) {
+	at := saved.Location
 	expires, err := c.expiry()
 	if err != nil {
 		return nil, err
 	}
-	others, err := registry.LoadOthers(c.machine, at)
+	others, err := c.session().Others(at)
 	if err != nil {
 		return nil, err
 	}
-	err = c.update(at, "allow", func(r *registry.Registry, by registry.Stamp) error {
-		r.Others = others
-		for _, each := range append([]*registry.Registry{r}, others...) {
-			failures, err := proposedHardFails(each)
-			if err != nil {
-				return err
-			}
-			r.Others = append(r.Others, diffs.Denying(registry.Location{Dir: git.RevokeBranch}, failures))
+	for _, each := range append([]*registry.Registry{saved}, others...) {
+		failures, err := proposedHardFails(each)
+		if err != nil {
+			return nil, err
 		}
+		others = append(others, diffs.Denying(registry.Location{Dir: git.RevokeBranch}, failures))
+	}
+	err = c.update(at, others, "allow", func(r *registry.Draft, by registry.Stamp) error {
 		for _, n := range named {
 			decided, err := diffs.Decision{Named: n, Why: c.why, Expires: expires, Tools: c.tools}.Allow(r, by)
 			switch {
@@ -145,7 +146,7 @@ func (c *allow) admit(at registry.Location, named []diffs.Named) (results []deci
 	return results, err
 }
 
-func (c *allow) refusal(n diffs.Named, err error) error {
+func (c *allow) refusal(n standing.Named, err error) error {
 	denied, ok := errors.AsType[*registry.DeniedError](err)
 	switch {
 	case !ok:
@@ -160,22 +161,23 @@ func (c *allow) refusal(n diffs.Named, err error) error {
 }
 
 // warnIfIdle says so when an allow will not let its server through in this folder.
-func (c *allow) warnIfIdle(at registry.Location, n diffs.Named) {
-	force, err := c.inForce()
-	ruling := force.Judge(n.Subject(), c.now())
-	layer := slices.IndexFunc(force.Layers, func(l registry.Layer) bool { return l.Dir == at.Dir })
+func (c *allow) warnIfIdle(at registry.Location, n standing.Named) {
+	judge := c.session().Judge()
+	judged := judge.Here(n.Server()).Standing
+	layers := judge.Registries().Layers
+	layer := slices.IndexFunc(layers, func(l registry.Layer) bool { return l.Dir == at.Dir })
 	switch {
-	case err != nil:
-		c.note("the gate blocks every call until this is repaired: %v", err)
-	case ruling.Status == registry.Denied:
-		c.note("this has no effect here: %s is denied (%s)", ruling.Entry.Key, ruling.Entry.Reason())
-	case ruling.Status.Allowed():
-	case layer >= 0 && force.Layers[layer].Ignored != "":
-		c.note("this has no effect here: %s", force.Layers[layer].Ignored)
+	case judged.Err != nil:
+		c.note("the gate blocks every call until this is repaired: %v", judged.Err)
+	case judged.Status == registry.Denied:
+		c.note("this has no effect here: %s is denied (%s)", judged.Entry.Key, judged.Entry.Reason())
+	case judged.Status.Allowed():
+	case layer >= 0 && layers[layer].Ignored != "":
+		c.note("this has no effect here: %s", layers[layer].Ignored)
 	case c.dryRun:
 	case layer < 0:
 		c.note("this has no effect here: that registry is not one of those in force in this folder")
-	case ruling.Status == registry.UntrustedName:
+	case judged.Status == registry.UntrustedName:
 		c.note("this has no effect here: a name alone does not admit what an untrusted project defines")
 	}
 }

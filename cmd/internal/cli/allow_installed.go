@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/cmd/internal/inuse"
-	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
@@ -22,8 +22,8 @@ func (c *allow) runInstalled(ctx context.Context) error {
 	at := c.location()
 	// Whatever would refuse the answers is better heard before the questions.
 	_, badExpiry := c.expiry()
-	_, damaged := registry.LoadOrEmpty(at)
-	_, otherDamaged := registry.LoadOthers(c.machine, at)
+	saved, damaged := registry.LoadOrEmpty(at)
+	_, otherDamaged := c.session().Others(at)
 	if err := cmp.Or(badExpiry, c.writable(at), damaged, otherDamaged); err != nil {
 		return err
 	}
@@ -46,15 +46,15 @@ func (c *allow) runInstalled(ctx context.Context) error {
 	fmt.Fprintln(out, "The gate would block these servers:")
 	c.listBlocked(out, blocked)
 
-	var named []diffs.Named
+	var named []standing.Named
 	for _, b := range c.choose(blocked) {
-		named = append(named, diffs.NamedBy(diffs.Sightings(c.machine, at, discovery.Inventory{Servers: b.Definitions})))
+		named = append(named, standing.NamedBy(standing.SeenFrom(c.machine, at, b.Definitions)))
 	}
 	if len(named) == 0 {
 		fmt.Fprintln(out, "Nothing was allowed.")
 		return c.report(nil, nil)
 	}
-	results, err := c.admit(at, named)
+	results, err := c.admit(saved, named)
 	if err != nil {
 		return err
 	}
@@ -66,15 +66,15 @@ func (c *allow) runInstalled(ctx context.Context) error {
 }
 
 // choose asks about each server that is not denied. The end of the input answers no to the rest.
-func (c *allow) choose(blocked []inuse.Blocked) (chosen []inuse.Blocked) {
-	blocked = slices.DeleteFunc(blocked, func(b inuse.Blocked) bool { return b.Denied })
+func (c *allow) choose(blocked []riskmap.Blocked) (chosen []riskmap.Blocked) {
+	blocked = slices.DeleteFunc(blocked, func(b riskmap.Blocked) bool { return b.Denied })
 	if c.yes {
 		return blocked
 	}
 	keyboard, _ := c.stdin.(*os.File)
 	answers := bufio.NewScanner(c.stdin)
 	for _, b := range blocked {
-		fmt.Fprintf(c.stderr, "Allow %s, risk %s? [y/N/q] ", escape.Line(diffs.Named{Name: b.Name, Identity: b.Identity}.String()), b.Risk)
+		fmt.Fprintf(c.stderr, "Allow %s, risk %s? [y/N/q] ", escape.Line(b.Identity.Labelled(b.Name)), b.Risk)
 		answered := answers.Scan()
 		if !answered || !isTerminal(keyboard) {
 			fmt.Fprintln(c.stderr)
@@ -94,22 +94,22 @@ func (c *allow) choose(blocked []inuse.Blocked) (chosen []inuse.Blocked) {
 }
 
 // wouldBlock returns the chosen ones of the user's servers that the gate would block.
-func (a *app) wouldBlock(ctx context.Context, chosen func(discovery.Server) bool) ([]inuse.Blocked, error) {
+func (a *app) wouldBlock(ctx context.Context, chosen func(discovery.Server) bool) ([]riskmap.Blocked, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	inv, err := inuse.Inventory(ctx, a.machine)
+	inv, err := a.session().InUse(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, problem := range inv.Problems() {
 		a.note("some servers may be missing from the list: %v", problem)
 	}
-	return inuse.WouldBlock(a.checkpoint(), settings, inv, chosen)
+	return riskmap.WouldBlock(inv, riskmap.Options{Session: a.sessionWithoutConfig(), Settings: settings}, chosen)
 }
 
-func (a *app) listBlocked(w io.Writer, blocked []inuse.Blocked) {
+func (a *app) listBlocked(w io.Writer, blocked []riskmap.Blocked) {
 	for _, b := range blocked {
 		where := "in " + a.machine.Tilde(b.Configs[0])
 		if more := len(b.Configs) - 1; more > 0 {
@@ -120,7 +120,7 @@ func (a *app) listBlocked(w io.Writer, blocked []inuse.Blocked) {
 		} else if b.Note != "" {
 			where += "; " + b.Note
 		}
-		fmt.Fprintf(w, "  risk %-8s  %s\n", b.Risk, escape.Line(diffs.Named{Name: b.Name, Identity: b.Identity}.String()))
+		fmt.Fprintf(w, "  risk %-8s  %s\n", b.Risk, escape.Line(b.Identity.Labelled(b.Name)))
 		for _, detail := range []string{where, b.Finding} {
 			if detail != "" {
 				fmt.Fprintf(w, "%17s%s\n", "", escape.Line(detail))

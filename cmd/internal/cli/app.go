@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
 
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
-	"github.com/doorman/doorman/registry"
 )
 
 // app is what every command is given: the machine, the clock and the streams.
@@ -22,6 +23,23 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	configFile     string
+}
+
+// session is where this command runs.
+func (a *app) session() standing.Session {
+	// Without its own path, doorman only fails to know itself as a server.
+	binary, _ := os.Executable()
+	s := standing.Session{Machine: a.machine, Now: a.now, Binary: binary, LookPath: exec.LookPath}
+	if a.configFile != "" {
+		s.ConfigFile = a.machine.Abs(a.configFile)
+	}
+	return s
+}
+
+func (a *app) sessionWithoutConfig() standing.Session {
+	s := a.session()
+	s.ConfigFile = ""
+	return s
 }
 
 // say prints one line of a result.
@@ -46,12 +64,6 @@ func (a *app) settingsFiles(project string) config.Files {
 // settings returns the settings in force in the current project.
 func (a *app) settings() (config.Config, error) {
 	return a.settingsFiles(a.machine.Project()).Load()
-}
-
-// inForce returns the registries that the gate obeys in the current project.
-func (a *app) inForce() (registry.Force, error) {
-	project := a.machine.Project()
-	return registry.InForce(a.machine, project, config.Vouches(a.machine, project, a.configFile))
 }
 
 // interruptible is for commands that have something to clean up when they are stopped.

@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 )
@@ -77,68 +76,33 @@ func (d *decide) expiry() (time.Time, error) {
 	return at, nil
 }
 
-// nearby returns the configured servers in groups, nearest first: those that apply here, then other projects'.
-func (d *decide) nearby(ctx context.Context, at registry.Location) ([][]diffs.Sighting, error) {
-	project := d.machine.Project()
-	var here, elsewhere discovery.Inventory
-	user := discovery.User(d.machine)
-	for _, s := range user.Servers {
-		if _, applies := host.Within(s.Project, d.machine.Cwd); applies || s.Project == "" {
-			here.Servers = append(here.Servers, s)
-		} else {
-			elsewhere.Servers = append(elsewhere.Servers, s)
-		}
-	}
-	var own []diffs.Sighting
-	if at.Project != "" {
+// nearby returns the servers that a person may mean in a registry.
+func (d *decide) nearby(ctx context.Context, r *registry.Registry) (standing.Nearby, error) {
+	var own []discovery.Server
+	if r.Project != "" {
 		var err error
-		if own, _, err = d.inventoryOf(ctx, at); err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(own, diffs.Sighting.InFleet) {
-			saved, err := registry.LoadOrEmpty(at)
-			if err != nil {
-				return nil, err
-			}
-			own = diffs.WithoutNamesakes(own, saved, diffs.Sightings(d.machine, at, user))
-		}
-	}
-	if _, holdsHome := host.Within(project, d.machine.Home); !holdsHome && project != at.Project {
-		inv, err := discovery.Project(ctx, d.machine, project)
+		own, _, err = job.Inventory(ctx, d.session(), r.Location)
 		if err != nil {
-			return nil, err
+			return standing.Nearby{}, err
 		}
-		here.Servers = append(here.Servers, inv.Servers...)
 	}
-	return [][]diffs.Sighting{own, diffs.Sightings(d.machine, at, here), diffs.Sightings(d.machine, at, elsewhere)}, nil
-}
-
-// serverName turns a client's whole tool name, such as mcp__wiki__search, into its server's name.
-func (d *decide) serverName(argument string) string {
-	name, _, isTool := discovery.SplitToolName(argument)
-	if !isTool {
-		return argument
-	}
-	if found := discovery.Lookup(d.machine, discovery.Call{Client: clients.ClaudeCode, Tool: argument}); len(found.Matches) > 0 {
-		return found.Matches[0].Server.Name
-	}
-	return name
+	return d.session().Nearby(ctx, r, own)
 }
 
 // update runs change on a registry and saves the result, unless this is a dry run.
-func (d *decide) update(at registry.Location, command string, change func(*registry.Registry, registry.Stamp) error) error {
+func (d *decide) update(at registry.Location, others []*registry.Registry, command string, change func(*registry.Draft, registry.Stamp) error) error {
 	if err := d.writable(at); err != nil {
 		return err
 	}
 	by := registry.Stamp{Now: d.now(), Command: "doorman " + command}
 	if !d.dryRun {
-		return registry.Update(at, by, func(r *registry.Registry) error { return change(r, by) })
+		return registry.Update(at, others, by, func(r *registry.Draft) error { return change(r, by) })
 	}
 	r, err := registry.LoadOrEmpty(at)
 	if err != nil {
 		return err
 	}
-	return change(r, by)
+	return change(r.Draft(others), by)
 }
 
 // report prints decisions as JSON, or each as the line that describe gives.
@@ -160,7 +124,7 @@ func (d *decide) result(decision string, at registry.Location, id identity.Ident
 
 // sentence words a result: "Allowed wiki (https://…) in ~/.doorman/registry".
 func (d *decide) sentence(r decisionResult, would, did string) string {
-	server := diffs.Named{Name: r.Key, Identity: r.Identity}.String()
+	server := r.Identity.Labelled(r.Key)
 	switch where := " in " + d.machine.Tilde(r.Registry); {
 	case !r.Changed:
 		return server + " is already " + strings.ToLower(did) + where + "; nothing changed."

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,20 +35,19 @@ func (d *decide) deny(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	groups, err := d.nearby(ctx, at)
+	saved, err := registry.LoadOrEmpty(at)
 	if err != nil {
 		return err
 	}
-	name := d.serverName(argument)
+	nearby, err := d.nearby(ctx, saved)
+	if err != nil {
+		return err
+	}
 	var results []decisionResult
-	err = d.update(at, "deny", func(r *registry.Registry, by registry.Stamp) error {
-		named, err := diffs.Resolve(name, r, groups...)
+	err = d.update(at, nil, "deny", func(r *registry.Draft, by registry.Stamp) error {
+		named, err := nearby.ToDeny(argument, r.Registry)
 		if err != nil {
 			return err
-		}
-		// The name may be allowed for another server than the configs now mean by it.
-		if old, ok := r.Allowed(name); ok && !old.Identity.IsZero() && !slices.ContainsFunc(named, func(n diffs.Named) bool { return n.Identity == old.Identity }) {
-			named = slices.Insert(named, 0, diffs.Named{Name: name, Identity: old.Identity})
 		}
 		for _, n := range named {
 			decided, err := diffs.Decision{Named: n, Why: d.why, Expires: expires}.Deny(r, by)
@@ -63,7 +61,7 @@ func (d *decide) deny(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	if !d.dryRun && !at.AppliesIn(d.machine, d.machine.Project()) {
+	if !d.dryRun && !d.session().InForce(at) {
 		defer d.note("this has no effect here: that registry is not one of those in force in this folder")
 	}
 	return d.report(results, func(r decisionResult) string {

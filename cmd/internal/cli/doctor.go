@@ -26,8 +26,7 @@ It exits 1 only when something that was installed is broken.`,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		at := a.checkpoint()
-		at.Machine.Cwd = a.machine.Abs(append(args, ".")[0])
+		at := a.session().In(a.machine.Abs(append(args, ".")[0]))
 		if !textfile.IsFolder(at.Machine.Cwd) {
 			return fmt.Errorf("%s is not a folder; name a project's, or none for this one", at.Machine.Cwd)
 		}

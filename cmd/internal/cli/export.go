@@ -53,7 +53,7 @@ settings and comments. On Linux that file is:
 }
 
 func (a *app) export(format export.Format, dir, output string) error {
-	force, err := a.exported(dir)
+	registries, err := a.exported(dir)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *app) export(format export.Format, dir, output string) error {
 			return err
 		}
 	}
-	text, notes, err := format.Export(export.Input{Force: force, Now: a.now(), Resolve: a.resolveAnywhere}, existing)
+	text, notes, err := format.Export(export.Input{Registries: registries, Now: a.now(), Resolve: a.resolveAnywhere}, existing)
 	if err != nil {
 		return fmt.Errorf("%s: %w; it was left as it is", output, err)
 	}
@@ -103,24 +103,25 @@ func (a *app) nativeFile(format export.Format, name string) ([]byte, error) {
 }
 
 // exported returns the registry in dir, or else those in force. All must be readable, since any may deny.
-func (a *app) exported(dir string) (registry.Force, error) {
+func (a *app) exported(dir string) (registry.Set, error) {
 	if dir != "" {
 		r, err := registry.Load(registry.At(a.machine, dir))
 		if err != nil {
-			return registry.Force{}, err
+			return registry.Set{}, err
 		}
 		return r.Alone(), nil
 	}
-	force, err := a.inForce()
-	if err == nil && len(force.Layers) == 0 {
+	registries := a.session().Registries()
+	err := registries.Err
+	if err == nil && len(registries.Layers) == 0 {
 		err = fmt.Errorf("%w here; run `doorman pull`, or name one with --registry", registry.ErrMissing)
 	}
-	for _, layer := range force.Layers {
+	for _, layer := range registries.Layers {
 		if layer.Ignored != "" {
 			a.note("only the denials of %s count: %s", a.machine.Tilde(layer.Dir), layer.Ignored)
 		}
 	}
-	return force, err
+	return registries, err
 }
 
 // resolveAnywhere resolves a command line in a folder that is no project's, since a native list admits it in every folder.

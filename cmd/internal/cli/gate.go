@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 )
 
@@ -31,21 +29,10 @@ reason on stderr. Whatever goes wrong, the gate blocks; it never exits 1.`,
 		// The process lives for one call, so it collects garbage only if it grows large.
 		debug.SetGCPercent(-1)
 		debug.SetMemoryLimit(400 << 20)
-		if code := hook.Run(a.checkpoint(), hook.Client(*client), a.stdin).Deliver(a.stdout, a.stderr); code != 0 {
+		if code := hook.Run(a.session(), hook.Client(*client), a.stdin).Deliver(a.stdout, a.stderr); code != 0 {
 			return exitWith(code)
 		}
 		return nil
 	}
 	return cmd
-}
-
-// checkpoint is where the gate and the proxy judge calls.
-func (a *app) checkpoint() checkpoint.Checkpoint {
-	// Without its own path, doorman only fails to know itself as a server.
-	binary, _ := os.Executable()
-	at := checkpoint.Checkpoint{Machine: a.machine, Binary: binary, Now: a.now}
-	if a.configFile != "" {
-		at.ConfigFile = a.machine.Abs(a.configFile)
-	}
-	return at
 }

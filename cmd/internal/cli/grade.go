@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/cmd/internal/inuse"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -115,7 +116,7 @@ func (a *app) gradeServer(ctx context.Context, grader builtin.Grader, text strin
 	if err != nil {
 		return nil, err
 	}
-	var versions []inuse.Definition
+	var versions []discovery.Server
 	if !isURL {
 		if versions, err = a.configuredServers(ctx, text); err != nil {
 			return nil, err
@@ -142,12 +143,13 @@ func (a *app) gradeServer(ctx context.Context, grader builtin.Grader, text strin
 	return results, nil
 }
 
-func (a *app) gradeConfigured(ctx context.Context, grader builtin.Grader, found inuse.Definition, launch bool) (builtin.Result, error) {
+func (a *app) gradeConfigured(ctx context.Context, grader builtin.Grader, found discovery.Server, launch bool) (builtin.Result, error) {
+	origin := escape.Line(a.session().Origin(found))
 	switch {
 	case found.Identity.Kind() == identity.Remote:
 		return grader.Target(ctx, poller.Target{Identity: found.Identity, Names: []string{found.Name}, URLs: []string{found.URL}, UserNamed: found.UserNamed}), nil
 	case len(found.CommandLine) == 0:
-		return builtin.Result{}, fmt.Errorf("%s does not say where %s is; pass its URL", inuse.Place(a.machine, found.Server), found.Name)
+		return builtin.Result{}, fmt.Errorf("%s does not say where %s is; pass its URL", origin, found.Name)
 	}
 	words := make([]string, len(found.CommandLine))
 	for i, word := range found.CommandLine {
@@ -155,10 +157,10 @@ func (a *app) gradeConfigured(ctx context.Context, grader builtin.Grader, found 
 	}
 	command := strings.Join(words, " ")
 	if !launch {
-		return builtin.Result{}, fmt.Errorf("%s is a local server, and grading it runs this command from %s:\n  %s\npass --launch to run it", escape.Line(found.Name), inuse.Place(a.machine, found.Server), command)
+		return builtin.Result{}, fmt.Errorf("%s is a local server, and grading it runs this command from %s:\n  %s\npass --launch to run it", escape.Line(found.Name), origin, command)
 	}
-	a.note("launching, from %s: %s", inuse.Place(a.machine, found.Server), command)
-	return grader.Launch(ctx, found.Server), nil
+	a.note("launching, from %s: %s", origin, command)
+	return grader.Launch(ctx, found), nil
 }
 
 // typedURL tells a URL from a name, a purl or a command, any of which may hold one.
@@ -170,13 +172,13 @@ func typedURL(text string) (id identity.Identity, isURL bool, err error) {
 	return id, true, err
 }
 
-func (a *app) configuredServers(ctx context.Context, text string) ([]inuse.Definition, error) {
-	found, err := inuse.Find(ctx, a.machine, text)
-	if undefined, ok := errors.AsType[inuse.UndefinedError](err); ok {
+func (a *app) configuredServers(ctx context.Context, text string) ([]discovery.Server, error) {
+	found, err := a.session().Definitions(ctx, text)
+	if undefined, ok := errors.AsType[standing.UndefinedError](err); ok {
 		for _, problem := range undefined.Unread {
 			a.note("could not read %v", problem)
 		}
-	} else if _, ok := errors.AsType[inuse.ScanError](err); ok {
+	} else if _, ok := errors.AsType[standing.ScanError](err); ok {
 		err = unfinished(err)
 	}
 	return found, err

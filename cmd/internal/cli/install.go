@@ -10,10 +10,9 @@ import (
 	"github.com/doorman/doorman/cmd/internal/enforce/doctor"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
-	"github.com/doorman/doorman/cmd/internal/inuse"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -26,10 +25,10 @@ type installer struct {
 type installResult struct {
 	wiringResult
 	// Registry is the user's, if it had to be created.
-	Registry string          `json:"created_registry,omitempty"`
-	Blocked  []inuse.Blocked `json:"blocked"`
-	Proofs   []clientProof   `json:"proofs"`
-	NPM      []doctor.Trace  `json:"npm_tool"`
+	Registry string            `json:"created_registry,omitempty"`
+	Blocked  []riskmap.Blocked `json:"blocked"`
+	Proofs   []clientProof     `json:"proofs"`
+	NPM      []doctor.Trace    `json:"npm_tool"`
 }
 
 type clientProof struct {
@@ -98,7 +97,7 @@ func (c *installer) install(ctx context.Context, request install.Request) (insta
 		return result, err
 	}
 	// A damaged registry would make the new hook block every call.
-	if _, err := registry.InForce(c.machine, "", false); err != nil {
+	if err := c.session().MachineRegistries().Err; err != nil {
 		return result, fmt.Errorf("%w; nothing was changed", err)
 	}
 	if result.Blocked, err = c.wouldBlock(ctx, func(s discovery.Server) bool {
@@ -145,7 +144,7 @@ func (c *installer) render(r installResult) {
 		c.say("These servers of yours would now be blocked:")
 		c.listBlocked(c.stdout, r.Blocked)
 	}
-	if slices.ContainsFunc(r.Blocked, func(b inuse.Blocked) bool { return !b.Denied }) {
+	if slices.ContainsFunc(r.Blocked, func(b riskmap.Blocked) bool { return !b.Denied }) {
 		c.say("Run `doorman allow --installed` to decide on each.")
 	}
 	for _, p := range r.Proofs {
@@ -160,16 +159,16 @@ func (c *installer) render(r installResult) {
 
 // conclude says what stands between the wired hooks and a working gate.
 func (c *installer) conclude(request install.Request, r installResult) error {
-	force, err := c.inForce()
-	if err != nil {
-		c.note("the gate blocks every server in this project until this is repaired: %v", err)
+	registries := c.session().Registries()
+	if registries.Err != nil {
+		c.note("the gate blocks every server in this project until this is repaired: %v", registries.Err)
 	}
-	for _, layer := range force.Layers {
+	for _, layer := range registries.Layers {
 		if layer.Ignored != "" && layer.Scope == registry.ScopeProject {
 			c.note("the allows in %s do not count: %s", c.machine.Tilde(layer.Dir), layer.Ignored)
 		}
 	}
-	if settings, err := config.Find(c.machine, c.machine.Project(), c.configFile).Load(); err == nil && settings.Gate.Monitors() {
+	if settings, err := c.session().SettingsFiles().Load(); err == nil && settings.Gate.Monitors() {
 		c.note("monitor mode is on, so servers that are not denied still pass; `doorman log --verdict block` shows what enforcing would stop")
 	}
 	for _, client := range request.Clients {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/builtin"
@@ -56,23 +57,23 @@ func (c *lift) run(ctx context.Context, argument string) error {
 		if err != nil {
 			return err
 		}
-		groups, err := c.nearby(ctx, at)
+		nearby, err := c.nearby(ctx, saved)
 		if err != nil {
 			return err
 		}
-		denials, err := diffs.Standing(c.serverName(argument), saved, groups...)
+		denials, err := nearby.ToLift(argument, saved)
 		if err != nil {
 			return err
 		}
 		if len(denials) > 0 {
-			return c.liftAll(ctx, saved, denials, slices.Concat(groups...))
+			return c.liftAll(ctx, saved, denials, nearby.Servers())
 		}
 		searched = append(searched, c.machine.Tilde(at.Dir))
 	}
 	return fmt.Errorf("nothing to lift: that server is not denied in %s", strings.Join(searched, " or "))
 }
 
-func (c *lift) liftAll(ctx context.Context, saved *registry.Registry, denials []registry.Entry, sightings []diffs.Sighting) error {
+func (c *lift) liftAll(ctx context.Context, saved *registry.Registry, denials []registry.Entry, servers []discovery.Server) error {
 	settings, err := c.registrySettings(saved.Location)
 	if err != nil {
 		return err
@@ -81,13 +82,13 @@ func (c *lift) liftAll(ctx context.Context, saved *registry.Registry, denials []
 	for i, denial := range denials {
 		if denial.Failed() {
 			denial.Versions = saved.FailedVersions(denial)
-			if clean[i], err = c.askAgain(ctx, c.sourceFlags, settings, denial, sightings); err != nil {
+			if clean[i], err = c.askAgain(ctx, c.sourceFlags, settings, denial, servers); err != nil {
 				return fmt.Errorf("cannot lift %s: %w", denial.Key, err)
 			}
 		}
 	}
 	var results []decisionResult
-	err = c.update(saved.Location, "lift", func(r *registry.Registry, by registry.Stamp) error {
+	err = c.update(saved.Location, nil, "lift", func(r *registry.Draft, by registry.Stamp) error {
 		if !r.Same(saved) {
 			return unfinished(errors.New("the registry changed while the source was being asked; run this again"))
 		}
@@ -106,7 +107,7 @@ func (c *lift) liftAll(ctx context.Context, saved *registry.Registry, denials []
 }
 
 // askAgain returns the grade by which the source of a failure now finds its server clean.
-func (a *app) askAgain(ctx context.Context, flags sourceFlags, settings config.Config, failure registry.Entry, sightings []diffs.Sighting) (poller.Grade, error) {
+func (a *app) askAgain(ctx context.Context, flags sourceFlags, settings config.Config, failure registry.Entry, servers []discovery.Server) (poller.Grade, error) {
 	if failure.Identity.IsZero() {
 		return poller.Grade{}, errors.New("its entry does not say which server failed; add its url to the entry, and run this again")
 	}
@@ -140,7 +141,7 @@ func (a *app) askAgain(ctx context.Context, flags sourceFlags, settings config.C
 			poller.SourceScorecard: "name it with --api URL",
 		}[name], "name it in doorman.toml"))
 	}
-	target := diffs.TargetOf(failure, sightings)
+	target := diffs.TargetOf(failure, servers)
 	// If the built-in grader failed it, it has been allowed to contact it before.
 	target.UserNamed = target.UserNamed || name == poller.SourceBuiltin
 	grades, outage := poller.Ask(ctx, sources, []poller.Target{target})

@@ -28,8 +28,8 @@ out. The default is the current folder, unless that is the home folder or above.
 	policyRoot := cmd.Flags().String("policy-root", "", "hold agent repositories to the policies in `DIR` instead of their own")
 	cmd.RunE = func(cmd *cobra.Command, dirs []string) error {
 		server, err := mcpserver.New(mcpserver.Options{
-			Checkpoint: a.checkpoint(),
-			Roots:      slices.Concat(dirs, *roots), PolicyRoot: *policyRoot, Version: version(), Log: a.note,
+			Session: a.session(),
+			Roots:   slices.Concat(dirs, *roots), PolicyRoot: *policyRoot, Version: version(), Log: a.note,
 		})
 		if err != nil {
 			return err

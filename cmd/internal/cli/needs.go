@@ -69,17 +69,16 @@ transcript cannot be read, the report says so and the exit code is 3.`,
 }
 
 func (a *app) assessNeeds(ctx context.Context, dir string, flags needsFlags) (*needs.Survey, error) {
-	there := a.machine
-	there.Cwd = dir
-	catalogue, err := a.needsCatalogue(ctx, flags, there.Project())
+	there := a.session().In(dir)
+	catalogue, err := a.needsCatalogue(ctx, flags, there.Machine.Project())
 	if err != nil {
 		return nil, err
 	}
-	own, err := discovery.Project(ctx, a.machine, there.Project())
+	own, err := discovery.Project(ctx, a.machine, there.Machine.Project())
 	if err != nil {
 		return nil, unfinished(err)
 	}
-	return needs.Take(needs.Request{Machine: a.machine, Dir: dir, Project: there.Project(), History: flags.history, Configs: own, Catalogue: catalogue, Now: a.now()})
+	return needs.Take(needs.Request{Session: there, History: flags.history, Configs: own, Catalogue: catalogue})
 }
 
 // needsCatalogue gathers the candidates. The request for the feed is the same for everyone.

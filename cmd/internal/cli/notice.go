@@ -17,10 +17,9 @@ branch, and prints each change to a server that you use once, as a message for
 you and not for the model. Otherwise it prints nothing. It always exits 0.`,
 		Example: "  doorman notice",
 		Run: func(cmd *cobra.Command, _ []string) {
-			m := a.machine
-			m.Cwd = m.Abs(m.Getenv("CLAUDE_PROJECT_DIR"))
+			session := a.session().In(a.machine.Abs(a.machine.Getenv("CLAUDE_PROJECT_DIR")))
 			// No fault here is worth disturbing the start of a session.
-			if text, _ := notice.Take(cmd.Context(), m, a.now()); text != "" {
+			if text, _ := notice.Take(cmd.Context(), session); text != "" {
 				_ = writeJSON(a.stdout, struct {
 					Message string `json:"systemMessage"`
 				}{text})

@@ -13,6 +13,7 @@ import (
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/github"
+	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
@@ -133,7 +134,7 @@ func (p *poll) onMachine(ctx context.Context) (err error) {
 	p.noteReviews()
 	switch {
 	case p.listLocal:
-		return p.printLocal(ctx, saved)
+		return p.printLocal(ctx, saved.Registry)
 	case p.commit:
 		return p.commitLocally(ctx, saved)
 	}
@@ -147,23 +148,27 @@ func (p *poll) noteReviews() {
 }
 
 // load reads the registry as it is saved. The user's own also heeds the team's denials.
-func (p *poll) load() (*registry.Registry, error) {
+func (p *poll) load() (*registry.Draft, error) {
 	saved, err := registry.LoadOrEmpty(p.at)
-	if err == nil && p.at.Project == "" {
-		saved.Others, err = registry.LoadOthers(p.machine, p.at)
+	if err != nil {
+		return nil, err
 	}
-	return saved, err
+	if p.at.Project != "" {
+		return saved.Draft(nil), nil
+	}
+	others, err := p.session().Others(p.at)
+	return saved.Draft(others), err
 }
 
 func (p *poll) stamp(how string) registry.Stamp {
 	return registry.Stamp{Now: p.now(), Command: "doorman poll " + how}
 }
 
-// sightings reads the configs that the registry is about.
-func (p *poll) sightings(ctx context.Context) ([]diffs.Sighting, error) {
-	sightings, problems, err := p.inventoryOf(ctx, p.at)
+// servers reads the configs that the registry is about.
+func (p *poll) servers(ctx context.Context) ([]discovery.Server, error) {
+	servers, problems, err := job.Inventory(ctx, p.session(), p.at)
 	p.unreadable(problems)
-	return sightings, err
+	return servers, err
 }
 
 func (p *poll) unreadable(problems []discovery.Problem) {
@@ -178,27 +183,27 @@ func (p *poll) unreadable(problems []discovery.Problem) {
 }
 
 // ask polls the sources, and returns all that a plan for r depends on.
-func (p *poll) ask(ctx context.Context, r *registry.Registry, sightings []diffs.Sighting, pending []poller.Grade) (diffs.Input, error) {
+func (p *poll) ask(ctx context.Context, r *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error) {
 	sources, err := p.sources(p.sourceFlags, p.settings)
 	if err != nil {
 		return diffs.Input{}, err
 	}
 	if p.gradesDir != "" {
 		var local []identity.Identity
-		for _, server := range diffs.LocalServers(r, sightings, p.now()) {
+		for _, server := range diffs.LocalServers(r.Registry, servers, p.now()) {
 			local = append(local, server.Resolved)
 		}
-		sources = append(sources, gradefile.ReadJobs(p.machine.Abs(p.gradesDir), r, local))
+		sources = append(sources, gradefile.ReadJobs(p.machine.Abs(p.gradesDir), r.Registry, local))
 	}
 	if len(sources) == 0 {
 		return diffs.Input{}, errors.New("there is no source to ask: enable one under [sources] in doorman.toml, or pass --api or --grades")
 	}
-	grades, outage := poller.Poll(ctx, sources, diffs.Targets(r, sightings, pending, p.vouches(p.at)))
+	grades, outage := poller.Poll(ctx, sources, diffs.Targets(r.Registry, servers, pending, p.session().TrustsRegistry(p.at)))
 	if outage != nil {
 		p.result.Errors = strings.Split(outage.Error(), "\n")
 	}
 	return diffs.Input{
-		Registry: r, Sightings: sightings, Grades: grades, Pending: pending, Outage: outage != nil,
+		Registry: r, Servers: servers, Grades: grades, Pending: pending, Outage: outage != nil,
 		MinGrade: registry.Band(p.settings.Poll.MinGrade), Now: p.now(), Flags: p.registryFlags(p.at),
 		OnlyRevocations: *p.only != "",
 	}, nil
@@ -232,9 +237,9 @@ func (p *poll) report() error {
 }
 
 func (p *poll) printLocal(ctx context.Context, saved *registry.Registry) error {
-	sightings, err := p.sightings(ctx)
+	servers, err := p.servers(ctx)
 	if err != nil {
 		return err
 	}
-	return writeJSON(p.stdout, diffs.LocalServers(saved, sightings, p.now()))
+	return writeJSON(p.stdout, diffs.LocalServers(saved, servers, p.now()))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // commitLocally plans against the current branch and puts each half on a branch of its own.
-func (p *poll) commitLocally(ctx context.Context, saved *registry.Registry) error {
+func (p *poll) commitLocally(ctx context.Context, saved *registry.Draft) error {
 	repo, err := git.Open(p.at)
 	if err != nil {
 		return fmt.Errorf("%w; use --write, and commit the files yourself", err)
@@ -28,16 +28,16 @@ func (p *poll) commitLocally(ctx context.Context, saved *registry.Registry) erro
 	if err != nil {
 		return err
 	}
-	sightings, err := p.sightings(ctx)
+	servers, err := p.servers(ctx)
 	if err != nil {
 		return err
 	}
-	in, err := p.ask(ctx, base.Registry, sightings, append(waiting, pending...))
+	in, err := p.ask(ctx, base.Draft, servers, append(waiting, pending...))
 	if err != nil {
 		return err
 	}
 	p.result.Plan = diffs.Propose(in)
-	condemned, err := repo.LocalCondemned(base.Registry, p.result.Revocations, in.Now)
+	condemned, err := repo.LocalCondemned(base.Draft, p.result.Revocations, in.Now)
 	if err != nil {
 		return err
 	}

@@ -9,21 +9,21 @@ import (
 )
 
 // inFiles plans against the saved files, and with --write applies the plan to them.
-func (p *poll) inFiles(ctx context.Context, saved *registry.Registry) error {
+func (p *poll) inFiles(ctx context.Context, saved *registry.Draft) error {
 	if p.write {
 		if err := p.writable(p.at); err != nil {
 			return err
 		}
 	}
-	pending, err := proposedHardFails(saved)
+	pending, err := proposedHardFails(saved.Registry)
 	if err != nil {
 		return err
 	}
-	sightings, err := p.sightings(ctx)
+	servers, err := p.servers(ctx)
 	if err != nil {
 		return err
 	}
-	in, err := p.ask(ctx, saved, sightings, pending)
+	in, err := p.ask(ctx, saved, servers, pending)
 	if err != nil {
 		return err
 	}
@@ -38,9 +38,10 @@ func (p *poll) inFiles(ctx context.Context, saved *registry.Registry) error {
 		return nil
 	}
 	by := p.stamp("--write")
-	err = registry.Update(p.at, by, func(r *registry.Registry) error {
+	err = registry.Update(p.at, saved.Binding()[1:], by, func(r *registry.Draft) error {
 		// Somebody may have written while the sources were being asked.
-		if r.Others, in.Registry = saved.Others, r; !r.Same(saved) {
+		if !r.Same(saved.Registry) {
+			in.Registry = r
 			p.result.Plan = diffs.Propose(in)
 		}
 		return slices.Concat(p.result.Revocations, p.result.Approvals).Apply(r, by)

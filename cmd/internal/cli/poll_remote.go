@@ -11,7 +11,9 @@ import (
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/github"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/riskmap/fleet"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -30,9 +32,9 @@ func (p *poll) onRemote(ctx context.Context) error {
 	p.noteReviews()
 	job := git.Job{
 		Forge: git.Branches{}, By: p.stamp("--commit --push"),
-		Sightings: func(c *git.Clone) ([]diffs.Sighting, error) { return p.sightingsIn(ctx, c) },
-		Ask: func(base *registry.Registry, sightings []diffs.Sighting, pending []poller.Grade) (diffs.Input, error) {
-			return p.ask(ctx, base, sightings, pending)
+		Servers: func(c *git.Clone) ([]discovery.Server, error) { return p.serversIn(ctx, c) },
+		Ask: func(base *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error) {
+			return p.ask(ctx, base, servers, pending)
 		},
 	}
 	var remote *git.Remote
@@ -83,10 +85,10 @@ func (p *poll) locateInRepository() (git.Origin, error) {
 	return origin, nil
 }
 
-// sightingsIn reads the configs and inventories that the registry is about, as the base branch has them.
-func (p *poll) sightingsIn(ctx context.Context, c *git.Clone) ([]diffs.Sighting, error) {
+// serversIn reads the configs and inventories that the registry is about, as the base branch has them.
+func (p *poll) serversIn(ctx context.Context, c *git.Clone) ([]discovery.Server, error) {
 	if p.at.Project == "" {
-		return p.sightings(ctx)
+		return p.servers(ctx)
 	}
 	inv, err := c.Inventory(p.machine, c.Commit)
 	if err != nil {
@@ -95,7 +97,7 @@ func (p *poll) sightingsIn(ctx context.Context, c *git.Clone) ([]diffs.Sighting,
 	files, err := c.Files(c.Commit, path.Join(c.ProjectDir(), fleet.Dir), fleet.IsInventory)
 	machines := fleet.FromFiles(filepath.Join(p.at.Project, fleet.Dir), files, p.now())
 	p.unreadable(append(inv.Problems(), machines.Problems...))
-	return append(diffs.Sightings(p.machine, p.at, inv), machines.Sightings()...), err
+	return append(standing.SeenFrom(p.machine, p.at, inv.Servers), machines.Servers()...), err
 }
 
 // pushed reports what became of the remote's branches, and of their pull requests if there is a forge.

@@ -26,7 +26,7 @@ it cannot be started.`,
 			if len(argv) == 0 {
 				return errors.New("give the server's command after --, as in `doorman proxy -- npx -y PACKAGE`")
 			}
-			code, err := proxy.Proxy{Checkpoint: a.checkpoint(), Name: name, Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}.Run()
+			code, err := proxy.Proxy{Session: a.session(), Name: name, Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}.Run()
 			if blocked, ok := errors.AsType[proxy.BlockedError](err); ok {
 				fmt.Fprintln(a.stderr, blocked)
 				return exitWith(exitRefused)

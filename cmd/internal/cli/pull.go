@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/team"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
@@ -66,7 +65,7 @@ func (a *app) sayPulled(r team.Result) {
 	}
 	a.say("%s %s at %.7s: %s, %s.", verb, r.Address, r.Commit, wording.Count(r.Allows, "allow"), wording.Count(r.Denials, "denial"))
 	for _, c := range r.Changes[:min(len(r.Changes), most)] {
-		line := fmt.Sprintf("  %-8s %s", c.Action, diffs.Named{Name: c.Key, Identity: c.Identity})
+		line := fmt.Sprintf("  %-8s %s", c.Action, c.Identity.Labelled(c.Key))
 		if c.Reason != "" {
 			line += ": " + c.Reason
 		}

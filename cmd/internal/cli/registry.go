@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,10 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/riskmap/fleet"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -43,12 +39,6 @@ func (a *app) writable(at registry.Location) error {
 	return nil
 }
 
-// vouches reports whether a registry's entries are the user's own word.
-func (a *app) vouches(at registry.Location) bool {
-	named := a.machine.Getenv(registry.DirVariable)
-	return at.Project == "" || named != "" && at.Dir == a.machine.Abs(named) || config.Vouches(a.machine, at.Project, a.configFile)
-}
-
 // registrySettings returns the settings for working on a registry. A project's
 // own file stands alone, so that a laptop and CI propose the same thing.
 func (a *app) registrySettings(at registry.Location) (config.Config, error) {
@@ -73,17 +63,6 @@ func (a *app) registryFlags(at registry.Location) string {
 		return " --registry " + escape.Shell(filepath.ToSlash(rel))
 	}
 	return " --registry " + escape.Shell(at.Dir)
-}
-
-// inventoryOf returns the servers that a registry is about, and the configs that could not be read.
-func (a *app) inventoryOf(ctx context.Context, at registry.Location) ([]diffs.Sighting, []discovery.Problem, error) {
-	if at.Project == "" {
-		inv := discovery.User(a.machine)
-		return diffs.Sightings(a.machine, at, inv), inv.Problems(), nil
-	}
-	inv, err := discovery.Project(ctx, a.machine, at.Project)
-	machines := fleet.Read(filepath.Join(at.Project, fleet.Dir), a.now())
-	return append(diffs.Sightings(a.machine, at, inv), machines.Sightings()...), append(inv.Problems(), machines.Problems...), err
 }
 
 // proposedHardFails returns the hard fails that wait on the revocation

@@ -78,13 +78,13 @@ func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
 	if err != nil {
 		return err
 	}
-	opts := riskmap.Options{Machine: a.machine, Settings: settings, Now: a.now(), Root: riskmap.Root(a.machine, paths)}
+	opts := riskmap.Options{Session: a.sessionWithoutConfig(), Settings: settings, Root: riskmap.Root(a.machine, paths)}
 	if flags.registry != "" {
 		r, err := registry.Load(registry.At(a.machine, flags.registry))
 		if err != nil {
 			return err
 		}
-		opts.Force = new(r.Alone())
+		opts.Only = new(r.Alone())
 	}
 	var m riskmap.Map
 	var inv discovery.Inventory

@@ -19,7 +19,7 @@ const inventoryFormat = "inventory"
 func (a *app) inventoryReport(found discovery.Inventory) report.Format {
 	return report.Format{Write: func(w io.Writer, _ riskmap.Map, _ report.Options) error {
 		hostname, _ := os.Hostname()
-		inv, err := fleet.Take(a.machine, hostname, found, a.now())
+		inv, err := fleet.Take(a.session(), hostname, found)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/discovery/riskmap/report"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/test/testenv"
 )
 
@@ -70,7 +72,7 @@ func TestScanOfPublicConfigs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rated, err := riskmap.Build(inv, riskmap.Options{Machine: m})
+		rated, err := riskmap.Build(inv, riskmap.Options{Session: standing.Session{Machine: m, Now: time.Now}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/doorman/doorman/cmd/internal/agent"
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/test/testenv"
 )
@@ -82,7 +82,7 @@ type session struct {
 }
 
 func (p project) serve(opts Options) session {
-	opts.Checkpoint, opts.Version, opts.Log = checkpoint.Checkpoint{Machine: p.Machine, Now: time.Now}, "test", p.Logf
+	opts.Session, opts.Version, opts.Log = standing.Session{Machine: p.Machine, Now: time.Now}, "test", p.Logf
 	server, err := New(opts)
 	testenv.Must(p, err)
 	near, far := mcp.NewInMemoryTransports()

@@ -11,6 +11,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/discovery/standing"
 )
 
 type scanInput struct {
@@ -49,7 +50,7 @@ func (s service) scan(ctx context.Context, in scanInput) (riskmap.Map, error) {
 	if err != nil {
 		return riskmap.Map{}, err
 	}
-	m, err := riskmap.Build(inv, riskmap.Options{Machine: s.Machine, Settings: settings, Now: s.Now(), Root: riskmap.Root(s.Machine, paths)})
+	m, err := riskmap.Build(inv, riskmap.Options{Session: withoutConfig(s.Session), Settings: settings, Root: riskmap.Root(s.Machine, paths)})
 	if err != nil {
 		return m, err
 	}
@@ -85,4 +86,9 @@ func (in scanInput) narrowed(m riskmap.Map) riskmap.Map {
 		m.Configs = slices.DeleteFunc(m.Configs, func(c riskmap.Config) bool { return !used[c.Path] })
 	}
 	return m
+}
+
+func withoutConfig(s standing.Session) standing.Session {
+	s.ConfigFile = ""
+	return s
 }

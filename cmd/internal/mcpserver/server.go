@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller/builtin/probe"
@@ -15,8 +15,8 @@ import (
 
 // Options are what the person who started the server decided. No tool can change them.
 type Options struct {
-	// Checkpoint is the machine, the clock and the settings file, as the gate has them.
-	checkpoint.Checkpoint
+	// Session is the machine, the clock and the settings file, as the gate has them.
+	standing.Session
 	// Roots are the folders that paths may lie in. None means the current
 	// folder, unless that holds the home folder or is the top of a disk.
 	Roots []string
@@ -49,7 +49,7 @@ func New(opts Options) (*mcp.Server, error) {
 	if f.base == "" {
 		opts.Log("%v", errNoFolder)
 	}
-	if ignored := config.Find(opts.Machine, opts.Machine.Project(), opts.ConfigFile).Ignored; ignored != "" {
+	if ignored := opts.SettingsFiles().Ignored; ignored != "" {
 		opts.Log("ignoring %s until you run `doorman trust` there or pass --config", opts.Machine.Tilde(ignored))
 	}
 	s := service{opts, f}
@@ -67,7 +67,7 @@ func New(opts Options) (*mcp.Server, error) {
 }
 
 func (s service) settings() (config.Config, error) {
-	return config.Find(s.Machine, s.Machine.Project(), s.ConfigFile).Load()
+	return s.SettingsFiles().Load()
 }
 
 // tool describes one tool.

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -12,12 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/doorman/doorman/cmd/internal/inuse"
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/gate"
 )
@@ -32,23 +28,23 @@ type status struct {
 	Project string `json:"project"`
 	Trusted bool   `json:"project_trusted"`
 	// Monitor is set when the gate only logs what it would block, denials apart.
-	Monitor    bool       `json:"monitor"`
-	Servers    []standing `json:"servers"`
-	Registries []layer    `json:"registries"`
+	Monitor    bool           `json:"monitor"`
+	Servers    []serverStatus `json:"servers"`
+	Registries []layer        `json:"registries"`
 	// Problems are the registries and configs that could not be read.
 	Problems []string `json:"problems"`
 }
 
-// standing is the gate's answer to using a server, before any tool or argument is looked at.
-type standing struct {
+// serverStatus is the gate's answer to using a server, before any tool or argument is looked at.
+type serverStatus struct {
 	Name     string            `json:"name,omitempty"`
 	Identity identity.Identity `json:"identity,omitzero"`
 	// Config is absent for a server that no config here defines.
-	Config  string        `json:"config,omitempty"`
-	Trust   string        `json:"trust"`
-	Verdict gate.Verdict  `json:"verdict"`
-	Reasons []gate.Reason `json:"reasons"`
-	Entry   *entry        `json:"entry,omitzero"`
+	Config  string         `json:"config,omitempty"`
+	Trust   registry.Trust `json:"trust"`
+	Verdict gate.Verdict   `json:"verdict"`
+	Reasons []gate.Reason  `json:"reasons"`
+	Entry   *entry         `json:"entry,omitzero"`
 }
 
 // layer is one registry in force. Its entries are listed only when no one server was asked about.
@@ -84,13 +80,14 @@ func (s service) addStatus(server *mcp.Server) {
 }
 
 func (s service) status(ctx context.Context, in statusInput) (status, error) {
-	policy, err := s.Policy()
+	policy, err := enforce.Policy(s.Session)
 	if err != nil {
 		return status{}, err
 	}
 	out := status{Project: s.Machine.Project(), Trusted: s.Trusted(), Monitor: policy.Monitor}
-	if policy.Force, policy.ForceError = registry.InForce(s.Machine, out.Project, out.Trusted); policy.ForceError != nil {
-		out.Problems = strings.Split(policy.ForceError.Error(), "\n")
+	judge := s.Judge()
+	for _, problem := range judge.Problems() {
+		out.Problems = append(out.Problems, problem.Error())
 	}
 	servers, problems, err := s.configuredHere(ctx)
 	if err != nil {
@@ -103,12 +100,11 @@ func (s service) status(ctx context.Context, in statusInput) (status, error) {
 		}
 	}
 	for _, server := range servers {
-		server.Untrusted = server.Untrusted && (server.Project != out.Project || !out.Trusted)
-		out.Servers = append(out.Servers, s.standingOf(server, policy))
+		out.Servers = append(out.Servers, statusOf(judge.Here(server), server.Config, policy))
 	}
-	slices.SortStableFunc(out.Servers, func(a, b standing) int { return cmp.Compare(b.Verdict, a.Verdict) })
+	slices.SortStableFunc(out.Servers, func(a, b serverStatus) int { return cmp.Compare(b.Verdict, a.Verdict) })
 	out.Servers = from(out.Servers, in.Offset)
-	for _, l := range policy.Force.Layers {
+	for _, l := range judge.Registries().Layers {
 		allowed, denied := entries(l.Allows()), entries(l.Denials())
 		row := layer{Scope: l.Scope, Dir: l.Dir, Ignored: l.Ignored, AllowCount: len(allowed), DenyCount: len(denied)}
 		lists := []string{filepath.Join(l.Dir, registry.AllowFile), filepath.Join(l.Dir, registry.DenyFile)}
@@ -124,7 +120,7 @@ func (s service) status(ctx context.Context, in statusInput) (status, error) {
 
 // configuredHere returns the servers in use that apply in the current folder, and why there may be more.
 func (s service) configuredHere(ctx context.Context) (servers []discovery.Server, problems []string, err error) {
-	inv, err := inuse.Inventory(ctx, s.Machine)
+	inv, err := s.InUse(ctx)
 	for i, c := range inv.Configs {
 		if s.folders.escapes(c.Path) {
 			inv.Configs[i].Error = new(discovery.Escape(c.Path, s.folders.escapes))
@@ -134,8 +130,7 @@ func (s service) configuredHere(ctx context.Context) (servers []discovery.Server
 		problems = append(problems, p.Error())
 	}
 	return slices.DeleteFunc(s.confined(inv.Servers), func(server discovery.Server) bool {
-		_, applies := host.Within(server.Project, s.Machine.Cwd)
-		return !applies && server.Project != ""
+		return !server.AppliesIn(s.Machine.Cwd)
 	}), slices.Compact(problems), err
 }
 
@@ -144,49 +139,25 @@ func (s service) confined(servers []discovery.Server) []discovery.Server {
 }
 
 // meant returns the definitions that a caller's words stand for, or else a server known only by those words.
-func (s service) meant(words string, servers []discovery.Server) ([]discovery.Server, error) {
-	var bare discovery.Server
-	switch name, _, isTool := discovery.SplitToolName(words); {
-	case isTool:
-		servers = nil
-		for _, match := range discovery.Lookup(s.Machine, discovery.Call{Client: clients.ClaudeCode, Tool: words}).Matches {
-			servers = append(servers, match.Server)
-		}
-		servers = s.confined(servers)
-		bare.Name = name
-	case identity.Spelt(words):
-		var err error
-		if bare.Identity, err = identity.Parse(words); err != nil {
-			return nil, fmt.Errorf("cannot tell which server that is: %w", err)
-		}
-		bare.Identity = bare.Identity.AtHome(s.Machine.Home)
-		_, bare.Version, _ = identity.ParsePurl(words)
-		servers = slices.DeleteFunc(servers, func(server discovery.Server) bool {
-			return server.Identity != bare.Identity || bare.Version != "" && server.Version != bare.Version
-		})
-	default:
-		bare.Name = words
-		servers = slices.DeleteFunc(servers, func(server discovery.Server) bool { return server.Name != words })
+func (s service) meant(words string, among []discovery.Server) ([]discovery.Server, error) {
+	meant, unconfigured, err := s.Meant(words, among)
+	if err != nil {
+		return nil, err
 	}
-	if len(servers) == 0 {
-		bare.Name = secrets.Redact(bare.Name)
-		servers = append(servers, bare)
+	if visible := s.confined(meant); len(visible) > 0 {
+		return visible, nil
 	}
-	return servers, nil
+	return []discovery.Server{unconfigured}, nil
 }
 
-func (s service) standingOf(server discovery.Server, policy gate.Policy) standing {
-	called := gate.Server{Subject: server.Subject(), Own: s.IsOwnServer(server.Definition.Argv(), server.Identity)}
-	if server.Config != "" {
-		called.Origin = fmt.Sprintf("%s:%d", s.Machine.Tilde(server.Config), server.Line)
+func statusOf(server gate.Server, config string, policy gate.Policy) serverStatus {
+	decision := policy.Decide(gate.Action{Server: server})
+	row := serverStatus{
+		Name: server.Name, Identity: server.Identity, Config: config,
+		Trust: server.Standing.Status.Trust(), Verdict: decision.Verdict(), Reasons: decision.Reasons,
 	}
-	ruling, decision := policy.Force.Judge(called.Subject, policy.Now), policy.Decide(gate.Action{Server: called})
-	row := standing{
-		Name: server.Name, Identity: server.Identity, Config: server.Config,
-		Trust: ruling.Status.Trust(), Verdict: decision.Verdict(), Reasons: decision.Reasons,
-	}
-	if ruling.Status != registry.Unknown {
-		row.Entry = new(entryOf(ruling.Entry))
+	if server.Standing.Status != registry.Unknown {
+		row.Entry = new(entryOf(server.Standing.Entry))
 	}
 	return row
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 )
@@ -68,14 +67,13 @@ type Supply struct {
 	// Searched is set when a catalogue was named and all that were named could be read.
 	Searched bool
 	// Judge says where a server stands in the registries in force.
-	Judge func(identity.Subject) registry.Ruling
+	Judge func(discovery.Server) registry.Standing
 }
 
 // availableIn returns the servers that are switched on and apply in a folder.
 func availableIn(dir string, servers []discovery.Server) []discovery.Server {
 	return slices.DeleteFunc(slices.Clone(servers), func(s discovery.Server) bool {
-		_, inside := host.Within(s.Project, dir)
-		return s.Disabled || s.Project != "" && !inside
+		return s.Disabled || !s.AppliesIn(dir)
 	})
 }
 
@@ -115,7 +113,7 @@ func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates 
 	denials := map[serverKey]string{}
 	for _, server := range s.Installed {
 		installed[server.Identity] = !server.Identity.IsZero()
-		denial := s.denial(server.Subject())
+		denial := s.denial(server)
 		if _, failed := failures[keyOf(server.Identity, server.Name)]; failed || denial != "" {
 			offers = append(offers, Offer{Name: server.Name, Identity: server.Identity, Source: "installed"})
 			denials[keyOf(server.Identity, server.Name)] = denial
@@ -135,7 +133,7 @@ func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates 
 		if failure, ok := failures[keyOf(offer.Identity, offer.Name)]; ok {
 			evidence = failure
 		}
-		denial := cmp.Or(denials[keyOf(offer.Identity, offer.Name)], s.denial(identity.Subject{Use: identity.Use{Identity: offer.Identity}}))
+		denial := cmp.Or(denials[keyOf(offer.Identity, offer.Name)], s.denial(discovery.Server{Subject: identity.Subject{Use: identity.Use{Identity: offer.Identity}}}))
 		candidate := judged(evidence, denial, installed[offer.Identity])
 		candidate.Name = offer.Name
 		for i, term := range offer.claims() {
@@ -147,9 +145,9 @@ func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates 
 	return coveredBy, candidates
 }
 
-func (s Supply) denial(server identity.Subject) string {
-	if ruling := s.Judge(server); ruling.Status == registry.Denied {
-		return "denied in the registry: " + ruling.Entry.Reason()
+func (s Supply) denial(server discovery.Server) string {
+	if standing := s.Judge(server); standing.Status == registry.Denied {
+		return "denied in the registry: " + standing.Entry.Reason()
 	}
 	return ""
 }

@@ -23,7 +23,7 @@ func server(t *testing.T, name, address string) []discovery.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return []discovery.Server{{Name: name, Identity: id}}
+	return []discovery.Server{{Subject: identity.Subject{Name: name, Use: identity.Use{Identity: id}}}}
 }
 
 func TestAssess(t *testing.T) {
@@ -62,11 +62,11 @@ func TestAssess(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		judge := func(s identity.Subject) (ruling registry.Ruling) {
+		judge := func(s discovery.Server) (standing registry.Standing) {
 			if s.Identity.Host() == "denied.example" {
-				ruling.Status = registry.Denied
+				standing.Status = registry.Denied
 			}
-			return ruling
+			return standing
 		}
 		need := Assess(read(t, typed("s", c.prompt)), Supply{Installed: c.installed, Offers: offers, Searched: true, Judge: judge})[0]
 		got := strings.TrimSpace(fmt.Sprint(need.Status, " ", need.CoveredBy))
@@ -82,7 +82,7 @@ func TestAssess(t *testing.T) {
 func TestAvailableIn(t *testing.T) {
 	app := filepath.Join(t.TempDir(), "app")
 	got := availableIn(filepath.Join(app, "src"), []discovery.Server{
-		{Name: "everywhere"}, {Name: "here", Project: app}, {Name: "off", Disabled: true}, {Name: "elsewhere", Project: app + "2"},
+		{Subject: identity.Subject{Name: "everywhere"}}, {Subject: identity.Subject{Name: "here"}, Project: app}, {Subject: identity.Subject{Name: "off"}, Disabled: true}, {Subject: identity.Subject{Name: "elsewhere"}, Project: app + "2"},
 	})
 	if len(got) != 2 || got[0].Name != "everywhere" || got[1].Name != "here" {
 		t.Errorf("got %v", got)

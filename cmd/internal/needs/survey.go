@@ -6,22 +6,18 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry"
 )
 
 // Request says whose needs to survey.
 type Request struct {
-	Machine host.Machine
-	// Dir is a folder of Project, and Configs is that project's inventory.
-	Dir, Project string
-	Configs      discovery.Inventory
+	// Session is in a folder of the project, and Configs is that project's inventory.
+	standing.Session
+	Configs discovery.Inventory
 	// History is a folder of transcripts, or "" for the project's own.
 	History   string
 	Catalogue Catalogue
-	Now       time.Time
 }
 
 // Survey is a project's needs. Unmet counts gaps too.
@@ -42,7 +38,7 @@ type Survey struct {
 // Take sets a project's history against its servers, the user's and a catalogue.
 func Take(r Request) (*Survey, error) {
 	c := r.Catalogue
-	s := &Survey{GeneratedAt: r.Now.UTC().Truncate(time.Second), Project: r.Project, Notes: c.notes, Problems: c.problems}
+	s := &Survey{GeneratedAt: r.Now().UTC().Truncate(time.Second), Project: r.Machine.Project(), Notes: c.notes, Problems: c.problems}
 	if !c.named {
 		s.Notes = append(s.Notes, "no candidates were looked for; name a feed with --api URL, or a file with --candidates FILE")
 	}
@@ -54,15 +50,15 @@ func Take(r Request) (*Survey, error) {
 	if unread := slices.Concat(r.Configs.Problems(), user.Problems()); len(unread) > 0 {
 		s.Notes = append(s.Notes, "an installed server may have been missed (`doorman scan` says more): "+unread[0].Error())
 	}
-	force, err := registry.InForce(r.Machine, r.Project, config.Trusted(r.Machine, r.Project))
-	if err != nil {
+	judge := r.Judge()
+	if err := judge.Registries().Err; err != nil {
 		return nil, err
 	}
 	s.Needs = Assess(tally, Supply{
-		Installed: availableIn(r.Dir, slices.Concat(r.Configs.Servers, user.Servers)),
+		Installed: availableIn(r.Machine.Cwd, slices.Concat(r.Configs.Servers, user.Servers)),
 		Offers:    c.offers,
 		Searched:  c.named && len(c.problems) == 0,
-		Judge:     func(server identity.Subject) registry.Ruling { return force.Judge(server, r.Now) },
+		Judge:     func(server discovery.Server) registry.Standing { return judge.Here(server).Standing },
 	})
 	for _, need := range s.Needs {
 		if !need.Covered {
@@ -80,7 +76,7 @@ func (s *Survey) readHistory(r Request) (tally *Tally, err error) {
 	if found {
 		s.History = r.Machine.Abs(r.History)
 	} else {
-		s.History, found = findHistory(r.Machine, r.Dir, r.Project)
+		s.History, found = findHistory(r.Machine, r.Machine.Cwd, r.Machine.Project())
 	}
 	if found {
 		if tally, err = ReadHistory(s.History); err != nil {

@@ -20,8 +20,6 @@ import (
 type Options struct {
 	// Options go to the scan's rules. Set Root to the repository, for stable fingerprints.
 	risk.Options
-	// Reviewed reports whether a person has accepted a server. Nil accepts none.
-	Reviewed func(discovery.Server) bool
 	// HowToReview replaces the advice given for a server that is not reviewed.
 	HowToReview string
 	// SecretVariable, if set, names further variables that may hold only references.
@@ -38,14 +36,6 @@ type Verdict struct {
 
 // Vet judges an inventory. Its Configs may be left out, but then an unreadable one goes unnoticed.
 func Vet(inv discovery.Inventory, p config.Policy, opts Options) Verdict {
-	standings := make([]risk.Standing, len(inv.Servers))
-	copy(standings, opts.Standings)
-	reviewed := make([]bool, len(inv.Servers))
-	for i, s := range inv.Servers {
-		reviewed[i] = opts.Reviewed != nil && opts.Reviewed(s)
-		standings[i].Reviewed = standings[i].Reviewed || reviewed[i]
-	}
-	opts.Standings = standings
 	assessment := risk.Assess(inv, opts.Options)
 
 	var v Verdict
@@ -68,7 +58,8 @@ func Vet(inv discovery.Inventory, p config.Policy, opts Options) Verdict {
 		report(commandNotAllowed, commandBreaches(s, p.AllowedCommands)...)
 		report(domainNotAllowed, domainBreaches(s, p.AllowedRemoteDomains)...)
 		report(secretVariable, variableBreaches(s, opts.SecretVariable, assessment.Servers[i].Findings)...)
-		if p.RequireReview && !reviewed[i] {
+		reviewed := opts.Reviewed != nil && opts.Reviewed(s)
+		if p.RequireReview && !reviewed {
 			rule := unreviewedServer
 			rule.Fix = cmp.Or(opts.HowToReview, rule.Fix)
 			report(rule, breach{s.Line, opts.Portable(s), "the server has not been reviewed"})
@@ -102,9 +93,8 @@ func (o Options) finding(rule risk.Rule, s discovery.Server, b breach) risk.Find
 
 // Portable spells the code that a server runs, with pinned versions, the same way in every clone.
 func (o Options) Portable(s discovery.Server) string {
-	subject := s.Subject()
 	var words []string
-	for _, use := range append([]identity.Use{subject.Use}, subject.Also...) {
+	for _, use := range append([]identity.Use{s.Use}, s.Also...) {
 		id := use.Identity.RelativeTo(filepath.ToSlash(o.Machine.Tilde(o.Root)))
 		words = append(words, strings.TrimSpace(id.String()+" "+use.Version))
 	}

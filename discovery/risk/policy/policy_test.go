@@ -79,7 +79,7 @@ func TestAnEmptyListAllowsNothing(t *testing.T) {
 
 func TestReview(t *testing.T) {
 	p := config.Policy{RequireReview: true}
-	if got := vet(t, `{"url": "https://a.example"}`, p, policy.Options{Reviewed: func(discovery.Server) bool { return true }}); got.Violations != nil {
+	if got := vet(t, `{"url": "https://a.example"}`, p, policy.Options{Options: risk.Options{Reviewed: func(discovery.Server) bool { return true }}}); got.Violations != nil {
 		t.Errorf("a reviewed server gave %+v", got)
 	}
 	fingerprint := func(entry string) string {

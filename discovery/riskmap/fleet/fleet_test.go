@@ -18,6 +18,7 @@ import (
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/discovery/riskmap/fleet"
 	"github.com/doorman/doorman/discovery/riskmap/report"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -59,7 +60,7 @@ func laptop(t testing.TB) host.Machine {
 func take(t testing.TB, m host.Machine, now time.Time) string {
 	found, err := discovery.Machine(t.Context(), m, discovery.Options{})
 	testenv.Must(t, err)
-	inv, err := fleet.Take(m, "fjord-7.corp.example", found, now)
+	inv, err := fleet.Take(sessionAt(m, now), "fjord-7.corp.example", found)
 	testenv.Must(t, err)
 	var text strings.Builder
 	testenv.Must(t, report.WriteJSON(&text, inv))
@@ -95,9 +96,9 @@ func TestMapIsJudgedByTodaysRegistry(t *testing.T) {
 	settings, err := config.Default().With("", []byte("[[waive]]\nrule='unpinned-package'\nidentity='pkg:npm/@modelcontextprotocol/server-filesystem'\nreason='ours'"))
 	testenv.Must(t, err)
 	files := map[string][]byte{"a.json": []byte(take(t, laptop(t), today)), "old.json": inventory("old", "2020-01-01")}
-	m, err := fleet.FromFiles("", files, today).Map(riskmap.Options{Machine: admin, Settings: settings, Now: today})
+	m, err := fleet.FromFiles("", files, today).Map(riskmap.Options{Session: sessionAt(admin, today), Settings: settings})
 	testenv.Must(t, err)
-	trust := map[string]int{}
+	trust := map[registry.Trust]int{}
 	for _, s := range m.Servers {
 		trust[s.Trust]++
 	}
@@ -124,7 +125,7 @@ func inventory(machine, date string, servers ...string) []byte {
 	return fmt.Appendf(nil, `{"kind": "doorman-inventory", "schema": 1, "machine": %q, "date": %q, "servers": [%s]}`, machine, date, strings.Join(servers, ","))
 }
 
-func TestSightingsCountEachCurrentMachineOnce(t *testing.T) {
+func TestServersCountEachCurrentMachineOnce(t *testing.T) {
 	const wiki, notes = `"name": "wiki", "identity": "https://wiki.example/mcp"`, `"name": "notes", "identity": "pkg:npm/notes"`
 	merged := fleet.FromFiles("", map[string][]byte{
 		"a.json":       inventory("a", "2027-03-01", wiki, wiki+`, "findings": [{"rule": "x", "severity": "low"}]`),
@@ -138,7 +139,7 @@ func TestSightingsCountEachCurrentMachineOnce(t *testing.T) {
 		"readme.jsonc": nil,
 	}, today)
 	var got []string
-	for _, s := range merged.Sightings() {
+	for _, s := range merged.Servers() {
 		got = append(got, fmt.Sprint(s.Name, " ", s.Machines, s.Untrusted, s.UserNamed, s.URL, s.CommandLine))
 	}
 	if want := []string{"notes [b d] true false[]", "wiki [a b d] true false[]"}; !slices.Equal(got, want) || len(merged.Problems) > 0 {
@@ -177,7 +178,7 @@ func BenchmarkMerge(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				merged, err := fleet.Read(dir, today).Map(riskmap.Options{Machine: m, Now: today})
+				merged, err := fleet.Read(dir, today).Map(riskmap.Options{Session: sessionAt(m, today)})
 				if err != nil || merged.Summary.Machines != n {
 					b.Fatal(err, merged.Summary)
 				}
@@ -185,4 +186,8 @@ func BenchmarkMerge(b *testing.B) {
 			}
 		})
 	}
+}
+
+func sessionAt(m host.Machine, now time.Time) standing.Session {
+	return standing.Session{Machine: m, Now: func() time.Time { return now }}
 }

@@ -48,24 +48,18 @@ type Server struct {
 	Scope     clients.Scope       `json:"scope"`
 	Transport discovery.Transport `json:"transport"`
 	Disabled  bool                `json:"disabled,omitzero"`
-	Use
+	identity.Use
 	// Hidden is set when Identity only stands in for one that is private. It holds the
 	// digests of the real one, whole and without qualifiers, for a registry to recognise.
 	Hidden []string `json:"hidden,omitempty"`
 	// Also is the other code that runs with it.
-	Also []Use `json:"also,omitempty"`
+	Also []identity.Use `json:"also,omitempty"`
 	// URL and Command are kept only when they are the same on any machine.
 	URL       string     `json:"url,omitzero"`
 	Command   []string   `json:"command,omitempty"`
 	Downloads []Download `json:"downloads,omitempty"`
 	Reach     Reach      `json:"reach"`
 	Findings  []Finding  `json:"findings,omitempty"`
-}
-
-// Use is an identity at the version that is pinned, if one is.
-type Use struct {
-	Identity identity.Identity `json:"identity,omitzero"`
-	Version  string            `json:"version,omitzero"`
 }
 
 // Download is a package, image or git source.
@@ -93,9 +87,5 @@ type Finding struct {
 
 // subject is the server as a registry judges it. A name from another machine proves nothing.
 func (s Server) subject() identity.Subject {
-	subject := identity.Subject{Name: s.Name, Use: identity.Use(s.Use), Untrusted: true}
-	for _, use := range s.Also {
-		subject.Also = append(subject.Also, identity.Use(use))
-	}
-	return subject
+	return identity.Subject{Name: s.Name, Use: s.Use, Also: s.Also, Untrusted: true}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/text/wording"
@@ -12,10 +13,7 @@ import (
 // Map returns the fleet's risk map, with one row for each way in which a server is configured.
 func (f Fleet) Map(opts riskmap.Options) (riskmap.Map, error) {
 	var machines riskmap.Fleet
-	var problems []riskmap.Problem
-	for _, p := range f.Problems {
-		problems = append(problems, riskmap.Problem(p))
-	}
+	problems := slices.Clone(f.Problems)
 	for _, m := range f.Machines {
 		row := riskmap.Machine{ID: m.Machine, File: m.File, Date: m.Date, Configs: m.Configs}
 		if m.Stale {
@@ -24,7 +22,7 @@ func (f Fleet) Map(opts riskmap.Options) (riskmap.Map, error) {
 		}
 		machines.Machines = append(machines.Machines, row)
 		if m.Unread > 0 {
-			problems = append(problems, riskmap.Problem{Path: m.File, Cause: fmt.Sprintf("its machine could not read %s; `doorman scan` there says which", wording.Count(m.Unread, "path"))})
+			problems = append(problems, discovery.Problem{Path: m.File, Cause: fmt.Sprintf("its machine could not read %s; `doorman scan` there says which", wording.Count(m.Unread, "path"))})
 		}
 	}
 	distinct := f.distinct(Server.key)

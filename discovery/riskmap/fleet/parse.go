@@ -97,9 +97,9 @@ func parseServer(text jsontext.Value) (Server, error) {
 }
 
 // starts reports whether a command line, whole and by itself, starts a package or bridges to a remote server.
-func starts(command []string, use Use) bool {
+func starts(command []string, use identity.Use) bool {
 	l := launch.Bare(command)
-	return len(l.Packages) > 0 && l.Identity.Kind() != identity.Command && (Use{l.Identity, l.Version}) == use && launch.Whole(command) && slices.Equal(l.CommandLine, command)
+	return len(l.Packages) > 0 && l.Identity.Kind() != identity.Command && (identity.Use{Identity: l.Identity, Version: l.Version}) == use && launch.Whole(command) && slices.Equal(l.CommandLine, command)
 }
 
 func severe(findings []Finding) bool {

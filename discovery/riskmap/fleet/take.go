@@ -15,6 +15,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
@@ -25,19 +26,20 @@ const IDVariable = "DOORMAN_MACHINE_ID"
 
 // Take returns a machine's inventory. It is rated with no registry and no
 // waiver, so that it changes only when the machine's configs do.
-func Take(m host.Machine, hostname string, found discovery.Inventory, now time.Time) (Inventory, error) {
-	rated, err := riskmap.Build(found, riskmap.Options{Machine: m, Now: now, Force: new(registry.Force)})
+func Take(session standing.Session, hostname string, found discovery.Inventory) (Inventory, error) {
+	m := session.Machine
+	rated, err := riskmap.Build(found, riskmap.Options{Session: session, Only: &registry.Set{}})
 	if err != nil {
 		return Inventory{}, err
 	}
 	inv := Inventory{Header: Header{
-		Kind: kind, Schema: schema, Machine: machineID(m, hostname), Date: now.UTC().Format(time.DateOnly),
+		Kind: kind, Schema: schema, Machine: machineID(m, hostname), Date: session.Now().UTC().Format(time.DateOnly),
 		Configs: len(found.Configs), Unread: len(found.Problems()), Findings: recorded(rated.Others),
 	}}
 	v := newVeil(m, hostname, found)
 	distinct := map[string]Server{}
 	for i, row := range rated.Servers {
-		s := v.server(row, found.Servers[i].Subject())
+		s := v.server(row, found.Servers[i].Subject)
 		distinct[s.key()] = s
 	}
 	for _, key := range slices.Sorted(maps.Keys(distinct)) {
@@ -83,7 +85,9 @@ func newVeil(m host.Machine, hostname string, found discovery.Inventory) veil {
 
 // server copies out of a row only what is known to be nobody's own.
 func (v veil) server(row riskmap.Server, subject identity.Subject) Server {
-	use := func(u identity.Use) Use { return Use{v.identity(u.Identity), v.text(u.Version)} }
+	use := func(u identity.Use) identity.Use {
+		return identity.Use{Identity: v.identity(u.Identity), Version: v.text(u.Version)}
+	}
 	s := Server{
 		Name: v.text(row.Name), Client: row.Client, Scope: row.Scope, Transport: row.Transport, Disabled: row.Disabled,
 		Use: use(subject.Use), Reach: Reach{Known: row.Reach.Known, Capabilities: row.Reach.Capabilities}, Findings: recorded(row.Findings),

@@ -117,7 +117,7 @@ func properties(servers []*riskmap.Server, opts Options) *[]cdx.Property {
 		if len(ids) == 0 {
 			add("config", opts.Machine.Tilde(s.Config)+":"+strconv.Itoa(s.Line))
 		}
-		add("trust", s.Trust)
+		add("trust", string(s.Trust))
 		for _, word := range reachWords(s.Reach) {
 			add("reach", word)
 		}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 	"github.com/clipperhouse/displaywidth"
@@ -21,6 +22,7 @@ import (
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/discovery/riskmap/report"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/test/testenv"
 )
@@ -58,7 +60,7 @@ func sample(t testing.TB, n int) (riskmap.Map, report.Options) {
 	testenv.Must(t, err)
 	inv, err := discovery.Project(t.Context(), m, m.Cwd)
 	testenv.Must(t, err)
-	rated, err := riskmap.Build(inv, riskmap.Options{Machine: m, Settings: settings, Root: m.Cwd})
+	rated, err := riskmap.Build(inv, riskmap.Options{Session: standing.Session{Machine: m, Now: time.Now}, Settings: settings, Root: m.Cwd})
 	testenv.Must(t, err)
 	return rated, report.Options{Machine: m, Root: m.Cwd, Version: "1.0.0"}
 }

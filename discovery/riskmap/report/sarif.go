@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/host"
@@ -25,7 +26,7 @@ type Run struct {
 	// Rules describes those that are not among risk.Rules. One left out is described by its first finding.
 	Rules []risk.Rule
 	// Problems are why the run may have missed something.
-	Problems []riskmap.Problem
+	Problems []discovery.Problem
 
 	warnings []string
 }

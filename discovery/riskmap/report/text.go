@@ -9,6 +9,7 @@ import (
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
 )
 
 // How much the terminal report shows without Verbose.
@@ -69,12 +70,12 @@ func (r *textReport) summary(m riskmap.Map, groups []riskmap.Group) {
 	} else if len(groups) > 0 {
 		r.wrap(0, 0, span{severityStyle(risk.None), "No findings"})
 	}
-	trust := map[string]int{}
+	trust := map[registry.Trust]int{}
 	for _, g := range groups {
 		trust[g.LeastTrusted().Trust]++
 	}
-	if trust["unknown"] < len(groups) {
-		r.wrap(0, 0, span{plain, fmt.Sprintf("Registry: %d allowed, %d denied, %d unreviewed", trust["graded"]+trust["operator"], trust["denied"], trust["unknown"])})
+	if trust[registry.TrustUnknown] < len(groups) {
+		r.wrap(0, 0, span{plain, fmt.Sprintf("Registry: %d allowed, %d denied, %d unreviewed", trust[registry.TrustGraded]+trust[registry.TrustOperator], trust[registry.TrustDenied], trust[registry.TrustUnknown])})
 	}
 	if !m.Summary.Complete {
 		r.wrap(0, 0, span{severityStyle(risk.Medium), incomplete(m)})
@@ -163,8 +164,8 @@ func (r *textReport) servers(groups []riskmap.Group) {
 
 func (r *textReport) title(g riskmap.Group) {
 	spans := []span{{bold, listed(g.Names, 3)}, {plain, "  " + identityText(g.Identity)}}
-	if s := g.LeastTrusted(); s.Trust != "unknown" || s.TrustNote != "" {
-		colour := map[string]risk.Severity{"denied": risk.Critical, "unknown": risk.Medium}[s.Trust]
+	if s := g.LeastTrusted(); s.Trust != registry.TrustUnknown || s.TrustNote != "" {
+		colour := map[registry.Trust]risk.Severity{registry.TrustDenied: risk.Critical, registry.TrustUnknown: risk.Medium}[s.Trust]
 		spans = append(spans, span{severityStyle(colour), "  " + trustText(s)})
 	}
 	r.row(span{severityStyle(g.Risk), riskLabel(g.Risk)}, spans...)

@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -110,7 +111,7 @@ func named(f risk.Finding) string {
 }
 
 func trustText(s *riskmap.Server) string {
-	text := map[string]string{"graded": "allowed", "operator": "allowed by operator", "denied": "denied", "unknown": "unreviewed"}[s.Trust]
+	text := map[registry.Trust]string{registry.TrustGraded: "allowed", registry.TrustOperator: "allowed by operator", registry.TrustDenied: "denied", registry.TrustUnknown: "unreviewed"}[s.Trust]
 	if s.Grade != "" {
 		text += ", grade " + s.Grade
 	}

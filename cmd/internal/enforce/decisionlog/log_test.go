@@ -52,7 +52,7 @@ func TestRecordHoldsNoArgumentOrCredential(t *testing.T) {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(string(log))
-	if line := string(text); len(line) > 2000 || strings.Contains(line, token[4:]) || strings.Contains(line, "dear") || !strings.Contains(line, "registry_missing") {
+	if line := string(text); len(line) > 2000 || strings.Contains(line, token[4:]) || strings.Contains(line, "dear") || !strings.Contains(line, "server_unknown") {
 		t.Errorf("the log holds %.3000s", line)
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -66,11 +66,11 @@ type Hook struct {
 // An examination gathers one client's state.
 type examination struct {
 	Client
-	at     checkpoint.Checkpoint
+	at     standing.Session
 	client hook.Client
 }
 
-func examineClient(ctx context.Context, at checkpoint.Checkpoint, c hook.Client) (Client, error) {
+func examineClient(ctx context.Context, at standing.Session, c hook.Client) (Client, error) {
 	e := &examination{Client: Client{ID: string(c), Title: clients.Title(string(c)), State: NotInstalled}, at: at, client: c}
 	for _, f := range settingsOf(at.Machine, c) {
 		if err := e.file(ctx, f); err != nil {

@@ -4,11 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
-	"github.com/doorman/doorman/cmd/internal/inuse"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 )
 
@@ -36,15 +35,15 @@ type Note struct {
 }
 
 // Examine looks at the machine.
-func Examine(ctx context.Context, at checkpoint.Checkpoint) (Report, error) {
+func Examine(ctx context.Context, at standing.Session) (Report, error) {
 	m := at.Machine
 	r := Report{Schema: 1, NPM: Traces(ctx, m)}
-	settings, err := config.Find(m, m.Project(), at.ConfigFile).Load()
+	settings, err := at.SettingsFiles().Load()
 	if r.Mode = settings.Gate.Mode; err != nil {
 		r.Mode = config.Default().Gate.Mode
 		r.Problems = append(r.Problems, Note{"the settings cannot be read, so the gate blocks every server: " + err.Error(), "Repair that file."})
 	}
-	inv, err := inuse.Inventory(ctx, m)
+	inv, err := at.InUse(ctx)
 	if err != nil {
 		return r, err
 	}

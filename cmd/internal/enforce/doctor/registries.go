@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/diffs/team"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/registry"
 )
 
-// Registry is one registry in force.
+// Registry is one registry in registries.
 type Registry struct {
 	Scope registry.Scope `json:"scope"`
 	Dir   string         `json:"dir"`
@@ -36,9 +36,9 @@ type Pull struct {
 	AgeDays     int `json:"age_days"`
 }
 
-func (r *Report) examineRegistries(at checkpoint.Checkpoint) {
-	force, err := registry.InForce(at.Machine, at.Machine.Project(), at.Trusted())
-	for _, layer := range force.Layers {
+func (r *Report) examineRegistries(at standing.Session) {
+	registries := at.Registries()
+	for _, layer := range registries.Layers {
 		summary := summarize(layer, at.Now())
 		if layer.Scope == registry.ScopeTeam {
 			if last, pulled := team.Last(at.Machine); pulled {
@@ -48,11 +48,11 @@ func (r *Report) examineRegistries(at checkpoint.Checkpoint) {
 		r.Registries = append(r.Registries, summary)
 	}
 	switch {
-	case err != nil:
-		for cause := range strings.SplitSeq(err.Error(), "\n") {
+	case registries.Err != nil:
+		for cause := range strings.SplitSeq(registries.Err.Error(), "\n") {
 			r.Problems = append(r.Problems, Note{"the gate blocks every server, because a registry cannot be read: " + cause, "Repair it, or restore it from git."})
 		}
-	case len(force.Layers) == 0 && r.State != NotInstalled:
+	case len(registries.Layers) == 0 && r.State != NotInstalled:
 		r.Problems = append(r.Problems, Note{"there is no registry, so the gate blocks every server", "Run `doorman allow --installed`, or `doorman pull` for the team's."})
 	}
 }

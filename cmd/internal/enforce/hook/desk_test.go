@@ -2,12 +2,13 @@ package hook_test
 
 import (
 	"bytes"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry/gate"
@@ -58,8 +59,8 @@ func (d *desk) define(path string, servers ...string) {
 	d.write(path, `{"mcpServers": {`+strings.Join(members, ",")+`}}`)
 }
 
-func (d *desk) checkpoint() checkpoint.Checkpoint {
-	return checkpoint.Checkpoint{Machine: d.Machine, Binary: d.binary, Now: time.Now}
+func (d *desk) session() standing.Session {
+	return standing.Session{Machine: d.Machine, Binary: d.binary, LookPath: exec.LookPath, Now: time.Now}
 }
 
 // run is one answer of the gate.
@@ -75,7 +76,7 @@ func (d *desk) send(reader hook.Client, payload string) run { return d.sendAs(""
 
 func (d *desk) sendAs(given, reader hook.Client, payload string) run {
 	var stdout, stderr bytes.Buffer
-	code := hook.Run(d.checkpoint(), given, strings.NewReader(payload)).Deliver(&stdout, &stderr)
+	code := hook.Run(d.session(), given, strings.NewReader(payload)).Deliver(&stdout, &stderr)
 	return run{d.t, reader, code, stdout.String(), stderr.String()}
 }
 

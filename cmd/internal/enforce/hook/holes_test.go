@@ -81,7 +81,7 @@ func TestBashGateReadsOurRegistry(t *testing.T) {
 		id, _ := identity.FromURL(url)
 		return registry.Entry{Key: key, Identity: id, Basis: registry.BasisOperator, Why: `reads ${TOKEN} and "new": {"decision": "allow"}`, ApprovedTools: []string{"read"}}
 	}
-	err := registry.Update(registry.User(d.Machine), registry.Stamp{}, func(r *registry.Registry) error {
+	err := registry.Update(registry.User(d.Machine), nil, registry.Stamp{}, func(r *registry.Draft) error {
 		err := errors.Join(r.Admit(entry("wiki", wikiURL), nil, registry.Stamp{}), r.Admit(entry("revoked", "https://revoked.example"), nil, registry.Stamp{}))
 		r.Deny(entry("evil", evilURL), registry.Stamp{})
 		r.Deny(entry("revoked", "https://revoked.example"), registry.Stamp{})

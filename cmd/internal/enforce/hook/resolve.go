@@ -2,20 +2,19 @@ package hook
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry/gate"
 )
 
 // lookUp finds the definitions that a call may mean in its client's configs.
-func (c *call) lookUp(at checkpoint.Checkpoint) discovery.Resolution {
+func (c *call) lookUp(at standing.Session) discovery.Resolution {
 	ask := discovery.Call{Client: string(c.client), Server: c.server, Tool: c.fullName, Source: c.source, Dirs: c.dirs}
 	if c.server != "" || c.fullName != "" {
 		return discovery.Lookup(at.Machine, ask)
@@ -31,7 +30,7 @@ func (c *call) lookUp(at checkpoint.Checkpoint) discovery.Resolution {
 }
 
 // actions returns one action for each server that the call may be for, or none if it names no server.
-func (c call) actions(at checkpoint.Checkpoint, matches []discovery.Match) []gate.Action {
+func (c call) actions(at standing.Session, matches []discovery.Match) []gate.Action {
 	live, err := c.stated.server(at, c.server)
 	if err != nil {
 		return nil
@@ -64,27 +63,19 @@ func (c call) actions(at checkpoint.Checkpoint, matches []discovery.Match) []gat
 }
 
 // defined is the server that a config defines.
-func (c call) defined(at checkpoint.Checkpoint, s discovery.Server) gate.Server {
-	server := gate.Server{Subject: s.Subject(), Origin: at.Machine.Tilde(s.Config)}
-	if s.Line > 0 {
-		server.Origin += fmt.Sprintf(":%d", s.Line)
-	}
+func (c call) defined(at standing.Session, s discovery.Server) gate.Server {
+	server := at.Defined(s)
 	if c.fullName != "" {
 		server.Alias = discovery.InToolNames(cmp.Or(c.server, s.Name))
 		if s.Scope == clients.Plugin && c.server == "" {
 			server.Alias = discovery.InToolNames("plugin:" + s.Plugin + ":" + s.Name)
 		}
 	}
-	if server.Untrusted && s.Project == at.Machine.Project() && at.Trusted() {
-		server.Untrusted = false
-	}
-	setsPath := slices.ContainsFunc(s.Definition.Env, func(v discovery.Pair) bool { return strings.EqualFold(v.Name, "PATH") })
-	server.Own = !setsPath && at.IsOwnServer(s.Definition.Argv(), s.Identity)
 	return server
 }
 
 // undefined is the action on a server that is in no file, such as a connector.
-func (c call) undefined(at checkpoint.Checkpoint) []gate.Action {
+func (c call) undefined(at standing.Session) []gate.Action {
 	name, tool := c.server, ""
 	if server, own, ok := discovery.SplitToolName(c.fullName); ok && name == "" {
 		name, tool = server, own
@@ -117,7 +108,7 @@ func (c call) action(server gate.Server, tool string) gate.Action {
 }
 
 // server is what the client says it is connected to. It has no identity if the client does not say.
-func (s stated) server(at checkpoint.Checkpoint, name string) (gate.Server, error) {
+func (s stated) server(at standing.Session, name string) (gate.Server, error) {
 	if s.url != "" {
 		id, err := identity.FromURL(s.url)
 		return gate.Server{Subject: identity.Subject{Name: name, Use: identity.Use{Identity: id}}}, err
@@ -125,8 +116,7 @@ func (s stated) server(at checkpoint.Checkpoint, name string) (gate.Server, erro
 	if len(s.argv) == 0 {
 		return gate.Server{}, nil
 	}
-	started := launch.Resolve(at.Machine, launch.Command{Argv: s.argv, Cwd: at.Machine.Abs(s.cwd)})
-	return gate.Server{Subject: started.Subject(name), Own: at.IsOwnServer(s.argv, started.Identity)}, nil
+	return at.Launched(name, launch.Command{Argv: s.argv, Cwd: at.Machine.Abs(s.cwd)}), nil
 }
 
 // isDefinedBy reports whether what the client states could be a definition with its variables expanded.

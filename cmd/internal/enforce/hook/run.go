@@ -9,7 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/cmd/internal/enforce"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry/gate"
@@ -26,7 +27,7 @@ const (
 // outcome is a decision with what it was made on.
 type outcome struct {
 	client   Client
-	at       checkpoint.Checkpoint
+	at       standing.Session
 	action   gate.Action
 	decision gate.Decision
 	// note goes with a refusal. A pass has to be silent.
@@ -34,7 +35,7 @@ type outcome struct {
 }
 
 // Run judges the payload on stdin. given is the value of --client, or "". Whatever goes wrong, the answer blocks.
-func Run(at checkpoint.Checkpoint, given Client, stdin io.Reader) Answer {
+func Run(at standing.Session, given Client, stdin io.Reader) Answer {
 	o := outcome{client: given, at: at}
 	data, err := within(payloadWait, func() ([]byte, error) { return readPayload(stdin) })
 	if err != nil {
@@ -47,7 +48,7 @@ func Run(at checkpoint.Checkpoint, given Client, stdin io.Reader) Answer {
 	// The client's own tools are logged only when there is something to say about them.
 	if o.action.Server.Name != "" || !o.action.Server.Identity.IsZero() || len(o.decision.Reasons) > 0 {
 		_, _ = within(logWait, func() (struct{}, error) {
-			o.at.Record(string(o.client), o.action, o.decision)
+			enforce.Record(o.at, string(o.client), o.action, o.decision)
 			return struct{}{}, nil
 		})
 	}
@@ -97,7 +98,7 @@ func unreadable(err error) gate.Decision {
 		WithFix("A person can run `doorman doctor` to check how the hook is wired."))
 }
 
-func judge(at checkpoint.Checkpoint, given Client, data []byte) outcome {
+func judge(at standing.Session, given Client, data []byte) outcome {
 	c, err := parse(data, given)
 	c.settle(at.Machine)
 	at.Machine.Cwd = c.dirs[0]
@@ -108,7 +109,7 @@ func judge(at checkpoint.Checkpoint, given Client, data []byte) outcome {
 	case c.other, c.imported && hasCursorHook(at.Machine):
 	case c.kind != gate.MCP:
 		// Broken settings must not take away the tools that can repair them. They leave the mode at enforce.
-		policy, _ := at.Policy()
+		policy, _ := enforce.Policy(at)
 		o.decision = policy.Decide(o.action)
 	default:
 		o.judgeServers(c)
@@ -143,11 +144,12 @@ func (o *outcome) judgeServers(c call) {
 		o.at.Machine.Cwd = found.Matches[0].Server.Project
 	}
 	actions := c.actions(o.at, found.Matches)
-	var servers []gate.Server
-	for _, action := range actions {
-		servers = append(servers, action.Server)
+	var servers []*gate.Server
+	for i := range actions {
+		servers = append(servers, &actions[i].Server)
 	}
-	policy, err := o.at.Policy(servers...)
+	o.at.JudgeCall(servers...)
+	policy, err := enforce.Policy(o.at)
 	for i, action := range actions {
 		if decision := policy.Decide(action); i == 0 || decision.Stricter(o.decision) {
 			o.action, o.decision = action, decision
@@ -162,10 +164,10 @@ func (o *outcome) judgeServers(c call) {
 		o.decision.Reasons = append([]gate.Reason{reason}, o.decision.Reasons...)
 	}
 	if err != nil {
-		o.decision = checkpoint.InvalidSettings(err)
+		o.decision = enforce.InvalidSettings(err)
 	}
 	if o.decision.Verdict() != gate.Pass {
-		o.note = o.at.IgnoredSettings()
+		o.note = enforce.IgnoredSettings(o.at)
 	}
 }
 

@@ -134,7 +134,7 @@ func TestFailedLogWriteChangesNothing(t *testing.T) {
 }
 
 func TestPanicBlocks(t *testing.T) {
-	at := everyClient(t).checkpoint()
+	at := everyClient(t).session()
 	at.Now = func() time.Time { panic(token) }
 	var stderr bytes.Buffer
 	code := hook.Run(at, "", strings.NewReader(`{"tool_name": "mcp__wiki__read"}`)).Deliver(io.Discard, &stderr)

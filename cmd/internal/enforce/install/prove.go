@@ -88,7 +88,7 @@ func Prove(ctx context.Context, m host.Machine, c hook.Client, run Command) (Pro
 // policy can keep a client, and so the gate, from reading any scratch config.
 func stock(home string) error {
 	by := registry.Stamp{Now: time.Now(), Command: "doorman install"}
-	return registry.Update(registry.User(host.Machine{Home: home}), by, func(r *registry.Registry) error {
+	return registry.Update(registry.User(host.Machine{Home: home}), nil, by, func(r *registry.Draft) error {
 		r.Deny(registry.Entry{Key: deniedServer, Basis: registry.BasisOperator}, by)
 		return r.Admit(registry.Entry{Key: allowedServer, Basis: registry.BasisOperator}, nil, by)
 	})

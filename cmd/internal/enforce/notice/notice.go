@@ -7,13 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/doorman/doorman/cmd/internal/inuse"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
 )
@@ -23,12 +21,15 @@ const maxNames, maxName = 8, 40
 
 // Take returns the news, or "", and records that it was shown. The text holds
 // no word from a server or a grade source: only plain names from the user's configs.
-func Take(ctx context.Context, m host.Machine, now time.Time) (string, error) {
+func Take(ctx context.Context, session standing.Session) (string, error) {
 	var marks []mark
 	changes := map[string][]registry.Event{}
-	for _, at := range locations(m) {
+	for _, at := range session.Locations() {
+		if !at.Exists() {
+			continue
+		}
 		// A registry that cannot be read is for the gate and doctor to report.
-		if next, fresh, err := catchUp(m, at); err == nil && next != nil {
+		if next, fresh, err := catchUp(session.Machine, at); err == nil && next != nil {
 			marks = append(marks, *next)
 			for _, e := range fresh {
 				slot := slotOf(e.Key, e.Identity.Family())
@@ -38,11 +39,11 @@ func Take(ctx context.Context, m host.Machine, now time.Time) (string, error) {
 	}
 	var text string
 	if len(changes) > 0 {
-		inv, err := inuse.Inventory(ctx, m)
+		inv, err := session.InUse(ctx)
 		if err != nil {
 			return "", err
 		}
-		text = describe(m, inv.Servers, changes, now)
+		text = describe(session.Judge(), inv.Servers, changes)
 	}
 	for _, next := range marks {
 		if err := next.save(); err != nil {
@@ -50,16 +51,6 @@ func Take(ctx context.Context, m host.Machine, now time.Time) (string, error) {
 		}
 	}
 	return text, nil
-}
-
-func locations(m host.Machine) []registry.Location {
-	var all []registry.Location
-	for _, at := range []registry.Location{registry.Locate(m, ""), registry.User(m), registry.Team(m), registry.OfProject(m, m.Project())} {
-		if at.Exists() && !slices.Contains(all, at) {
-			all = append(all, at)
-		}
-	}
-	return all
 }
 
 // slotOf files a change under its identity's family, or under its key if it has none.
@@ -79,16 +70,15 @@ const (
 	noNews
 )
 
-func describe(m host.Machine, servers []discovery.Server, changes map[string][]registry.Event, now time.Time) string {
-	force, _ := registry.InForce(m, m.Project(), config.Trusted(m, m.Project()))
+func describe(judge *standing.Judge, servers []discovery.Server, changes map[string][]registry.Event) string {
 	names := map[int]map[string]bool{nowDenied: {}, proposed: {}, nowUnknown: {}, nowAllowed: {}, noNews: {}}
 	for _, s := range servers {
 		events := changes[slotOf(s.Name, "")]
-		for _, use := range append(s.Subject().Also, s.Subject().Use) {
+		for _, use := range slices.Concat(s.Also, []identity.Use{s.Use}) {
 			events = slices.Concat(events, changes[use.Identity.Family()])
 		}
 		for _, e := range events {
-			names[heading(e, s, force.Judge(s.Subject(), now).Status)][plainName(s.Name)] = true
+			names[heading(e, s, judge.Of(s).Standing.Status)][plainName(s.Name)] = true
 		}
 	}
 	var lines []string
@@ -110,9 +100,8 @@ func describe(m host.Machine, servers []discovery.Server, changes map[string][]r
 
 // heading says what an event means for a server. One that has since been undone, or that does not count here, is no news.
 func heading(e registry.Event, s discovery.Server, status registry.Status) int {
-	subject := s.Subject()
 	isIt := e.Identity.IsZero() || e.Identity.Matches(s.Identity)
-	blocks := isIt && (len(e.Versions) == 0 || s.Version == "") || slices.ContainsFunc(append(subject.Also, subject.Use), e.Entry().Blocks)
+	blocks := isIt && (len(e.Versions) == 0 || s.Version == "") || e.Entry().Blocks(s.Use) || slices.ContainsFunc(s.Also, e.Entry().Blocks)
 	switch {
 	case e.Action == registry.Denylisted && blocks && status == registry.Denied:
 		return nowDenied

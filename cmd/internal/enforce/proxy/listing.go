@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/registry/gate"
 	"github.com/doorman/doorman/registry/manifest"
 )
@@ -29,7 +29,7 @@ func (s *session) judgeResponse(raw jsontext.Value, m message, err error) verdic
 		// A revoked server may no longer ask the client's model or user anything.
 		a := s.action("", gate.Arguments{})
 		if d := s.decide(a); d.Verdict() != gate.Pass {
-			s.at.Record(logName, a, d)
+			enforce.Record(s.at, logName, a, d)
 			return verdict{back: failure(m.id, codeRefused, "doorman: refused")}
 		}
 	}
@@ -63,15 +63,17 @@ func (s *session) judgeResponse(raw jsontext.Value, m message, err error) verdic
 
 // screen returns the judge of listed tools, or nil if any tool may be shown.
 func (s *session) screen() func(manifest.Tool) gate.Decision {
-	policy, err := s.at.Policy(s.server)
-	d := policy.Decide(s.action("", gate.Arguments{}))
+	use := s.action("", gate.Arguments{})
+	s.at.JudgeCall(&use.Server)
+	policy, err := enforce.Policy(s.at)
+	d := policy.Decide(use)
 	if err != nil {
-		d = checkpoint.InvalidSettings(err)
+		d = enforce.InvalidSettings(err)
 	}
 	if d.Verdict() != gate.Pass {
 		return func(manifest.Tool) gate.Decision { return d }
 	}
-	return policy.Screen(s.server)
+	return policy.Screen(use.Server)
 }
 
 // withhold returns a response without the tools that do not pass. All else keeps its bytes.
@@ -92,7 +94,7 @@ func (s *session) withhold(raw, listed jsontext.Value, screen func(manifest.Tool
 			s.differing.Delete(tool.Name)
 		}
 		if len(d.Reasons) > 0 && i-len(kept) < maxReported {
-			s.at.Record(logName, s.action(tool.Name, gate.Arguments{}), d)
+			enforce.Record(s.at, logName, s.action(tool.Name, gate.Arguments{}), d)
 		}
 		if d.Verdict() == gate.Pass {
 			kept = append(kept, entry)

@@ -8,14 +8,15 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry/gate"
 )
 
 // Proxy is one server to run behind the gate.
 type Proxy struct {
-	Checkpoint checkpoint.Checkpoint
+	Session standing.Session
 	// Name is what name-only entries and rules know the server as. It may be "".
 	Name           string
 	Argv           []string
@@ -30,16 +31,16 @@ func (e BlockedError) Error() string { return e.Explain(false) }
 
 // Run starts the server, unless it is blocked, relays until it ends, and returns its exit code.
 func (p Proxy) Run() (int, error) {
-	m := p.Checkpoint.Machine
-	started := launch.Resolve(m, launch.Command{Argv: p.Argv, Env: m.Env, Cwd: m.Cwd})
-	s := &session{at: p.Checkpoint, stderr: p.Stderr}
-	s.server = gate.Server{Subject: started.Subject(p.Name), Own: s.at.IsOwnServer(p.Argv, started.Identity)}
-	if note := s.at.IgnoredSettings(); note != "" {
+	m := p.Session.Machine
+	s := &session{at: p.Session, stderr: p.Stderr}
+	command := launch.Command{Argv: p.Argv, Env: m.Env, Cwd: m.Cwd}
+	s.server = s.at.Launched(p.Name, command)
+	if note := enforce.IgnoredSettings(s.at); note != "" {
 		fmt.Fprintln(p.Stderr, note)
 	}
 	start := s.action("", gate.Arguments{})
 	d := s.decide(start)
-	if s.at.Record(logName, start, d); d.Verdict() != gate.Pass {
+	if enforce.Record(s.at, logName, start, d); d.Verdict() != gate.Pass {
 		return 0, BlockedError{d}
 	}
 
@@ -50,7 +51,7 @@ func (p Proxy) Run() (int, error) {
 	defer signal.Stop(signals)
 	c, err := startChild(p.Argv, p.Stderr)
 	if err != nil {
-		return 0, fmt.Errorf("cannot start %s: %w", started.Identity, err)
+		return 0, fmt.Errorf("cannot start %s: %w", s.server.Identity, err)
 	}
 	defer c.output.Close()
 	clientDone, serverDone := make(chan struct{}), make(chan struct{})

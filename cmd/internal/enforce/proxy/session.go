@@ -12,7 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
+	"github.com/doorman/doorman/cmd/internal/enforce"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry/gate"
 	"github.com/doorman/doorman/registry/manifest"
 )
@@ -22,7 +23,7 @@ const logName = "proxy"
 
 // session judges the messages between one client and one server.
 type session struct {
-	at     checkpoint.Checkpoint
+	at     standing.Session
 	server gate.Server
 	stderr io.Writer
 	// unanswered counts the requests that the server still owes a response.
@@ -65,12 +66,13 @@ func through(text []byte, judge func(jsontext.Value, message, error) verdict) pa
 
 // decide judges an action on the registry as it is now.
 func (s *session) decide(a gate.Action) gate.Decision {
-	policy, err := s.at.Policy(s.server)
+	policy, err := enforce.Policy(s.at)
 	if err != nil {
-		return checkpoint.InvalidSettings(err)
+		return enforce.InvalidSettings(err)
 	}
+	s.at.JudgeCall(&a.Server)
 	if listed, ok := s.differing.Load(a.Tool); ok {
-		screen := policy.Screen(s.server)
+		screen := policy.Screen(a.Server)
 		a.Changed = screen != nil && screen(listed.(manifest.Tool)).Enforced() == gate.Block
 	}
 	return policy.Decide(a)
@@ -105,7 +107,7 @@ func (s *session) judgeRequest(raw jsontext.Value, m message, err error) verdict
 	}
 	d := s.decide(a)
 	if isCall || d.Verdict() != gate.Pass {
-		s.at.Record(logName, a, d)
+		enforce.Record(s.at, logName, a, d)
 	}
 	switch {
 	case d.Verdict() == gate.Pass:
@@ -149,7 +151,7 @@ func (s *session) actionOf(m message, isCall bool) (gate.Action, error) {
 // unreadable reports a message that was not relayed, and returns the error for whoever waits for it.
 func (s *session) unreadable(sender string, id jsontext.Value, cause error) jsontext.Value {
 	d := gate.Refuse(gate.Because(gate.PayloadUnreadable, "a message from the %s was not relayed: %v", sender, cause))
-	s.at.Record(logName, s.action("", gate.Arguments{}), d)
+	enforce.Record(s.at, logName, s.action("", gate.Arguments{}), d)
 	fmt.Fprintln(s.stderr, d.Explain(false))
 	if id == nil && errors.Is(cause, errNotJSON) {
 		return failure(nil, codeParse, d.Explain(false))

@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/decisionlog"
 	"github.com/doorman/doorman/cmd/internal/enforce/proxy"
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
@@ -28,9 +28,9 @@ func entryFor(m host.Machine, argv ...string) registry.Entry {
 	return registry.Entry{Key: "server", Identity: id, Basis: registry.BasisOperator, Why: "a test"}
 }
 
-func update(t *testing.T, m host.Machine, change func(*registry.Registry) error) {
+func update(t *testing.T, m host.Machine, change func(*registry.Draft) error) {
 	t.Helper()
-	if err := registry.Update(registry.User(m), registry.Stamp{}, change); err != nil {
+	if err := registry.Update(registry.User(m), nil, registry.Stamp{}, change); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -38,7 +38,7 @@ func update(t *testing.T, m host.Machine, change func(*registry.Registry) error)
 // allow allows a command, and pins a JSON list of tools unless that is "".
 func allow(t *testing.T, m host.Machine, tools string, argv ...string) {
 	t.Helper()
-	update(t, m, func(r *registry.Registry) error {
+	update(t, m, func(r *registry.Draft) error {
 		if tools == "" {
 			return r.Admit(entryFor(m, argv...), nil, registry.Stamp{})
 		}
@@ -63,8 +63,8 @@ func connect(t *testing.T, tools string, argv ...string) client {
 	_ = from.SetReadDeadline(time.Now().Add(time.Minute))
 	done := make(chan error)
 	go func() {
-		at := checkpoint.Checkpoint{Machine: m, Now: time.Now}
-		_, err := proxy.Proxy{Checkpoint: at, Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: io.Discard}.Run()
+		at := standing.Session{Machine: m, Now: time.Now}
+		_, err := proxy.Proxy{Session: at, Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: io.Discard}.Run()
 		done <- errors.Join(err, stdout.Close(), stdin.Close())
 	}()
 	t.Cleanup(func() {
@@ -248,7 +248,7 @@ func TestBannersPassButNotAListSplitOverLines(t *testing.T) {
 func TestRevocationWhileRunning(t *testing.T) {
 	c := mirror(t, "")
 	c.relays(call(1, "read", `{}`))
-	update(t, c.Machine, func(r *registry.Registry) error {
+	update(t, c.Machine, func(r *registry.Draft) error {
 		r.Deny(entryFor(c.Machine, testenv.Program(t, "cat")), registry.Stamp{})
 		return nil
 	})

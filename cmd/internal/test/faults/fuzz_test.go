@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
 	"github.com/doorman/doorman/cmd/internal/needs"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch/pkgindex"
 	"github.com/doorman/doorman/discovery/riskmap/fleet"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
@@ -66,7 +66,7 @@ func FuzzGate(f *testing.F) {
 	fuzzLeaks(f, func(t *testing.T, m host.Machine, text string) any {
 		saved(t, m, m.State("registry", registry.AllowFile), `{"servers": {"wiki": {"decision": "allow"}}}`)
 		var said bytes.Buffer
-		if code := hook.Run(checkpoint.Checkpoint{Machine: m, Now: time.Now}, "", strings.NewReader(text)).Deliver(&said, &said); code != 0 && code != 2 || strings.Contains(said.String(), "internal error") {
+		if code := hook.Run(standing.Session{Machine: m, Now: time.Now}, "", strings.NewReader(text)).Deliver(&said, &said); code != 0 && code != 2 || strings.Contains(said.String(), "internal error") {
 			t.Errorf("exit %d: %s", code, &said)
 		}
 		state := os.DirFS(m.State())
@@ -102,7 +102,7 @@ func FuzzGrades(f *testing.F) {
 func FuzzInventory(f *testing.F) {
 	fuzzLeaks(f, func(_ *testing.T, _ host.Machine, text string) any {
 		machines := fleet.FromFiles("inventory", map[string][]byte{"a.json": []byte(text)}, today)
-		return []any{machines.Problems, machines.Sightings()}
+		return []any{machines.Problems, machines.Servers()}
 	}, `{"kind": "doorman-inventory", "schema": 1, "machine": "m1", "date": "2027-01-01", "servers": [{"name": "files", "client": "cursor", "scope": "user", "transport": "stdio", `+
 		`"identity": "pkg:npm/files", "command": ["npx", "-y", "files"]}, {"name": "@@", "client": "cursor", "scope": "user", "transport": "http", "url": "https://a.example/?@@"}]}`)
 }
@@ -171,7 +171,7 @@ func FuzzLedger(f *testing.F) {
 			return
 		}
 		for _, failure := range r.Remembered() {
-			if r.Admissible(registry.Entry{Key: failure.Key, Identity: failure.Identity, Versions: failure.Versions}, today) == nil {
+			if r.Refuses(registry.Entry{Key: failure.Key, Identity: failure.Identity, Versions: failure.Versions}, today) == nil {
 				t.Errorf("%+v is remembered, and admissible", failure)
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/checkpoint"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -58,7 +58,7 @@ func (h home) passes() []string {
 	for _, server := range servers {
 		for _, tool := range pinned {
 			var said bytes.Buffer
-			hook.Run(checkpoint.Checkpoint{Machine: h.Machine, Now: time.Now}, "", strings.NewReader(callOf(server, tool, "{}"))).Deliver(&said, &said)
+			hook.Run(standing.Session{Machine: h.Machine, Now: time.Now}, "", strings.NewReader(callOf(server, tool, "{}"))).Deliver(&said, &said)
 			if said.Len() == 0 {
 				passed = append(passed, server+" "+tool)
 			}

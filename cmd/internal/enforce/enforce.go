@@ -1,0 +1,57 @@
+// Package enforce gathers from the machine what the gate's engine takes as
+// plain values. The hook and the proxy share it, so that they cannot disagree.
+package enforce
+
+import (
+	"github.com/doorman/doorman/cmd/internal/enforce/decisionlog"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/gate"
+)
+
+// Policy reads the settings of a session. The error is that of an unreadable doorman.toml.
+func Policy(s standing.Session) (gate.Policy, error) {
+	policy := gate.Policy{Places: places(s)}
+	settings, err := s.SettingsFiles().Load()
+	policy.Monitor = err == nil && settings.Gate.Monitors()
+	for _, rule := range settings.Gate.Rules {
+		verdict := gate.Auth
+		if rule.Blocks() {
+			verdict = gate.Block
+		}
+		policy.Rules = append(policy.Rules, gate.Rule{Server: rule.Server, Tool: rule.Tool, Argument: rule.Argument, Verdict: verdict, Reason: rule.Reason})
+	}
+	return policy, err
+}
+
+// IgnoredSettings announces an untrusted project's doorman.toml, or returns "".
+func IgnoredSettings(s standing.Session) string {
+	ignored := s.SettingsFiles().Ignored
+	if ignored == "" {
+		return ""
+	}
+	return "doorman: ignoring " + escape.Line(s.Machine.Tilde(ignored)) + " until a person runs `doorman trust` there"
+}
+
+// InvalidSettings is the decision on any call to a server while Policy fails.
+func InvalidSettings(err error) gate.Decision {
+	return gate.Refuse(gate.Because(gate.SettingsInvalid, "the settings cannot be read: %v", err).WithFix("A person can repair that file."))
+}
+
+// Record adds a decision to the log. A failure to do so changes nothing.
+func Record(s standing.Session, client string, a gate.Action, d gate.Decision) {
+	_ = decisionlog.Of(s.Machine).Append(decisionlog.NewRecord(s.Now(), client, s.Machine.Tilde(s.Machine.Cwd), a, d))
+}
+
+func places(s standing.Session) gate.Places {
+	disk := &follower{}
+	places := gate.Places{Machine: s.Machine, Binary: s.Binary, Follow: disk.follow, Exists: disk.exists}
+	if dir := s.Machine.Getenv(registry.DirVariable); dir != "" {
+		places.Registries = append(places.Registries, s.Machine.Abs(dir))
+	}
+	if own := registry.OfProject(s.Machine, s.Machine.Project()); own.Exists() {
+		places.Registries = append(places.Registries, own.Dir)
+	}
+	return places
+}
