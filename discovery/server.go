@@ -97,6 +97,7 @@ func (f *file) server(e entry) (Server, bool) {
 		s.Identity, s.URL = launch.Address(d.URL.Reveal())
 	}
 	s.Definition = d.Definition
+	s.Alias = alias(s)
 	return s, true
 }
 

@@ -35,7 +35,7 @@ func both(path string, f *Format) []Place { return []Place{user("~/"+path, f), p
 // atlas lists each client. Where two read the same file, it belongs to the first.
 func atlas() []Client {
 	return []Client{
-		{ID: ClaudeCode, Title: "Claude Code", Unseen: "claude.ai connectors, and servers given by --mcp-config, --plugin-dir or the SDK", Places: []Place{
+		{ID: ClaudeCode, Title: "Claude Code", RespellsNames: true, Unseen: "claude.ai connectors, and servers given by --mcp-config, --plugin-dir or the SDK", Places: []Place{
 			user("${CLAUDE_CONFIG_DIR:-~}/.claude.json", claudeState),
 			user(ClaudeHome+"/settings.json", claudeSettings),
 			system(claudeSystem+"/managed-mcp.json", standard),
@@ -83,7 +83,7 @@ func atlas() []Client {
 			user("{CFG,ROAMING}/devin/{mcp_,}config.json", windsurf),
 			project(".devin/{mcp_,}config{,.local}.json", windsurf),
 		}},
-		{ID: Codex, Title: "Codex", Unseen: "ChatGPT connectors, and servers given by -c", Places: []Place{
+		{ID: Codex, Title: "Codex", RespellsNames: true, Unseen: "ChatGPT connectors, and servers given by -c", Places: []Place{
 			user(codexHome+"/config.toml", codex),
 			system("{ETC/codex,PROGRAMDATA/OpenAI/Codex}/{,managed_}config.toml", codex),
 			{Path: codexHome + "/*.config.toml", Scope: Profile, Format: codex},

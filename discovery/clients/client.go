@@ -44,6 +44,8 @@ type Client struct {
 	Places    []Place
 	// Unseen says which of its servers no config lists, or is "".
 	Unseen string
+	// RespellsNames is set when its hook learns a server's name from a tool's, where "My DB" has become My_DB.
+	RespellsNames bool
 }
 
 // Place is where a client looks for one kind of config.

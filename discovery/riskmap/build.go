@@ -104,6 +104,9 @@ func (s *Server) setTrust(judged gate.Server) {
 	s.Trust = status.Trust()
 	s.TrustNote = judged.Standing.Note()
 	s.admitted = judged.Admitted()
+	if judged.Own && s.admitted {
+		s.TrustNote = "doorman's own server, which needs no allow"
+	}
 	if status == registry.Graded || status == registry.Denied {
 		s.Grade = string(judged.Standing.Entry.Grade)
 	}

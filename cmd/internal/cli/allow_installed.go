@@ -106,7 +106,7 @@ func (a *app) wouldBlock(ctx context.Context, chosen func(discovery.Server) bool
 	for _, problem := range inv.Problems() {
 		a.note("some servers may be missing from the list: %v", problem)
 	}
-	return riskmap.WouldBlock(inv, riskmap.Options{Session: a.sessionWithoutConfig(), Settings: settings}, chosen)
+	return riskmap.WouldBlock(inv, riskmap.Options{Session: a.session(), Settings: settings}, chosen)
 }
 
 func (a *app) listBlocked(w io.Writer, blocked []riskmap.Blocked) {

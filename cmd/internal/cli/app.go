@@ -36,12 +36,6 @@ func (a *app) session() standing.Session {
 	return s
 }
 
-func (a *app) sessionWithoutConfig() standing.Session {
-	s := a.session()
-	s.ConfigFile = ""
-	return s
-}
-
 // say prints one line of a result.
 func (a *app) say(format string, args ...any) {
 	fmt.Fprintln(a.stdout, escape.Line(fmt.Sprintf(format, args...)))

@@ -78,7 +78,7 @@ func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
 	if err != nil {
 		return err
 	}
-	opts := riskmap.Options{Session: a.sessionWithoutConfig(), Settings: settings, Root: riskmap.Root(a.machine, paths)}
+	opts := riskmap.Options{Session: a.session(), Settings: settings, Root: riskmap.Root(a.machine, paths)}
 	if flags.registry != "" {
 		r, err := registry.Load(registry.At(a.machine, flags.registry))
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
-	"github.com/doorman/doorman/discovery/standing"
 )
 
 type scanInput struct {
@@ -50,7 +49,7 @@ func (s service) scan(ctx context.Context, in scanInput) (riskmap.Map, error) {
 	if err != nil {
 		return riskmap.Map{}, err
 	}
-	m, err := riskmap.Build(inv, riskmap.Options{Session: withoutConfig(s.Session), Settings: settings, Root: riskmap.Root(s.Machine, paths)})
+	m, err := riskmap.Build(inv, riskmap.Options{Session: s.Session, Settings: settings, Root: riskmap.Root(s.Machine, paths)})
 	if err != nil {
 		return m, err
 	}
@@ -86,9 +85,4 @@ func (in scanInput) narrowed(m riskmap.Map) riskmap.Map {
 		m.Configs = slices.DeleteFunc(m.Configs, func(c riskmap.Config) bool { return !used[c.Path] })
 	}
 	return m
-}
-
-func withoutConfig(s standing.Session) standing.Session {
-	s.ConfigFile = ""
-	return s
 }

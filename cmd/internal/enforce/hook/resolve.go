@@ -65,11 +65,9 @@ func (c call) actions(at standing.Session, matches []discovery.Match) []gate.Act
 // defined is the server that a config defines.
 func (c call) defined(at standing.Session, s discovery.Server) gate.Server {
 	server := at.Defined(s)
-	if c.fullName != "" {
-		server.Alias = discovery.InToolNames(cmp.Or(c.server, s.Name))
-		if s.Scope == clients.Plugin && c.server == "" {
-			server.Alias = discovery.InToolNames("plugin:" + s.Plugin + ":" + s.Name)
-		}
+	// Any client may fall back on a tool name of Claude Code's kind.
+	if c.fullName != "" && server.Alias == "" {
+		server.Alias = discovery.InToolNames(s.Name)
 	}
 	return server
 }
