@@ -44,10 +44,7 @@ func groups() []group {
 // Main runs the command line and returns its exit code.
 func Main() int {
 	a := &app{now: time.Now, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	var err error
-	if a.machine, err = host.Current(); err == nil {
-		err = rootFor(a, os.Args[1:]).ExecuteContext(context.Background())
-	}
+	err := a.run()
 	if err != nil && !errors.Is(err, errReported) {
 		// Clients let a call through when its hook dies of a signal.
 		signal.Ignore(syscall.SIGPIPE)
@@ -56,34 +53,19 @@ func Main() int {
 	return exitCode(err)
 }
 
+func (a *app) run() error {
+	machine, err := host.Current()
+	if err != nil {
+		return err
+	}
+	a.machine = machine
+	return newRoot(a).ExecuteContext(context.Background())
+}
+
 // Commands returns the command tree, for writing its manual.
 func Commands() *cobra.Command { return newRoot(&app{}) }
 
-// rootFor builds the gate alone for a hook: it starts on every tool call, and
-// building the other commands would be a twentieth of its time.
-func rootFor(a *app, args []string) *cobra.Command {
-	if len(args) == 0 || args[0] != "gate" {
-		return newRoot(a)
-	}
-	root := bareRoot(a)
-	root.AddCommand(gateCommand(a))
-	return root
-}
-
 func newRoot(a *app) *cobra.Command {
-	root := bareRoot(a)
-	for _, g := range groups() {
-		root.AddGroup(&cobra.Group{ID: g.id, Title: g.title})
-		for _, build := range g.commands {
-			cmd := build(a)
-			cmd.GroupID = g.id
-			root.AddCommand(cmd)
-		}
-	}
-	return root
-}
-
-func bareRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "doorman",
 		Short:         "Find MCP servers, rate them, and hold agents to a reviewed registry",
@@ -98,5 +80,13 @@ func bareRoot(a *app) *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from `FILE` instead of the project's doorman.toml")
+	for _, g := range groups() {
+		root.AddGroup(&cobra.Group{ID: g.id, Title: g.title})
+		for _, build := range g.commands {
+			cmd := build(a)
+			cmd.GroupID = g.id
+			root.AddCommand(cmd)
+		}
+	}
 	return root
 }

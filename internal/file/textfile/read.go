@@ -65,7 +65,7 @@ func ReadBytes(path string) ([]byte, fs.FileInfo, error) {
 	if info.Size() > MaxSize {
 		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
 	}
-	buf := bytes.NewBuffer(Room(int(info.Size()) + bytes.MinRead))
+	buf := bytes.NewBuffer(make([]byte, 0, int(info.Size())+bytes.MinRead))
 	_, err = buf.ReadFrom(io.LimitReader(f, MaxSize))
 	return buf.Bytes(), info, err
 }

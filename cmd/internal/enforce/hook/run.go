@@ -79,18 +79,11 @@ func within[T any](limit time.Duration, work func() (T, error)) (T, error) {
 }
 
 func readPayload(stdin io.Reader) ([]byte, error) {
-	const usual = 256 << 10
-	start, err := io.ReadAll(io.LimitReader(stdin, usual))
-	if err != nil || len(start) < usual {
-		return start, err
-	}
-	// Pages that are never written cost nothing, while growing a buffer would copy it.
-	data := bytes.NewBuffer(textfile.Room(maxPayload + bytes.MinRead + 1))
-	data.Write(start)
-	if _, err = data.ReadFrom(io.LimitReader(stdin, maxPayload+1-usual)); data.Len() > maxPayload {
+	data, err := io.ReadAll(io.LimitReader(stdin, maxPayload+1))
+	if len(data) > maxPayload {
 		return nil, errors.New("it is larger than the limit of 64 MiB")
 	}
-	return data.Bytes(), err
+	return data, err
 }
 
 func unreadable(err error) gate.Decision {
