@@ -6,14 +6,6 @@ import (
 	"github.com/doorman/doorman/registry/manifest"
 )
 
-// The names of the sources, as grades and registry entries record them.
-const (
-	SourceBuiltin   = "builtin"
-	SourceScorecard = "scorecard"
-	SourceOSV       = "osv"
-	SourceFile      = "file"
-)
-
 // Grade is what one source says about one server. Its JSON is a row of
 // `doorman grade --format json`, which `poll --grades` reads. It holds no secret.
 type Grade struct {
@@ -81,6 +73,9 @@ type Finding struct {
 type Report struct {
 	Grades []Grade `json:"grades"`
 }
+
+// Passes reports a band of A, B or C.
+func (g Grade) Passes() bool { return g.Band.Reaches(registry.C) }
 
 // Failed reports a hard fail or an F.
 func (g Grade) Failed() bool { return registry.Fails(g.Band, g.HardFail) }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 
@@ -20,44 +21,55 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
-// Where is the project to review.
-type Where struct {
+// Project is where the files to review lie.
+type Project struct {
 	Machine host.Machine
 	// Root is the project's folder.
 	Root     string
 	Registry registry.Location
-	// Settings is a file to use in the place of the project's doorman.toml, or "".
-	Settings string
+	// SettingsFile takes the place of the project's doorman.toml, or is "".
+	SettingsFile string
 	// Repository holds the project, or is nil.
 	Repository *git.Repository
 }
 
-func (w Where) settingsFile() string {
-	return w.Machine.Abs(cmp.Or(w.Settings, filepath.Join(w.Root, config.FileName)))
+func (p Project) settingsPath() string {
+	return p.Machine.Abs(cmp.Or(p.SettingsFile, filepath.Join(p.Root, config.FileName)))
 }
 
 // Load reads a project as it is saved. Its own settings apply, trusted or not, and the user's never do.
-func Load(ctx context.Context, w Where) (in Input, err error) {
-	in.Where = w
-	if in.Head.Registry, err = registry.LoadOrEmpty(w.Registry); err != nil {
-		return in, err
+func Load(ctx context.Context, p Project, now time.Time) (Input, error) {
+	saved, err := registry.LoadOrEmpty(p.Registry)
+	if err != nil {
+		return Input{}, err
 	}
-	in.Head.Settings, err = config.Load(w.settingsFile())
-	if errors.Is(err, fs.ErrNotExist) && w.Settings == "" {
-		in.Head.Settings, err = config.Default(), nil
+	settings, err := p.loadSettings()
+	if err != nil {
+		return Input{}, err
+	}
+	inventory, err := discovery.Project(ctx, p.Machine, p.Root)
+	if err != nil {
+		return Input{}, err
+	}
+	if p.Repository != nil {
+		dropIgnored(&inventory, p.Repository)
+	}
+	head := State{Registry: saved, Settings: settings, Inventory: inventory}
+	return Input{Project: p, Now: now, Head: head, Settings: settings}, nil
+}
+
+func (p Project) loadSettings() (config.Config, error) {
+	settings, err := config.Load(p.settingsPath())
+	if errors.Is(err, fs.ErrNotExist) && p.SettingsFile == "" {
+		return config.Default(), nil
 	}
 	if err != nil {
-		return in, err
+		return config.Config{}, err
 	}
-	if err := risk.CheckWaivers(in.Head.Settings.Waivers); err != nil {
-		return in, fmt.Errorf("%s: %w", w.settingsFile(), err)
+	if err := risk.CheckWaivers(settings.Waivers); err != nil {
+		return config.Config{}, fmt.Errorf("%s: %w", p.settingsPath(), err)
 	}
-	in.Rules = in.Head.Settings
-	in.Head.Inventory, err = discovery.Project(ctx, w.Machine, w.Root)
-	if w.Repository != nil {
-		dropIgnored(&in.Head.Inventory, w.Repository)
-	}
-	return in, err
+	return settings, nil
 }
 
 // dropIgnored leaves out the configs that are one person's own, and that no commit will hold.
@@ -70,50 +82,77 @@ func dropIgnored(inv *discovery.Inventory, repo *git.Repository) {
 	inv.Servers = slices.DeleteFunc(inv.Servers, func(s discovery.Server) bool { return private[s.Config] })
 }
 
-// CompareWith makes a revision the base. The change is what happened since HEAD
-// left it, and is judged by the settings and the denials that it has now.
+// CompareWith makes the base the commit at which HEAD left a revision. If that
+// revision has moved on since, its newer settings and denials judge the change.
 func (in *Input) CompareWith(revision string) error {
 	tip, fork, err := in.Repository.Fork(revision)
 	if err != nil {
 		return err
 	}
 	base, err := in.stateAt(fork)
-	latest := base
-	if err == nil && tip.Hash != fork.Hash {
-		if latest, err = in.stateAt(tip); err == nil {
-			in.latest = latest.Registry
-		}
-	}
 	if err != nil {
-		return fmt.Errorf("the base %s cannot be compared with: %w", revision, err)
+		return unusableBase(revision, err)
 	}
-	in.Base, in.Rules = &base, latest.Settings
+	in.Base = &base
+	in.Settings = base.Settings
+	if tip.Hash == fork.Hash {
+		return nil
+	}
+	latest, err := in.stateAt(tip)
+	if err != nil {
+		return unusableBase(revision, err)
+	}
+	in.latest = latest.Registry
+	in.Settings = latest.Settings
 	return nil
 }
 
+func unusableBase(revision string, cause error) error {
+	return fmt.Errorf("the base %s cannot be compared with: %w", revision, cause)
+}
+
 // stateAt reads the project at a commit. A file outside the repository is the same at every commit.
-func (in *Input) stateAt(commit *object.Commit) (state State, err error) {
-	state, repo := in.Head, *in.Repository
-	if dir, inside := repo.Path(in.Registry.Dir); inside {
-		repo.At, repo.Dir = in.Registry, dir
-		if state.Registry, err = repo.Registry(commit); errors.Is(err, registry.ErrMissing) {
-			state.Registry = registry.Empty(repo.At)
-		} else if err != nil {
-			return state, err
-		}
+func (in *Input) stateAt(commit *object.Commit) (State, error) {
+	saved, err := in.registryAt(commit)
+	if err != nil {
+		return State{}, err
 	}
-	if file, inside := repo.Path(in.settingsFile()); inside {
-		saved, err := repo.ReadFile(commit, file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return state, err
-		}
-		if saved, err = textfile.Decode(saved); err != nil {
-			return state, err
-		}
-		if state.Settings, err = config.Default().With(file, saved); err != nil {
-			return state, err
-		}
+	settings, err := in.settingsAt(commit)
+	if err != nil {
+		return State{}, err
 	}
-	state.Inventory, err = in.Repository.Inventory(in.Machine, commit)
-	return state, err
+	inventory, err := in.Repository.Inventory(in.Machine, commit)
+	return State{Registry: saved, Settings: settings, Inventory: inventory}, err
+}
+
+func (in *Input) registryAt(commit *object.Commit) (*registry.Registry, error) {
+	dir, inside := in.Repository.Path(in.Registry.Dir)
+	if !inside {
+		return in.Head.Registry, nil
+	}
+	// The repository was opened for the project's registry/, and --registry may name another folder in it.
+	repo := *in.Repository
+	repo.At = in.Registry
+	repo.Dir = dir
+	saved, err := repo.Registry(commit)
+	if errors.Is(err, registry.ErrMissing) {
+		return registry.Empty(in.Registry), nil
+	}
+	return saved, err
+}
+
+func (in *Input) settingsAt(commit *object.Commit) (config.Config, error) {
+	file, inside := in.Repository.Path(in.settingsPath())
+	if !inside {
+		return in.Head.Settings, nil
+	}
+	saved, err := in.Repository.ReadFile(commit, file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config.Config{}, err
+	}
+	text, err := textfile.Decode(saved)
+	if err != nil {
+		return config.Config{}, err
+	}
+	return config.Default().With(file, text)
 }

@@ -16,21 +16,26 @@ import (
 // To narrow a denial is to claim that OSV finds the package's unpinned use clean.
 func (in Input) Claims() []registry.Entry {
 	claims := slices.DeleteFunc(in.newAllows(), func(e registry.Entry) bool { return e.Identity.IsZero() })
-	if in.Base != nil {
-		for _, event := range added(in.Base.Registry, in.Head.Registry, registry.Narrowed) {
-			claims = append(claims, registry.Entry{Key: event.Key, Identity: event.Identity, Evidence: registry.Evidence{Source: poller.SourceOSV}})
-		}
+	if in.Base == nil {
+		return claims
+	}
+	for _, event := range newEvents(in.Base.Registry, in.Head.Registry, registry.Narrowed) {
+		claims = append(claims, registry.Entry{Key: event.Key, Identity: event.Identity, Evidence: registry.Evidence{Source: poller.SourceOSV}})
 	}
 	return claims
 }
 
+// newAllows returns the head's allows, without those that the base has just as they are.
 func (in Input) newAllows() []registry.Entry {
-	return slices.DeleteFunc(slices.Collect(in.Head.Registry.Allows()), func(e registry.Entry) bool {
-		if in.Base == nil {
-			return false
-		}
+	allows := slices.Collect(in.Head.Registry.Allows())
+	if in.Base == nil {
+		return allows
+	}
+	return slices.DeleteFunc(allows, func(e registry.Entry) bool {
 		old, existed := in.Base.Registry.Allowed(e.Key)
-		return existed && old.Identity == e.Identity && old.Grade == e.Grade && old.ToolsSHA256 == e.ToolsSHA256 && slices.Equal(old.Versions, e.Versions)
+		sameServer := old.Identity == e.Identity && slices.Equal(old.Versions, e.Versions)
+		sameEvidence := old.Grade == e.Grade && old.ToolsSHA256 == e.ToolsSHA256
+		return existed && sameServer && sameEvidence
 	})
 }
 
@@ -41,8 +46,8 @@ func (in Input) Lifts() []registry.Entry {
 	}
 	var lifted []registry.Entry
 	for _, removed := range removedFailures(in.Base.Registry, in.Head.Registry) {
-		if removed.Lifted {
-			lifted = append(lifted, removed.Denial)
+		if removed.lifted {
+			lifted = append(lifted, removed.denial)
 		}
 	}
 	return lifted
@@ -50,36 +55,47 @@ func (in Input) Lifts() []registry.Entry {
 
 // Confirm holds each claim against what the sources say now.
 func (r *Result) Confirm(reg *registry.Registry, claims []registry.Entry, grades []poller.Grade) {
-	said := map[identity.Identity][]poller.Grade{}
+	gradesOf := map[identity.Identity][]poller.Grade{}
 	for _, g := range grades {
-		said[reg.Resolve(g.Identity)] = append(said[reg.Resolve(g.Identity)], g)
+		id := reg.Resolve(g.Identity)
+		gradesOf[id] = append(gradesOf[id], g)
 	}
 	var failures []risk.Finding
 	for _, claim := range claims {
-		answered := slices.ContainsFunc(said[claim.Identity], func(g poller.Grade) bool { return g.Band != "" || g.Failed() })
-		if claim.Source == poller.SourceFile && claim.Identity.Kind() != identity.Remote && !answered {
+		said := gradesOf[claim.Identity]
+		graded := slices.ContainsFunc(said, func(g poller.Grade) bool { return g.Band != "" || g.Failed() })
+		localFromFile := claim.Source == poller.SourceFile && claim.Identity.Kind() != identity.Remote
+		if localFromFile && !graded {
 			r.CannotConfirm(reg, registry.AllowFile, claim)
-		} else if objection := contradiction(claim, said[claim.Identity]); objection != "" {
-			file := registry.AllowFile
-			if claim.Source == poller.SourceOSV {
-				file = registry.DenyFile
-			}
-			failures = append(failures, finding(unconfirmed, reg, file, claim, objection))
+			continue
 		}
+		objection := contradiction(claim, said)
+		if objection == "" {
+			continue
+		}
+		file := registry.AllowFile
+		if isNarrowing(claim) {
+			file = registry.DenyFile
+		}
+		failures = append(failures, finding(unconfirmed, reg, file, claim, objection))
 	}
-	r.Fail(failures...)
+	r.fail(failures...)
 }
+
+// isNarrowing tells a narrowed denial from an allow, which OSV never proposes.
+func isNarrowing(claim registry.Entry) bool { return claim.Source == poller.SourceOSV }
 
 // RefuteLift records that a source did not find a lifted server clean.
 func (r *Result) RefuteLift(reg *registry.Registry, failure registry.Entry, why error) {
-	failure.Line = 0
-	r.Fail(finding(unconfirmed, reg, registry.LedgerFile, failure, "its lift is not confirmed: "+why.Error()))
+	failure.Line = 0 // it is a line of the base's denylist
+	r.fail(finding(unconfirmed, reg, registry.LedgerFile, failure, "its lift is not confirmed: "+why.Error()))
 }
 
 // CannotConfirm notes a grade that came from a file, where there is no source to ask.
 func (r *Result) CannotConfirm(reg *registry.Registry, file string, e registry.Entry) {
 	f := finding(unconfirmed, reg, file, e, "its grade came from a file, so there is no source to ask")
-	f.Severity, f.Fix = risk.Medium, "grade the server with --launch, and pass the result with --grades"
+	f.Severity = risk.Medium
+	f.Fix = "grade the server with --launch, and pass the result with --grades"
 	r.Advisories = append(r.Advisories, f)
 }
 
@@ -92,7 +108,7 @@ func contradiction(claim registry.Entry, grades []poller.Grade) string {
 		}
 	}
 	runsClean := func(g poller.Grade) bool { return g.Source == poller.SourceOSV && g.Unpinned && !g.Failed() }
-	if claim.Source == poller.SourceOSV && !slices.ContainsFunc(grades, runsClean) {
+	if isNarrowing(claim) && !slices.ContainsFunc(grades, runsClean) {
 		return "OSV does not confirm that the version that would run is clean"
 	}
 	if claim.Grade == "" {

@@ -13,14 +13,19 @@ import (
 	"github.com/doorman/doorman/internal/text/wording"
 )
 
-// Verdict is a result in a line.
-func (r Result) Verdict() string {
+// headline is a result in a line.
+func (r Result) headline() string {
 	text := "Check passed"
 	if !r.Passed {
 		text = "Check failed: " + wording.Count(len(r.Failures), "problem")
 	}
+	loosening := 0
+	for _, c := range r.Changes {
+		if c.Direction == Loosening {
+			loosening++
+		}
+	}
 	if len(r.Changes) > 0 {
-		loosening := len(slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Direction != Loosening }))
 		text += fmt.Sprintf(". %d loosening, %d tightening", loosening, len(r.Changes)-loosening)
 	}
 	return text + "."
@@ -32,7 +37,11 @@ type section struct {
 }
 
 func (r Result) sections() []section {
-	all := []section{{"Problems", r.Failures}, {"Already in the base", r.Existing}, {"Advice", r.Advisories}}
+	all := []section{
+		{title: "Problems", findings: r.Failures},
+		{title: "Already in the base", findings: r.Existing},
+		{title: "Advice", findings: r.Advisories},
+	}
 	return slices.DeleteFunc(all, func(s section) bool { return len(s.findings) == 0 })
 }
 
@@ -64,7 +73,7 @@ func sentence(f risk.Finding) string {
 // Text is the report for a terminal. Each line starts with doorman's own word,
 // since a CI runner takes a line that starts with :: for a command.
 func (r Result) Text(root string) string {
-	lines := []string{r.Verdict()}
+	lines := []string{r.headline()}
 	for _, s := range r.sections() {
 		lines = append(lines, "", s.title)
 		for _, f := range s.findings {
@@ -83,45 +92,52 @@ func (r Result) Text(root string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// summaryRows keeps a step summary far below GitHub's 1 MiB.
-const summaryRows = 200
+// These limits keep a step summary far below GitHub's 1 MiB.
+const (
+	summaryRows = 200
+	summaryCell = 300
+)
 
 // Markdown is the report for a step summary.
 func (r Result) Markdown(root string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## %s\n", r.Verdict())
-	table := func(title, header string, count int, row func(i int) []string) {
-		fmt.Fprintf(&b, "\n### %s\n\n| %s |\n|%s\n", title, header, strings.Repeat("---|", strings.Count(header, "|")+1))
-		for i := range min(count, summaryRows) {
-			fmt.Fprintf(&b, "| %s |\n", strings.Join(row(i), " | "))
-		}
-		if count > summaryRows {
-			fmt.Fprintf(&b, "\nand %d more, which the job's log lists.\n", count-summaryRows)
-		}
-	}
-	code := func(text string) string { return escape.Code(escape.Clip(text, 300)) }
+	fmt.Fprintf(&b, "## %s\n", r.headline())
 	for _, s := range r.sections() {
-		table(s.title, "Rule | Where | What | Fix", len(s.findings), func(i int) []string {
-			f := s.findings[i]
-			return []string{f.Rule, code(place(root, f)), code(sentence(f)), report.Prose(escape.Clip(f.Fix, 300))}
+		writeTable(&b, s.title, []string{"Rule", "Where", "What", "Fix"}, s.findings, func(f risk.Finding) []string {
+			return []string{f.Rule, codeCell(place(root, f)), codeCell(sentence(f)), report.Prose(escape.Clip(f.Fix, summaryCell))}
 		})
 	}
 	if len(r.Changes) > 0 {
-		table("Changes", "Direction | Entry | Change", len(r.Changes), func(i int) []string {
-			return []string{string(r.Changes[i].Direction), code(r.Changes[i].Subject), code(r.Changes[i].What)}
+		writeTable(&b, "Changes", []string{"Direction", "Entry", "Change"}, r.Changes, func(c Change) []string {
+			return []string{string(c.Direction), codeCell(c.Subject), codeCell(c.What)}
 		})
 	}
 	return b.String()
 }
 
+func writeTable[Row any](b *strings.Builder, title string, header []string, rows []Row, cells func(Row) []string) {
+	fmt.Fprintf(b, "\n### %s\n\n", title)
+	fmt.Fprintf(b, "| %s |\n", strings.Join(header, " | "))
+	fmt.Fprintf(b, "|%s\n", strings.Repeat("---|", len(header)))
+	for _, row := range rows[:min(len(rows), summaryRows)] {
+		fmt.Fprintf(b, "| %s |\n", strings.Join(cells(row), " | "))
+	}
+	if len(rows) > summaryRows {
+		fmt.Fprintf(b, "\nand %d more, which the job's log lists.\n", len(rows)-summaryRows)
+	}
+}
+
+func codeCell(text string) string { return escape.Code(escape.Clip(text, summaryCell)) }
+
 // Annotations are the workflow commands that mark the failures in a pull request. root is the repository's.
 func (r Result) Annotations(root string) string {
-	data := strings.NewReplacer("%", "%25")
-	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	inMessage := strings.NewReplacer("%", "%25")
+	inProperty := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var b strings.Builder
 	for _, f := range r.Failures {
-		fmt.Fprintf(&b, "::error file=%s,line=%d,title=%s::%s\n", property.Replace(escape.Line(relative(root, f))), max(f.Line, 1),
-			f.Rule, data.Replace(escape.Line(sentence(f)+". Fix: "+f.Fix)))
+		file := inProperty.Replace(escape.Line(relative(root, f)))
+		message := inMessage.Replace(escape.Line(sentence(f) + ". Fix: " + f.Fix))
+		fmt.Fprintf(&b, "::error file=%s,line=%d,title=%s::%s\n", file, max(f.Line, 1), f.Rule, message)
 	}
 	return b.String()
 }

@@ -6,19 +6,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 )
 
 // atOnce is how many servers a poll contacts at a time.
 const atOnce = 16
-
-// Source returns the built-in grader as a source for poll.
-func Source(m host.Machine, settings config.Config) poller.Source {
-	return Grader{Machine: m, Settings: settings}
-}
 
 // Name is poller.SourceBuiltin.
 func (Grader) Name() string { return poller.SourceBuiltin }

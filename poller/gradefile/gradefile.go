@@ -17,6 +17,11 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
+// Kind describes grade files as a source. Only flags name them, so it opens nothing from the settings.
+func Kind() poller.Kind {
+	return poller.Kind{Name: poller.SourceFile, HowToName: "grade the server again and pass the result with --grades FILE"}
+}
+
 // Source is grades that have been read.
 type Source []poller.Grade
 

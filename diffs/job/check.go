@@ -1,0 +1,149 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/review"
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/poller/sources"
+	"github.com/doorman/doorman/registry"
+)
+
+// Check reviews a project's registry, settings and configs.
+type Check struct {
+	Machine host.Machine
+	Now     time.Time
+	// Root is the project's folder.
+	Root     string
+	Registry registry.Location
+	// SettingsFile takes the place of the project's doorman.toml, or is "".
+	SettingsFile string
+	// Base is the git revision since which the change is judged, or "" to judge everything.
+	Base string
+	// Online has changed grades and lifts confirmed at their sources.
+	Online  bool
+	Sources sources.Flags
+	// Note tells the person something that is no part of the result.
+	Note func(format string, args ...any)
+}
+
+// Checked is the outcome of a check.
+type Checked struct {
+	Result review.Result
+	// Root is the folder that a report's paths are relative to: the repository's, else the project's.
+	Root string
+}
+
+// Run reviews the project. The error is a [poller.OutageError] if a source could
+// not be asked and nothing else failed: a failure is an answer even without that source.
+func (c Check) Run(ctx context.Context) (Checked, error) {
+	in, err := c.load(ctx)
+	if err != nil {
+		return Checked{}, err
+	}
+	checked := Checked{Result: review.Review(in), Root: c.Root}
+	if in.Repository != nil {
+		checked.Root = in.Repository.Root
+	}
+	if !c.Online {
+		return checked, nil
+	}
+	err = c.confirm(ctx, in, &checked.Result)
+	if _, outage := errors.AsType[poller.OutageError](err); outage && !checked.Result.Passed {
+		return checked, nil
+	}
+	return checked, err
+}
+
+func (c Check) load(ctx context.Context) (review.Input, error) {
+	// A check with no base needs no repository.
+	repo, repoErr := git.Open(registry.Location{Dir: filepath.Join(c.Root, "registry"), Project: c.Root})
+	project := review.Project{Machine: c.Machine, Root: c.Root, Registry: c.Registry, SettingsFile: c.SettingsFile, Repository: repo}
+	in, err := review.Load(ctx, project, c.Now)
+	if err != nil || c.Base == "" {
+		return in, err
+	}
+	if repoErr != nil {
+		return in, fmt.Errorf("--base needs a git repository: %w", repoErr)
+	}
+	if err := in.CompareWith(c.Base); err != nil {
+		return in, err
+	}
+	waiting, err := checkWaitingHardFails(in.Base.Registry)
+	if err != nil {
+		// A damaged branch elsewhere must not fail every pull request.
+		c.Note("the hard fails that wait to be merged were not checked: %v", err)
+	}
+	in.Revoking = diffs.Denying(c.Registry, waiting)
+	return in, nil
+}
+
+// checkWaitingHardFails returns the hard fails that wait on the revocation
+// branch. A registry that is in no readable repository has none.
+func checkWaitingHardFails(base *registry.Registry) ([]poller.Grade, error) {
+	repo, _ := git.Open(base.Location)
+	if repo == nil {
+		return nil, nil
+	}
+	return repo.WaitingHardFails(base)
+}
+
+// confirm asks the sources that the base names, never one that the change brings along.
+func (c Check) confirm(ctx context.Context, in review.Input, result *review.Result) error {
+	run := sources.Run{Machine: c.Machine, Settings: in.Settings, Flags: c.Sources}
+	if err := c.confirmClaims(ctx, run, in, result); err != nil {
+		return err
+	}
+	return c.confirmLifts(ctx, run, in, result)
+}
+
+func (c Check) confirmClaims(ctx context.Context, run sources.Run, in review.Input, result *review.Result) error {
+	asked, err := run.Open()
+	if err != nil {
+		return err
+	}
+	claims := in.Claims()
+	if len(claims) == 0 {
+		return nil
+	}
+	trusted := config.Trusted(c.Machine, c.Root)
+	targets := make([]poller.Target, len(claims))
+	for i, claim := range claims {
+		// A pull request must not be able to aim the grader at a private address.
+		allowedInBase := in.Base != nil && len(in.Base.Registry.AllowsOf(claim.Identity)) > 0
+		fromList := sources.Kind(claim.Source).ListsServers
+		targets[i] = diffs.TargetOf(claim, nil)
+		targets[i].UserNamed = !fromList && (allowedInBase || trusted)
+	}
+	grades, err := poller.Ask(ctx, asked, targets)
+	if err != nil {
+		return err
+	}
+	result.Confirm(in.Head.Registry, claims, grades)
+	return nil
+}
+
+func (c Check) confirmLifts(ctx context.Context, run sources.Run, in review.Input, result *review.Result) error {
+	for _, failure := range in.Lifts() {
+		if failure.Source == poller.SourceFile && len(c.Sources.GradeFiles) == 0 {
+			result.CannotConfirm(in.Head.Registry, registry.LedgerFile, failure)
+			continue
+		}
+		_, err := liftEvidence(ctx, run, failure, nil)
+		if _, outage := errors.AsType[poller.OutageError](err); outage {
+			return err
+		}
+		if err != nil {
+			result.RefuteLift(in.Head.Registry, failure, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/poller/sources"
+	"github.com/doorman/doorman/registry"
+)
+
+// ErrLiftOvertaken means that what the source cleared may no longer be what the registry denies.
+var ErrLiftOvertaken = errors.New("the registry changed while the source was being asked; run this again")
+
+// Lift removes denials: a person's at once, and a failure only if its source now finds the server clean.
+type Lift struct {
+	Session standing.Session
+	// Registry is the one that the person named, or nil to search.
+	Registry *registry.Location
+	Sources  sources.Flags
+	Why      string
+	// Settings returns the settings for working on a registry.
+	Settings func(registry.Location) (config.Config, error)
+	// Update applies a change to a registry, and saves it unless this is a dry run.
+	Update func(at registry.Location, change func(*registry.Draft, registry.Stamp) error) error
+}
+
+// Lifted is the denials that a lift removed from one registry.
+type Lifted struct {
+	From    registry.Location
+	Denials []registry.Entry
+}
+
+// Run lifts the denials of the server that a person's words mean, in the first registry that has any.
+// It lifts all of them or none. The error wraps a [poller.OutageError] if a source could not be asked.
+func (l Lift) Run(ctx context.Context, words string) (Lifted, error) {
+	var searched []string
+	for _, at := range l.places() {
+		saved, err := registry.LoadOrEmpty(at)
+		if err != nil {
+			return Lifted{}, err
+		}
+		nearby, err := l.nearby(ctx, saved)
+		if err != nil {
+			return Lifted{}, err
+		}
+		denials, err := nearby.ToLift(words, saved)
+		if err != nil {
+			return Lifted{}, err
+		}
+		if len(denials) > 0 {
+			return l.remove(ctx, saved, denials, nearby.Servers())
+		}
+		searched = append(searched, l.Session.Machine.Tilde(at.Dir))
+	}
+	return Lifted{}, fmt.Errorf("nothing to lift: that server is not denied in %s", strings.Join(searched, " or "))
+}
+
+// places returns the named registry, or else where poll writes and then where deny does.
+func (l Lift) places() []registry.Location {
+	if l.Registry != nil {
+		return []registry.Location{*l.Registry}
+	}
+	m := l.Session.Machine
+	return slices.Compact([]registry.Location{registry.Locate(m, ""), registry.User(m)})
+}
+
+func (l Lift) nearby(ctx context.Context, r *registry.Registry) (standing.Nearby, error) {
+	if r.Project == "" {
+		return l.Session.Nearby(ctx, r, nil)
+	}
+	own, _, err := Inventory(ctx, l.Session, r.Location)
+	if err != nil {
+		return standing.Nearby{}, err
+	}
+	return l.Session.Nearby(ctx, r, own)
+}
+
+// remove asks the sources before it locks the registry, since they may be slow.
+func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []registry.Entry, servers []discovery.Server) (Lifted, error) {
+	settings, err := l.Settings(saved.Location)
+	if err != nil {
+		return Lifted{}, err
+	}
+	run := sources.Run{Machine: l.Session.Machine, Settings: settings, Flags: l.Sources}
+	clean := make([]poller.Grade, len(denials))
+	for i, denial := range denials {
+		if !denial.Failed() {
+			continue
+		}
+		denial.Versions = saved.FailedVersions(denial)
+		clean[i], err = liftEvidence(ctx, run, denial, servers)
+		if err != nil {
+			return Lifted{}, fmt.Errorf("cannot lift %s: %w", denial.Key, err)
+		}
+	}
+	err = l.Update(saved.Location, func(r *registry.Draft, by registry.Stamp) error {
+		if !r.Same(saved) {
+			return ErrLiftOvertaken
+		}
+		for i, denial := range denials {
+			r.Lift(denial, clean[i].Evidence(), l.Why, by)
+		}
+		return nil
+	})
+	if err != nil {
+		return Lifted{}, err
+	}
+	return Lifted{From: saved.Location, Denials: denials}, nil
+}
+
+// liftEvidence asks about a failure again, and returns the grade by which its source now finds the server clean.
+func liftEvidence(ctx context.Context, run sources.Run, failure registry.Entry, servers []discovery.Server) (poller.Grade, error) {
+	if failure.Identity.IsZero() {
+		return poller.Grade{}, errors.New("its entry does not say which server failed; add its url to the entry, and run this again")
+	}
+	failedBy := sources.Kind(poller.FailedBy(failure))
+	asked, err := run.OpenWith(failedBy, failure.API)
+	if err != nil {
+		return poller.Grade{}, err
+	}
+	target := diffs.TargetOf(failure, servers)
+	if failedBy.ContactsServers {
+		// It was allowed to contact this server when it failed it, private address or not.
+		target.UserNamed = true
+	}
+	grades, err := poller.Ask(ctx, asked, []poller.Target{target})
+	if err != nil {
+		return poller.Grade{}, err
+	}
+	return liftingGrade(failure, failedBy, grades)
+}
+
+// liftingGrade returns the grade that shows a failure to be over. Only the source
+// that failed a server can clear it, and no source may still be failing it.
+func liftingGrade(failure registry.Entry, failedBy poller.Kind, grades []poller.Grade) (poller.Grade, error) {
+	findsClean := failedBy.FindsClean
+	if findsClean == nil {
+		findsClean = poller.Grade.Passes
+	}
+	var clean []poller.Grade
+	reason := "it has no grade for it"
+	for _, g := range grades {
+		if !failure.Identity.Matches(g.Identity) {
+			continue
+		}
+		if g.Denied {
+			return poller.Grade{}, fmt.Errorf("%s still fails it (%s), and the owner's deny list there names it; take it off that list first",
+				g.Source, g.Verdict())
+		}
+		if g.Failed() {
+			return poller.Grade{}, fmt.Errorf("%s still fails it (%s)", g.Source, g.Verdict())
+		}
+		sameAddress := failure.API == "" || g.API == failure.API
+		if g.Source != failedBy.Name || !sameAddress {
+			continue
+		}
+		if g.Doubt == "" && findsClean(g) {
+			clean = append(clean, g)
+		} else {
+			reason = cmp.Or(g.Doubt, g.Ungraded, reason)
+		}
+	}
+	uncleared := func(version string) bool {
+		return !slices.ContainsFunc(clean, func(g poller.Grade) bool { return g.Version == version })
+	}
+	if len(clean) == 0 || failedBy.PerVersion && slices.ContainsFunc(failure.Versions, uncleared) {
+		return poller.Grade{}, fmt.Errorf("%s failed it and does not now find it clean: %s", failedBy.Name, reason)
+	}
+	return clean[len(clean)-1], nil
+}

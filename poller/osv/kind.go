@@ -1,0 +1,75 @@
+package osv
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/poller"
+)
+
+// Kind describes OSV as a source.
+func Kind() poller.Kind {
+	return poller.Kind{Name: poller.SourceOSV, Open: open, Reopen: reopen, FindsClean: findsClean, PerVersion: true, Changes: changes}
+}
+
+func open(m host.Machine, settings config.Config) (poller.Source, error) {
+	if settings.Sources.OSV == nil {
+		return nil, nil
+	}
+	source, err := New(m, *settings.Sources.OSV)
+	if err != nil {
+		return nil, fmt.Errorf("[sources.osv]: %w", err)
+	}
+	return source, nil
+}
+
+// reopen asks the database of that time, and still withholds what is private now.
+func reopen(failure poller.Failure) (poller.Source, error) {
+	var table config.OSV
+	if configured := failure.Settings.Sources.OSV; configured != nil {
+		table = *configured
+	}
+	askedAlready := failure.InRun && table.API == failure.API
+	if failure.API == "" || askedAlready {
+		return nil, nil
+	}
+	table.API = failure.API
+	return New(failure.Machine, table)
+}
+
+// findsClean needs no band, since OSV gives none: a grade that names a version is its answer about that version.
+func findsClean(g poller.Grade) bool { return g.Version != "" }
+
+func changes(base, head config.Sources) []poller.SettingChange {
+	var all []poller.SettingChange
+	was, is := describe(base.OSV), describe(head.OSV)
+	if was != is {
+		// OSV only ever denies, so to add it tightens, and to move or drop it loosens.
+		all = append(all, poller.SettingChange{Key: "sources.osv", What: "goes from " + was + " to " + is, Loosens: base.OSV != nil})
+	}
+	if base.OSV == nil || head.OSV == nil {
+		return all
+	}
+	for _, pattern := range head.OSV.Private {
+		if !slices.Contains(base.OSV.Private, pattern) {
+			all = append(all, poller.SettingChange{Key: "sources.osv.private", What: "adds " + pattern, Loosens: true})
+		}
+	}
+	for _, pattern := range base.OSV.Private {
+		if !slices.Contains(head.OSV.Private, pattern) {
+			all = append(all, poller.SettingChange{Key: "sources.osv.private", What: "removes " + pattern})
+		}
+	}
+	return all
+}
+
+func describe(table *config.OSV) string {
+	if table == nil {
+		return "none"
+	}
+	return cmp.Or(secrets.Redact(table.API), "the public service")
+}
