@@ -6,116 +6,132 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/internal/secrets"
 )
 
-// A target is what a bridge leads to: an address, a shell line or a command.
+// A target is what a bridge leads to: a shell line, else a command, else an address.
 type target struct {
-	url, line string
+	shellLine string
 	argv      []string
+	url       string
 	// env is NAME=value for each variable that the bridge gives its command.
 	env []string
 }
 
 // bridgeTarget reads the arguments of a package that only relays to another server.
+// It fails for any other package, and for a bridge that is given no target.
 func bridgeTarget(ecosystem, name string, args []string) (t target, ok bool) {
 	switch ecosystem + ":" + strings.ReplaceAll(name, "_", "-") {
 	case "npm:mcp-remote":
-		_, rest := grammar{switches: "--allow-http --debug --silent --enable-proxy"}.parse(args)
-		t.url = first(rest)
+		t = mcpRemoteTarget(args)
 	case "npm:supergateway", "docker:supercorp/supergateway":
-		found, _ := grammar{valued: "--sse --streamableHttp --stdio"}.interspersed(args)
-		t.url, t.line = found.last("--sse --streamableHttp"), found.last("--stdio")
+		t = supergatewayTarget(args)
 	case "pypi:mcp-proxy", "npm:mcp-proxy", "docker:ghcr.io/sparfenyuk/mcp-proxy":
-		t = proxyTarget(args)
+		t = mcpProxyTarget(args)
 	case "npm:@smithery/cli":
-		if _, operands := (grammar{valued: "--config --key --profile --client"}).interspersed(args); len(operands) > 1 && operands[0] == "run" {
-			t.url = "https://server.smithery.ai/" + operands[1]
-		}
-	default:
-		return t, false
+		t = smitheryTarget(args)
 	}
-	return t, t.url != "" || t.line != "" || t.argv != nil
+	return t, t.shellLine != "" || t.argv != nil || t.url != ""
 }
 
-func first(words []string) string { return last(words[:min(1, len(words))]) }
+var mcpRemoteFlags = grammar{switches: []string{"--allow-http", "--debug", "--silent", "--enable-proxy"}}
 
-// proxyTarget reads mcp-proxy's arguments, of which headers and variables take two values.
-func proxyTarget(args []string) (t target) {
-	g := grammar{switches: "--debug --pass-environment --stateless --shell"}
+func mcpRemoteTarget(args []string) target {
+	_, operands := mcpRemoteFlags.parse(args)
+	if len(operands) == 0 {
+		return target{}
+	}
+	return target{url: operands[0]}
+}
+
+func supergatewayTarget(args []string) target {
+	found, _ := valuedFlags("--sse", "--streamableHttp", "--stdio").parseInterspersed(args)
+	return target{shellLine: found.last("--stdio"), url: found.last("--sse", "--streamableHttp")}
+}
+
+func smitheryTarget(args []string) target {
+	_, operands := valuedFlags("--config", "--key", "--profile", "--client").parseInterspersed(args)
+	if len(operands) < 2 || operands[0] != "run" {
+		return target{}
+	}
+	return target{url: "https://server.smithery.ai/" + operands[1]}
+}
+
+var mcpProxyFlags = grammar{switches: []string{"--debug", "--pass-environment", "--stateless", "--shell"}}
+
+// mcpProxyTarget steps over the flags itself, since headers and variables take two values, which no grammar can say.
+func mcpProxyTarget(args []string) target {
+	var t target
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "--" {
-		width := 1
+		name := args[0]
+		args = args[1:]
 		switch {
-		case among(args[0], "-H --headers -e --env") && len(args) > 2:
-			if width = 3; among(args[0], "-e --env") {
-				t.env = append(t.env, args[1]+"="+args[2])
-			}
-		case !strings.Contains(args[0], "=") && g.takesValue(args[0]):
-			width = min(2, len(args))
+		case isEnvFlag(name) && len(args) >= 2:
+			t.env = append(t.env, args[0]+"="+args[1])
+			args = args[2:]
+		case (name == "-H" || name == "--headers") && len(args) >= 2:
+			args = args[2:]
+		case !strings.Contains(name, "=") && mcpProxyFlags.takesValue(name) && len(args) >= 1:
+			args = args[1:]
 		}
-		args = args[width:]
 	}
-	if args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" }); len(args) == 0 {
-		return t
+	operands := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" })
+	if len(operands) == 0 {
+		return target{}
 	}
-	if strings.Contains(args[0], "://") || reference(args[0]) {
-		t.url = args[0]
+	if strings.Contains(operands[0], "://") || isReference(operands[0]) {
+		t.url = operands[0]
 	} else {
-		t.argv = args
+		t.argv = operands
 	}
 	return t
 }
 
 // installedBridge resolves a bridge that is already on the machine.
 func (p *process) installedBridge(name string, args []string) identity.Use {
-	if t, ok := bridgeTarget("npm", name, args); ok {
-		return p.cross(p.named(name).Identity, t)
+	t, ok := bridgeTarget("npm", name, args)
+	if !ok {
+		return identity.Use{}
 	}
-	return identity.Use{}
+	return p.throughBridge(p.localCommand(name).Identity, t)
 }
 
-// cross returns the server behind a bridge. A bridge that is not the stock one
-// could lead anywhere, so it stays the identity and does not inherit an approval.
-func (p *process) cross(bridge identity.Identity, t target) identity.Use {
-	var behind identity.Use
-	inner := p.fork()
-	clear(inner.changes)
-	for _, pair := range t.env {
-		inner.assign(pair)
-	}
-	switch {
-	case t.line != "":
-		behind = inner.script("sh", []string{t.line})
-	case t.argv != nil:
-		behind = inner.run(t.argv)
-	default:
-		p.trace.Target = t.url
-		behind.Identity, p.launch.URL = Address(t.url)
-	}
-	if bridge == bridge.Base() && !behind.Identity.IsZero() {
-		return behind
-	}
+// throughBridge returns the server behind a bridge. A bridge with a qualifier is not the published
+// code and could lead anywhere, so it stays the identity and does not get its target's allow.
+// So does a bridge whose target has no identity, such as ${URL}.
+func (p *process) throughBridge(bridge identity.Identity, t target) identity.Use {
+	behind := p.resolveTarget(t)
 	if !behind.Identity.IsZero() {
+		if bridge == bridge.Base() {
+			return behind
+		}
 		p.launch.Behind = append(p.launch.Behind, behind)
 	}
-	p.change(qualifierTarget, cmp.Or(behind.Identity.String(), registry([]string{t.url})))
+
+	p.qualify(qualifierTarget, cmp.Or(behind.Identity.String(), secretFreeAddress(t.url)))
 	ecosystem, name := bridge.Package()
-	if ecosystem == "" {
-		return p.named(strings.TrimPrefix(bridge.Base().String(), "cmd:"))
+	if ecosystem == "" { // an installed bridge
+		return p.localCommand(strings.TrimPrefix(bridge.Base().String(), "cmd:"))
 	}
-	qualifiers := p.qualifiers()
+	qualifiers := p.allQualifiers()
 	qualifiers[identity.QualifierRegistry] = bridge.Qualifier(identity.QualifierRegistry)
 	return identity.Use{Identity: identity.FromPackage(ecosystem, name, qualifiers)}
 }
 
-// Address returns a URL's identity and its secret-free spelling. Either is
-// zero when the URL does not give one.
-func Address(url string) (id identity.Identity, spelling string) {
-	url = Fallbacks(url)
-	if _, stray := secrets.StrayPassword(url); stray {
-		return identity.Identity{}, ""
+func (p *process) resolveTarget(t target) identity.Use {
+	// The target inherits the bridge's folder and variables, but not its qualifiers.
+	child := p.fork()
+	clear(child.qualifiers)
+	for _, assignment := range t.env {
+		child.assign(assignment)
 	}
-	id, _ = identity.FromURL(url)
-	spelling, _ = identity.Spelling(url)
-	return id, spelling
+	if t.shellLine != "" {
+		return child.posixLine("sh", []string{t.shellLine})
+	}
+	if t.argv != nil {
+		return child.run(t.argv)
+	}
+	id, spelling := Address(t.url)
+	p.trace.Target = t.url
+	p.launch.URL = spelling
+	return identity.Use{Identity: id}
 }

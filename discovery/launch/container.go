@@ -9,16 +9,19 @@ import (
 	"github.com/doorman/doorman/internal/secrets"
 )
 
-var dockerFlags = grammar{clusters: true, switches: "-d --detach -i --interactive -t --tty -T -P --publish-all -q --quiet -D --debug --rm --init --privileged " +
-	"--read-only --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --tls --tlsverify --replace --rmi --env-host --remote " +
-	"--service-ports --build --quiet-pull --remove-orphans"}
+var dockerFlags = grammar{clusters: true, switches: []string{
+	"-d", "--detach", "-i", "--interactive", "-t", "--tty", "-T", "-P", "--publish-all", "-q", "--quiet", "-D", "--debug",
+	"--rm", "--init", "--privileged", "--read-only", "--oom-kill-disable", "--sig-proxy", "--disable-content-trust",
+	"--use-api-socket", "--tls", "--tlsverify", "--replace", "--rmi", "--env-host", "--remote",
+	"--service-ports", "--build", "--quiet-pull", "--remove-orphans",
+}}
 
 // container resolves docker run, and the subcommands that start a server without naming an image.
 func (p *process) container(launcher string, args []string) identity.Use {
 	_, args = dockerFlags.parse(args)
 	if rest, ok := p.subcommand(args, "mcp gateway run"); ok {
 		p.trace.ServerArgs = rest
-		return p.named(launcher, "mcp", "gateway", "run")
+		return p.localCommand(launcher, "mcp", "gateway", "run")
 	}
 	if rest, ok := p.subcommand(args, "exec", "container exec"); ok {
 		return p.inContainer([]string{launcher, "exec"}, rest)
@@ -26,77 +29,110 @@ func (p *process) container(launcher string, args []string) identity.Use {
 	if rest, ok := p.subcommand(args, "compose"); ok {
 		return p.compose(rest)
 	}
+	return p.containerRun(launcher, args)
+}
+
+// containerRun resolves `run [FLAG…] IMAGE [COMMAND…]`.
+func (p *process) containerRun(launcher string, args []string) identity.Use {
 	rest, ok := p.subcommand(args, "run", "container run")
-	found, rest := dockerFlags.parse(rest)
-	if !ok || len(rest) == 0 {
+	if !ok {
 		return identity.Use{}
 	}
-	pkg, ok := image(Fallbacks(rest[0]))
-	if !ok || strayToken(rest[0]) || strayValue(found, rest) {
-		return p.opaque(launcher, args)
+	found, operands := dockerFlags.parse(rest)
+	if len(operands) == 0 {
+		return identity.Use{}
 	}
-	p.harmless[rest[0]], pkg.Launcher = true, launcher
-	for _, pair := range found.values("-e --env") {
-		p.assign(pair)
+	image, command := operands[0], operands[1:]
+	pkg, ok := parseImage(Fallbacks(image))
+	if !ok || isMisplacedToken(image) || isMisplacedValue(found, operands) {
+		return p.exactCommand(launcher, args)
+	}
+	pkg.Launcher = launcher
+	p.harmless[image] = true
+
+	for _, assignment := range found.values("-e", "--env") {
+		p.assign(assignment)
 	}
 	if entrypoint := found.last("--entrypoint"); entrypoint != "" {
-		p.code(slices.Concat([]string{entrypoint}, rest[1:])...)
-	} else if len(rest) > 1 && general(program(rest[1])) {
-		p.binary(rest[1:])
+		p.qualifyByCode(prepend(entrypoint, command)...)
+	} else if len(command) > 0 && generalPurpose(programName(command[0])) {
+		p.notePackageCommand(command)
 	}
-	return p.start(pkg, rest[1:])
+	return p.runPackage(pkg, command)
 }
 
-// strayValue reports whether the word in the image's place is the value of a mistyped
-// -e NAME VALUE, which shows in another variable or the real image coming after it.
-func strayValue(found flags, rest []string) bool {
-	if len(found) == 0 || len(rest) < 2 || strings.Contains(rest[0], "/") {
+// isMisplacedValue reports whether the first operand is no image but the value of a
+// mistyped `-e NAME VALUE`. That shows in another -e, or the real image, coming after it.
+func isMisplacedValue(found flags, operands []string) bool {
+	if len(found) == 0 || len(operands) < 2 || strings.Contains(operands[0], "/") {
 		return false
 	}
-	before, next := found[len(found)-1], rest[1]
-	if !among(before.name, "-e --env") || !variableName(strings.TrimSuffix(before.value, "=")) {
+	before, after := found[len(found)-1], operands[1]
+	lacksValue := isEnvFlag(before.name) && isVariableName(strings.TrimSuffix(before.value, "="))
+	if !lacksValue {
 		return false
 	}
-	_, isImage := image(next)
-	return among(next, "-e --env") || isImage && next[0] != '-' && strings.Contains(next, "/") && secrets.SecretName(before.value)
+	if isEnvFlag(after) {
+		return true
+	}
+	_, parses := parseImage(after)
+	imageFollows := parses && after[0] != '-' && strings.Contains(after, "/")
+	return imageFollows && secrets.SecretName(before.value)
 }
 
-// image reads a reference. Another registry's host is part of the name, as people write it.
-func image(reference string) (Package, bool) {
-	name, digest, _ := strings.Cut(reference, "@")
-	tag := ""
-	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') && strings.Count(name[:colon], "{") == strings.Count(name[:colon], "}") {
-		name, tag = name[:colon], name[colon+1:]
+func isEnvFlag(word string) bool { return word == "-e" || word == "--env" }
+
+// parseImage reads NAME[:TAG][@DIGEST]. Another registry's host is part of the name, as people write it.
+func parseImage(image string) (Package, bool) {
+	nameAndTag, digest, _ := strings.Cut(image, "@")
+	name, tag := cutTag(nameAndTag)
+	for _, dockerHub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
+		name = strings.TrimPrefix(name, dockerHub)
 	}
-	for _, hub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
-		name = strings.TrimPrefix(name, hub)
-	}
-	if name == "" || strings.ContainsAny(reference, " \t\r\n=?#\\\"'") || strings.ContainsAny(name[:1], "/.$%") || strings.Contains(name, "//") ||
-		digest != "" && !strings.HasPrefix(digest, "sha") {
+	validName := name != "" && !strings.ContainsAny(name[:1], "/.$%") && !strings.Contains(name, "//")
+	validDigest := digest == "" || strings.HasPrefix(digest, "sha")
+	if !validName || !validDigest || strings.ContainsAny(image, " \t\r\n=?#\\\"'") {
 		return Package{}, false
 	}
 	version := cmp.Or(digest, tag)
-	return Package{Ecosystem: "docker", Name: strings.ToLower(name), Version: version, Pinned: version != "" && version != "latest" && !strings.ContainsAny(version, "${")}, true
+	pinned := version != "" && version != "latest" && !strings.ContainsAny(version, "${")
+	return Package{Ecosystem: "docker", Name: strings.ToLower(name), Version: version, Pinned: pinned}, true
 }
 
+// cutTag splits at the last colon, unless that is a port's or is inside a variable such as ${env:NAME}.
+func cutTag(image string) (name, tag string) {
+	colon := strings.LastIndexByte(image, ':')
+	if colon <= strings.LastIndexByte(image, '/') {
+		return image, ""
+	}
+	name, tag = image[:colon], image[colon+1:]
+	if strings.Count(name, "{") != strings.Count(name, "}") {
+		return image, ""
+	}
+	return name, tag
+}
+
+// compose resolves a service, which is known by its name and its compose file.
 func (p *process) compose(args []string) identity.Use {
 	found, rest := dockerFlags.parse(args)
-	p.enter(found.values("--project-directory"))
-	if rest, ok := p.subcommand(rest, "run", "exec"); ok {
-		return p.inContainer([]string{"docker", "compose", p.path(cmp.Or(found.last("-f --file"), "."))}, rest)
-	}
-	return identity.Use{}
-}
-
-// inContainer resolves a command in a named container or service.
-func (p *process) inContainer(words, args []string) identity.Use {
-	found, rest := dockerFlags.parse(args)
-	if len(rest) == 0 || !packageWord(rest[0]) {
+	p.chdir(found.last("--project-directory"))
+	rest, ok := p.subcommand(rest, "run", "exec")
+	if !ok {
 		return identity.Use{}
 	}
-	if command := slices.Concat(found.values("--entrypoint"), rest[1:]); len(command) > 0 {
-		p.code(command...)
+	file := p.resolvePath(cmp.Or(found.last("-f", "--file"), "."))
+	return p.inContainer([]string{"docker", "compose", file}, rest)
+}
+
+// inContainer resolves `[FLAG…] NAME [COMMAND…]` for a container or a service. The identity is prefix, then that name.
+func (p *process) inContainer(prefix, args []string) identity.Use {
+	found, operands := dockerFlags.parse(args)
+	if len(operands) == 0 || !isPackageName(operands[0]) {
+		return identity.Use{}
 	}
-	p.harmless[rest[0]], p.trace.ServerArgs = true, rest[1:]
-	return p.named(append(words, withoutTokens(rest[0]))...)
+	name, command := operands[0], operands[1:]
+	p.qualifyByCode(slices.Concat(found.values("--entrypoint"), command)...)
+	p.harmless[name] = true
+	p.trace.ServerArgs = command
+	return p.localCommand(append(prefix, withoutTokens(name))...)
 }

@@ -7,97 +7,123 @@ import (
 	"github.com/doorman/doorman/internal/secrets"
 )
 
+// A flag's name has its dashes.
 type flag struct{ name, value string }
 
+// flags are in the order in which they were written.
 type flags []flag
 
-// values returns what each of some space-separated flags was given.
-func (all flags) values(names string) []string {
+// values returns what each flag with one of the names was given.
+func (all flags) values(names ...string) []string {
 	var values []string
 	for _, f := range all {
-		if among(f.name, names) {
+		if slices.Contains(names, f.name) {
 			values = append(values, f.value)
 		}
 	}
 	return values
 }
 
-func (all flags) last(names string) string { return last(all.values(names)) }
+func (all flags) last(names ...string) string { return lastWord(all.values(names...)) }
 
-func (all flags) has(names string) bool { return len(all.values(names)) > 0 }
+func (all flags) has(names ...string) bool { return len(all.values(names...)) > 0 }
 
-func last(values []string) string {
-	if len(values) == 0 {
-		return ""
-	}
-	return values[len(values)-1]
-}
-
-// A grammar says which of a program's flags take a value.
+// A grammar says which of a program's flags take a value. It lists whichever kind the program has fewer of.
 type grammar struct {
-	// switches, when set, lists the flags that take none; all others take one.
-	switches string
-	// valued, otherwise, lists the flags that take one.
-	valued string
+	// switches, when set, are the flags that take none; all others take one.
+	switches []string
+	// valued, otherwise, are the flags that take one.
+	valued []string
 	// clusters is set when -it means -i -t, and -eX means -e X.
 	clusters bool
 }
 
+// valuedFlags returns the grammar in which only these flags take a value.
+func valuedFlags(names ...string) grammar { return grammar{valued: names} }
+
 func (g grammar) takesValue(name string) bool {
-	if g.switches != "" {
-		return !among(name, g.switches) && !strings.HasPrefix(name, "--no-")
+	if g.switches != nil {
+		return !slices.Contains(g.switches, name) && !strings.HasPrefix(name, "--no-")
 	}
 	// An unknown flag's secret must not be taken for the script, which is shown.
-	return among(name, g.valued) || secrets.SecretName(name)
+	return slices.Contains(g.valued, name) || secrets.SecretName(name)
 }
 
-// parse reads the flags before the first operand or --.
+// takesWord reports whether the word after a flag is its value.
+func (g grammar) takesWord(name, next string) bool {
+	// That an unlisted flag takes a value is a guess, which another flag after it disproves.
+	if g.switches != nil && strings.HasPrefix(next, "-") {
+		return false
+	}
+	return g.takesValue(name)
+}
+
+// parse reads the flags before the first operand or --. It skips empty words among them.
 func (g grammar) parse(args []string) (found flags, rest []string) {
-	for len(args) > 0 && (args[0] == "" || len(args[0]) > 1 && args[0][0] == '-') {
+	for len(args) > 0 && !isOperand(args[0]) {
 		word := args[0]
-		if args = args[1:]; word == "--" {
+		args = args[1:]
+		if word == "--" {
 			break
 		}
 		name, value, attached := strings.Cut(word, "=")
 		if g.clusters && len(name) > 2 && name[1] != '-' {
-			for word = word[1:]; len(word) > 1 && !g.takesValue("-"+word[:1]); word = word[1:] {
-				found = append(found, flag{name: "-" + word[:1]})
-			}
-			name, value, attached = "-"+word[:1], strings.TrimPrefix(word[1:], "="), len(word) > 1
+			switches, tail := g.splitCluster(word)
+			found = append(found, switches...)
+			name = "-" + tail[:1]
+			value = strings.TrimPrefix(tail[1:], "=")
+			attached = len(tail) > 1
 		}
-		if name != "" && !attached && len(args) > 0 && g.takesValue(name) && (g.switches == "" || !strings.HasPrefix(args[0], "-")) {
-			value, args = args[0], args[1:]
+		if name != "" && !attached && len(args) > 0 && g.takesWord(name, args[0]) {
+			value = args[0]
+			args = args[1:]
 		}
-		found = append(found, flag{name, value})
+		found = append(found, flag{name: name, value: value})
 	}
 	return found, args
 }
 
-// interspersed reads flags wherever they stand before --, and returns the operands.
-func (g grammar) interspersed(args []string) (found flags, operands []string) {
-	var after []string
-	if end := slices.Index(args, "--"); end >= 0 {
-		args, after = args[:end], args[end+1:]
+func isOperand(word string) bool { return word == "-" || word != "" && word[0] != '-' }
+
+// splitCluster splits -iteA=b into the switches -i and -t, and the tail eA=b: the last flag's letter and any value.
+func (g grammar) splitCluster(word string) (switches flags, tail string) {
+	tail = word[1:]
+	for len(tail) > 1 && !g.takesValue("-"+tail[:1]) {
+		switches = append(switches, flag{name: "-" + tail[:1]})
+		tail = tail[1:]
 	}
-	for len(args) > 0 {
-		var more flags
-		more, args = g.parse(args)
-		if found = append(found, more...); len(args) > 0 {
-			operands, args = append(operands, args[0]), args[1:]
-		}
-	}
-	return found, append(operands, after...)
+	return switches, tail
 }
 
-// subcommand returns what follows the first of some subcommands that args start with.
-func (p *process) subcommand(args []string, choices ...string) ([]string, bool) {
-	for _, choice := range choices {
-		if words := strings.Fields(choice); len(args) >= len(words) && slices.Equal(args[:len(words)], words) {
-			for _, word := range words {
-				p.harmless[word] = true
-			}
-			return args[len(words):], true
+// parseInterspersed reads flags wherever they stand before --, and returns the operands.
+func (g grammar) parseInterspersed(args []string) (found flags, operands []string) {
+	var afterDashes []string
+	if dashes := slices.Index(args, "--"); dashes >= 0 {
+		args, afterDashes = args[:dashes], args[dashes+1:]
+	}
+	for len(args) > 0 {
+		more, rest := g.parse(args)
+		found = append(found, more...)
+		if len(rest) == 0 {
+			break
 		}
+		operands = append(operands, rest[0])
+		args = rest[1:]
+	}
+	return found, append(operands, afterDashes...)
+}
+
+// subcommand returns what follows the first of the choices, such as "tool run", that args start with. It marks its words as harmless.
+func (p *process) subcommand(args []string, choices ...string) (rest []string, ok bool) {
+	for _, choice := range choices {
+		words := strings.Fields(choice)
+		if len(args) < len(words) || !slices.Equal(args[:len(words)], words) {
+			continue
+		}
+		for _, word := range words {
+			p.harmless[word] = true
+		}
+		return args[len(words):], true
 	}
 	return nil, false
 }

@@ -1,5 +1,3 @@
-// Package launch works out which server a command line starts. It sees through
-// shells, wrappers, package launchers and bridges, and runs nothing.
 package launch
 
 import (
@@ -7,9 +5,6 @@ import (
 
 	"github.com/doorman/doorman/internal/identity"
 )
-
-// Redacted stands in for text that is not known to be harmless.
-const Redacted = "***"
 
 // Command is a process as a client would start it.
 type Command struct {
@@ -33,7 +28,8 @@ type Role string
 const (
 	Server Role = "server"
 	Bridge Role = "bridge"
-	Extra  Role = "extra"
+	// Extra is installed or run beside the server, as by uvx --with.
+	Extra Role = "extra"
 	// Runtime runs a local script, as tsx does.
 	Runtime Role = "runtime"
 )
@@ -43,7 +39,7 @@ type Package struct {
 	// Identity has the qualifiers; Identity.Base() is the plain purl.
 	Identity identity.Identity
 	Role     Role
-	// Ecosystem is a purl type, and Name is spelt as that ecosystem spells it.
+	// Ecosystem is a purl type, and Name is as that ecosystem writes it.
 	Ecosystem, Name string
 	// Version is the version, tag, range or git ref asked for, or "".
 	Version string
@@ -81,8 +77,8 @@ type Launch struct {
 	Version string
 	// Packages is all the code that is downloaded, outermost first.
 	Packages []Package
-	// Behind are the servers that it reaches but whose approval it may not
-	// share, such as the target of a bridge from another registry.
+	// Behind are the other servers that it reaches, such as the target of a bridge
+	// from another registry. A denial of one blocks it; an allow of one does not cover it.
 	Behind []identity.Use
 	// URL is the secret-free spelling of a bridge's target, if it has one.
 	URL string

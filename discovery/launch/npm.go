@@ -10,191 +10,173 @@ import (
 	"github.com/doorman/doorman/internal/identity"
 )
 
-var npmRegistryVariables = []string{"NPM_CONFIG_REGISTRY", "PNPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY"}
+const npmRegistryVariable = "NPM_CONFIG_REGISTRY"
 
-// npx gives a value to every flag that it does not know for a switch.
-var npmFlags = grammar{switches: "-y --yes -n --no -q --quiet -s --silent -g --global -f --force -d --verbose --offline --prefer-offline --prefer-online " +
-	"--ignore-existing --ignore-scripts --legacy-peer-deps --workspaces --always-spawn --bun -b --hot --watch --smol --shell-mode --progress --fund --audit " +
-	"--update-notifier --strict-ssl --foreground-scripts -r --recursive"}
+var otherNpmRegistryVariables = []string{"PNPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "BUN_CONFIG_REGISTRY"}
 
-// nodeManager resolves npm exec, pnpm dlx and their like.
-func (p *process) nodeManager(name string, args []string) identity.Use {
-	found, rest := npmFlags.parse(args)
-	p.enter(found.values("-C --dir --cwd"))
-	if name == "npm" {
-		if rest, ok := p.subcommand(rest, "exec", "x"); ok {
-			more, operands := npmFlags.interspersed(rest)
-			return p.npx(name, append(found, more...), append([]string{"--"}, operands...))
-		}
-	} else if rest, ok := p.subcommand(rest, "dlx", "x"); ok {
-		return p.npx(name, found, rest)
-	}
-	return identity.Use{}
+// npx gives a value to every flag that it does not know to be a switch.
+var npmFlags = grammar{switches: []string{
+	"-y", "--yes", "-n", "--no", "-q", "--quiet", "-s", "--silent", "-g", "--global", "-f", "--force", "-d", "--verbose",
+	"--offline", "--prefer-offline", "--prefer-online", "--ignore-existing", "--ignore-scripts", "--legacy-peer-deps",
+	"--workspaces", "--always-spawn", "--bun", "-b", "--hot", "--watch", "--smol", "--shell-mode", "--progress", "--fund",
+	"--audit", "--update-notifier", "--strict-ssl", "--foreground-scripts", "-r", "--recursive",
+}}
+
+// npmRuntimes are the packages that only run other code.
+var npmRuntimes = []string{
+	"tsx", "ts-node", "node", "bun", "deno", "vite-node", "jiti", "nodemon", "dotenv-cli", "cross-env", "@dotenvx/dotenvx",
 }
 
-func (p *process) npx(launcher string, found flags, args []string) identity.Use {
-	more, rest := npmFlags.parse(args)
-	found = append(found, more...)
-	specs, call := found.values("-p --package"), found.last("-c --call")
-	named := specs != nil
-	if changed := found.values("--node-options --node-arg --script-shell --shell --userconfig --globalconfig"); changed != nil {
-		p.code(changed...)
-	}
-	switch {
-	case call != "" && !named:
-		return p.script(launcher, []string{call})
-	case call != "":
-		p.code(call)
-		rest = []string{""}
-	case len(rest) == 0:
+// npmExec resolves npm exec, which unlike npx also reads flags after the package.
+func (p *process) npmExec(args []string) identity.Use {
+	found, rest := npmFlags.parse(args)
+	rest, ok := p.subcommand(rest, "exec", "x")
+	if !ok {
 		return identity.Use{}
-	case !named:
-		specs = rest[:1]
 	}
+	p.chdir(found.last("-C", "--dir", "--cwd"))
+	more, operands := npmFlags.parseInterspersed(rest)
+	return p.npx("npm", append(found, more...), prepend("--", operands))
+}
+
+// dlx resolves pnpm dlx, yarn dlx and bun x.
+func (p *process) dlx(launcher string, args []string) identity.Use {
+	found, rest := npmFlags.parse(args)
+	rest, ok := p.subcommand(rest, "dlx", "x")
+	if !ok {
+		return identity.Use{}
+	}
+	p.chdir(found.last("-C", "--dir", "--cwd"))
+	return p.npx(launcher, found, rest)
+}
+
+// npx resolves the arguments of npx, or of a subcommand that works like it. found are the flags before that subcommand.
+func (p *process) npx(launcher string, found flags, args []string) identity.Use {
+	more, argv := npmFlags.parse(args)
+	found = append(found, more...)
+	p.qualifyByCode(found.values("--node-options", "--node-arg", "--script-shell", "--shell", "--userconfig", "--globalconfig")...)
+
+	// Without --package, the first word is both the package and the command to run.
+	specs := found.values("-p", "--package")
+	namedByFlag := specs != nil
+	shellLine := found.last("-c", "--call")
+	switch {
+	case shellLine != "" && !namedByFlag:
+		return p.posixLine(launcher, []string{shellLine})
+	case shellLine != "":
+		p.qualifyByCode(shellLine)
+		// The line takes the place of the command.
+		argv = []string{""}
+	case len(argv) == 0:
+		return identity.Use{}
+	case !namedByFlag:
+		specs = argv[:1]
+	}
+
 	var packages []Package
 	for _, spec := range specs {
 		pkg, ok := p.npmPackage(spec)
 		if !ok {
-			p.harmless[spec] = pathLike(spec)
-			return p.localPackage(launcher, spec, specs, rest)
+			p.harmless[spec] = looksLikePath(spec)
+			return p.localPackage(launcher, spec, specs, argv)
 		}
-		if pkg.Launcher = launcher; !pkg.Direct {
+		pkg.Launcher = launcher
+		if !pkg.Direct {
 			pkg.Registry = p.npmRegistry(pkg.Name, found)
 		}
 		packages = append(packages, pkg)
 	}
-	main := max(0, slices.IndexFunc(packages, func(pkg Package) bool { return path.Base(pkg.Name) == rest[0] }))
-	pkg := packages[main]
-	p.with(slices.Delete(packages, main, main+1))
-	if among(pkg.Name, "tsx ts-node node bun deno vite-node jiti nodemon dotenv-cli cross-env @dotenvx/dotenvx") && (!named || rest[0] == pkg.Name) {
-		return p.runtime(pkg, rest[1:])
+	command, serverArgs := argv[0], argv[1:]
+	main, extras := pickMainPackage(packages, command)
+	p.recordExtras(extras)
+
+	runsOwnCommand := !namedByFlag || command == main.Name
+	if runsOwnCommand && slices.Contains(npmRuntimes, main.Name) {
+		return p.runRuntime(main, serverArgs)
 	}
-	if named {
-		p.binary(rest)
+	if namedByFlag {
+		p.notePackageCommand(argv)
 	}
-	return p.start(pkg, rest[1:])
+	return p.runPackage(main, serverArgs)
 }
 
-// runtime resolves a package that only runs other code.
-func (p *process) runtime(pkg Package, args []string) identity.Use {
-	p.record(pkg, Runtime)
-	if pkg.Registry != "" {
-		p.change(identity.QualifierRegistry, pkg.Registry)
+// pickMainPackage takes the package that is named like the command, or else the first.
+func pickMainPackage(packages []Package, command string) (main Package, extras []Package) {
+	i := slices.IndexFunc(packages, func(pkg Package) bool { return path.Base(pkg.Name) == command })
+	if i < 0 {
+		i = 0
 	}
-	name := strings.NewReplacer("-cli", "", "cross-", "").Replace(path.Base(pkg.Name))
-	return p.run(append([]string{name}, args...))
-}
-
-// binary notes the command that is run from a named package. One that is not
-// the package's own makes the package a mere cover.
-func (p *process) binary(argv []string) {
-	p.harmless[argv[0]] = true
-	if general(program(argv[0])) || strings.ContainsAny(argv[0], `/\ `) {
-		p.code(argv...)
-		p.aside(argv)
-	}
-}
-
-// localPackage resolves a launcher given a folder, or something that names no package.
-func (p *process) localPackage(launcher, spec string, specs, argv []string) identity.Use {
-	spec = strings.TrimPrefix(strings.TrimPrefix(spec, "file:"), "//")
-	if !pathLike(spec) {
-		return p.opaque(launcher, slices.Concat(specs, argv))
-	}
-	if len(specs) > 1 {
-		p.code(specs...)
-	}
-	p.binary(argv)
-	p.trace.ServerArgs, p.trace.Script = argv[1:], p.path(spec)
-	return p.named(launcher, p.trace.Script)
+	return packages[i], slices.Concat(packages[:i], packages[i+1:])
 }
 
 // npmPackage reads a package spec. It fails for a local one.
-func (p *process) npmPackage(spec string) (Package, bool) {
-	written := spec
-	spec = strings.TrimSpace(Fallbacks(spec))
+func (p *process) npmPackage(written string) (Package, bool) {
+	spec := withoutNpmAlias(strings.TrimSpace(Fallbacks(written)))
 	name, version := cutVersion(spec)
-	if npmName(name) && strings.ContainsAny(version, ":/") {
-		// An alias: what follows the @ is what is fetched.
-		spec = version
-	}
-	spec = strings.TrimPrefix(spec, "npm:")
-	if name, version = cutVersion(spec); npmName(name) && !strings.ContainsAny(version, ":/") {
+	if isNpmName(name) && !strings.ContainsAny(version, ":/") {
 		p.harmless[written] = true
-		return Package{Ecosystem: "npm", Name: name, Version: version, Pinned: exactVersion(version)}.trimmed(), true
+		pinned := isExactVersion(version)
+		if pinned {
+			version = bareVersion(version)
+		}
+		return Package{Ecosystem: "npm", Name: name, Version: version, Pinned: pinned}, true
 	}
-	if repository, _, _ := strings.Cut(spec, "#"); strings.Count(repository, "/") == 1 && !strings.Contains(repository, ":") && !pathLike(spec) {
+	if isGitHubShorthand(spec) {
 		spec = "github:" + spec
 	}
-	return p.direct(written, spec, "#")
+	return p.npmDirectPackage(written, spec)
 }
 
-// trimmed drops the v or = that npm allows before an exact version.
-func (p Package) trimmed() Package {
-	if p.Pinned {
-		p.Version = strings.TrimLeft(p.Version, "=v")
+// withoutNpmAlias returns what a spec fetches: files@1 for alias@npm:files@1.
+func withoutNpmAlias(spec string) string {
+	if alias, fetched := cutVersion(spec); isNpmName(alias) && strings.ContainsAny(fetched, ":/") {
+		spec = fetched
 	}
-	return p
+	return strings.TrimPrefix(spec, "npm:")
 }
 
-// cutVersion splits at the first @ that does not start a scope.
-func cutVersion(spec string) (name, version string) {
-	if at := strings.IndexByte(spec[min(1, len(spec)):], '@'); at >= 0 {
-		return spec[:at+1], spec[at+2:]
+// isGitHubShorthand reports whether a spec is owner/repository, with any #ref.
+func isGitHubShorthand(spec string) bool {
+	repository, _, _ := strings.Cut(spec, "#")
+	return strings.Count(repository, "/") == 1 && !strings.Contains(repository, ":") && !looksLikePath(spec)
+}
+
+func isNpmName(name string) bool {
+	if scope, base, scoped := strings.Cut(name, "/"); scoped {
+		return strings.HasPrefix(scope, "@") && isPackageName(scope[1:]) && isPackageName(base)
 	}
-	return spec, ""
+	isArchive := slices.Contains([]string{".tgz", ".tar", ".gz"}, path.Ext(name))
+	return isPackageName(name) && !isArchive
 }
 
-func npmName(name string) bool {
-	scope, base, scoped := strings.Cut(name, "/")
-	if scoped {
-		return strings.HasPrefix(scope, "@") && packageWord(scope[1:]) && packageWord(base)
-	}
-	return packageWord(name) && !among(path.Ext(name), ".tgz .tar .gz")
-}
-
-// packageWord allows any letter, so that a look-alike name is still rated as a package.
-func packageWord(word string) bool {
-	return word != "" && word[0] != '.' && !strings.ContainsAny(word, " \t\r\n/\\:@#$%{}<>=?&\"'~,")
-}
-
-// exactVersion reports whether a version is x.y.z, with any pre-release or build part.
-func exactVersion(version string) bool {
-	core, _, _ := strings.Cut(strings.TrimLeft(version, "=v"), "+")
-	core, _, _ = strings.Cut(core, "-")
-	parts := strings.Split(core, ".")
-	return len(parts) >= 3 && !strings.ContainsAny(version, " |$") && !slices.ContainsFunc(parts, func(part string) bool { return !digits(part) })
-}
-
-func digits(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
-
-// npmRegistry follows npm: a scope's registry beats the general one, and for
-// each a flag beats a variable, which beats the project's .npmrc.
+// npmRegistry returns the registries, other than the public one, that a package may come from.
+// The .npmrc files that it reads for that may also load code, for which it adds a qualifier.
 func (p *process) npmRegistry(name string, found flags) string {
 	var addresses []string
+	// The other launchers' variables count whichever launcher it is, which errs towards a qualifier.
+	for _, variable := range otherNpmRegistryVariables {
+		addresses = append(addresses, p.env[variable])
+	}
 	for _, dir := range slices.Compact([]string{p.cwd, p.project}) {
-		npmrc := p.npmrc(dir)
-		chosen := found.last("--registry --reg")
-		// The other launchers' variables count whichever launcher it is, which errs towards a qualifier.
-		for _, variable := range npmRegistryVariables[1:] {
-			addresses = append(addresses, p.env[variable])
-		}
-		chosen = cmp.Or(chosen, p.env["NPM_CONFIG_REGISTRY"], npmrc["registry"])
-		if scope, _, scoped := strings.Cut(name, "/"); scoped {
-			key := scope + ":registry"
-			chosen = cmp.Or(found.last("--"+key), p.env["NPM_CONFIG_"+strings.ToUpper(key)], npmrc[key], chosen)
-		}
-		addresses = append(addresses, chosen)
+		npmrc := pkgindex.ParseNpmrc(p.readProjectFile(dir, ".npmrc"))
+		addresses = append(addresses, p.registryThatNpmChooses(name, found, npmrc))
 		for _, key := range []string{"node-options", "script-shell"} {
-			if npmrc[key] != "" {
-				p.change(identity.QualifierLoader, key+":"+identity.Digest(npmrc[key]))
+			if value := npmrc[key]; value != "" {
+				p.qualify(identity.QualifierLoader, key+":"+identity.Digest(value))
 			}
 		}
 	}
-	return registry(addresses, pkgindex.PublicNPM()...)
+	return otherRegistries(addresses, pkgindex.PublicNPM()...)
 }
 
-// npmrc reads the settings of the project around a folder. Those in the home folder are the user's own choice.
-func (p *process) npmrc(dir string) map[string]string {
-	return pkgindex.ParseNpmrc(p.projectFile(dir, ".npmrc"))
+// registryThatNpmChooses follows npm: a scope's registry beats the general one,
+// and for each a flag beats a variable, which beats the project's .npmrc.
+func (p *process) registryThatNpmChooses(name string, found flags, npmrc map[string]string) string {
+	general := cmp.Or(found.last("--registry", "--reg"), p.env[npmRegistryVariable], npmrc["registry"])
+	scope, _, scoped := strings.Cut(name, "/")
+	if !scoped {
+		return general
+	}
+	key := scope + ":registry"
+	return cmp.Or(found.last("--"+key), p.env["NPM_CONFIG_"+strings.ToUpper(key)], npmrc[key], general)
 }

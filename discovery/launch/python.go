@@ -12,63 +12,31 @@ import (
 )
 
 var pythonIndexVariables = []string{
-	"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",
+	"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS",
+	"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS",
 }
 
-var uvFlags = grammar{clusters: true, switches: "-q --quiet -v --verbose -n -U --upgrade -y -m --module -s --script --isolated --offline --native-tls --system-certs " +
-	"--refresh --reinstall --frozen --locked --active --exact --inexact --dev --only-dev --all-extras --all-groups --all-packages --compile-bytecode " +
-	"--managed-python --preview --pre --lfs --show-resolution --system-site-packages --path --pypackages --fetch-missing-python"}
+// uvFlags has pipx's switches too.
+var uvFlags = grammar{clusters: true, switches: []string{
+	"-q", "--quiet", "-v", "--verbose", "-n", "-U", "--upgrade", "-y", "-m", "--module", "-s", "--script",
+	"--isolated", "--offline", "--native-tls", "--system-certs", "--refresh", "--reinstall", "--frozen", "--locked",
+	"--active", "--exact", "--inexact", "--dev", "--only-dev", "--all-extras", "--all-groups", "--all-packages",
+	"--compile-bytecode", "--managed-python", "--preview", "--pre", "--lfs", "--show-resolution",
+	"--system-site-packages", "--path", "--pypackages", "--fetch-missing-python",
+}}
+
+// pythonRuntimes are the packages that, given arguments, only run other code.
+var pythonRuntimes = []string{"fastmcp", "mcp"}
 
 func (p *process) uv(args []string) identity.Use {
 	found, rest := uvFlags.parse(args)
 	if rest, ok := p.subcommand(rest, "tool run", "tool uvx"); ok {
 		return p.uvx("uvx", found, rest)
 	}
-	rest, ok := p.subcommand(rest, "run")
-	if !ok {
-		return identity.Use{}
+	if rest, ok := p.subcommand(rest, "run"); ok {
+		return p.uvRun(found, rest)
 	}
-	more, rest := uvFlags.parse(rest)
-	found = append(found, more...)
-	p.enter(found.values("--directory"))
-	p.modules = p.path(cmp.Or(found.last("--project"), "."))
-	if !found.has("--no-config --config-file") {
-		found = append(found, p.uvIndexes(p.modules)...)
-	}
-	if index := p.pythonSetting("uv", found); index != "" {
-		p.change(identity.QualifierRegistry, index)
-	}
-	switch {
-	case len(rest) == 0:
-		return identity.Use{}
-	case found.has("-m --module"):
-		return p.run(append([]string{"python", "-m"}, rest...))
-	case found.has("-s --script") || path.Ext(rest[0]) == ".py":
-		return p.run(append([]string{"python"}, rest...))
-	case general(program(rest[0])) || strings.ContainsAny(rest[0], `/\`):
-		return p.run(rest)
-	}
-	p.enter(found.values("--project"))
-	return p.projectCommand("uv", rest)
-}
-
-// uvIndexes returns the indexes in the nearest uv.toml of the project around a folder, as
-// flags. uvx reads no such file, and the one in the home folder is the user's own choice.
-func (p *process) uvIndexes(dir string) flags {
-	text := p.projectFile(dir, "uv.toml")
-	if text == nil {
-		return nil
-	}
-	root, _ := tree.TOML(text)
-	settings := []*tree.Node{root.Get("index-url")}
-	for _, key := range []string{"index", "extra-index-url", "find-links"} {
-		settings = append(settings, root.Get(key).Elements()...)
-	}
-	var found flags
-	for _, setting := range settings {
-		found = append(found, flag{"--index", cmp.Or(setting.Get("url"), setting).Value()})
-	}
-	return found
+	return identity.Use{}
 }
 
 func (p *process) pipx(args []string) identity.Use {
@@ -79,113 +47,146 @@ func (p *process) pipx(args []string) identity.Use {
 	return identity.Use{}
 }
 
+// uvx resolves the arguments of uvx, or of a subcommand that works like it. found are the flags before that subcommand.
 func (p *process) uvx(launcher string, found flags, args []string) identity.Use {
-	more, rest := uvFlags.parse(args)
-	if found = append(found, more...); len(rest) == 0 {
+	more, argv := uvFlags.parse(args)
+	if len(argv) == 0 {
 		return identity.Use{}
 	}
-	p.enter(found.values("--directory"))
-	index := p.pythonSetting(launcher, found)
-	from := found.last("--from --spec")
-	spec := cmp.Or(from, rest[0])
+	found = append(found, more...)
+	p.chdir(found.last("--directory"))
+	index := p.pythonIndex(found)
+	p.addPythonExtras(launcher, found, index)
+
+	// Without --from, the first word is both the package and the command to run.
+	from := found.last("--from", "--spec")
+	spec := cmp.Or(from, argv[0])
 	pkg, ok := p.pythonPackage(launcher, spec, index)
 	if !ok {
-		return p.localPackage(launcher, spec, []string{spec}, rest)
+		return p.localPackage(launcher, spec, []string{spec}, argv)
 	}
-	if from != "" || general(pkg.Name) {
-		p.binary(rest)
+	if from != "" || generalPurpose(pkg.Name) {
+		p.notePackageCommand(argv)
 	}
-	if among(pkg.Name, "fastmcp mcp") && len(rest) > 1 {
-		return p.runtime(pkg, rest[1:])
+	serverArgs := argv[1:]
+	if slices.Contains(pythonRuntimes, pkg.Name) && len(serverArgs) > 0 {
+		return p.runRuntime(pkg, serverArgs)
 	}
-	return p.start(pkg, rest[1:])
+	return p.runPackage(pkg, serverArgs)
 }
 
-// pythonSetting applies the flags that add code, and returns the package index if it is not PyPI alone.
-func (p *process) pythonSetting(launcher string, found flags) string {
-	addresses := found.values("--index --default-index -i --index-url --extra-index-url -f --find-links")
+// uvRun resolves uv run, which runs a script, a module or a command in a project's environment.
+func (p *process) uvRun(found flags, args []string) identity.Use {
+	more, argv := uvFlags.parse(args)
+	found = append(found, more...)
+	p.chdir(found.last("--directory"))
+	project := found.last("--project")
+	p.pythonProject = p.resolvePath(cmp.Or(project, "."))
+
+	if !found.has("--no-config", "--config-file") {
+		found = append(found, p.uvTomlIndexes(p.pythonProject)...)
+	}
+	index := p.pythonIndex(found)
+	p.addPythonExtras("uv", found, index)
+	if index != "" {
+		p.qualify(identity.QualifierRegistry, index)
+	}
+
+	if len(argv) == 0 {
+		return identity.Use{}
+	}
+	command := argv[0]
+	switch {
+	case found.has("-m", "--module"):
+		return p.run(append([]string{"python", "-m"}, argv...))
+	case found.has("-s", "--script") || path.Ext(command) == ".py":
+		return p.run(prepend("python", argv))
+	case generalPurpose(programName(command)) || hasSlash(command):
+		return p.run(argv)
+	}
+	p.chdir(project)
+	return p.uvProjectCommand(argv)
+}
+
+// uvProjectCommand resolves a command that the project in the current folder defines.
+func (p *process) uvProjectCommand(argv []string) identity.Use {
+	command := argv[0]
+	if _, ok := interpreterFor(command); ok {
+		return p.run(argv)
+	}
+	if !isPackageName(command) {
+		return p.exactCommand("uv", argv)
+	}
+	p.harmless[command] = true
+	p.trace.ServerArgs = argv[1:]
+	return p.localCommand("uv", "run", p.resolvePath("."), withoutTokens(command))
+}
+
+// pythonModule resolves python -m, which looks in the current folder first.
+func (p *process) pythonModule(python, module string, args []string) identity.Use {
+	p.harmless[module] = true
+	if module == "uv" || module == "pipx" || slices.Contains(pythonRuntimes, module) {
+		return p.run(prepend(module, args))
+	}
+	p.trace.ServerArgs = args
+	top, _, _ := strings.Cut(module, ".")
+	if p.exists(p.resolvePath(top)) || p.exists(p.resolvePath(top+".py")) {
+		p.trace.Script = p.resolvePath(strings.ReplaceAll(module, ".", "/"))
+		return p.localCommand(python, "-m", p.trace.Script)
+	}
+	if isRooted(p.pythonProject) {
+		return p.localCommand(python, "-m", withoutTokens(module), p.pythonProject)
+	}
+	return p.localCommand(python, "-m", withoutTokens(module))
+}
+
+// uvTomlIndexes returns, as flags, the indexes in the uv.toml of the project around a folder. Only uv run reads it; uvx does not.
+func (p *process) uvTomlIndexes(dir string) flags {
+	text := p.readProjectFile(dir, "uv.toml")
+	if text == nil {
+		return nil
+	}
+	root, _ := tree.TOML(text)
+	settings := []*tree.Node{root.Get("index-url")}
+	for _, key := range []string{"index", "extra-index-url", "find-links"} {
+		settings = append(settings, root.Get(key).Elements()...)
+	}
+	var found flags
+	for _, setting := range settings {
+		address := cmp.Or(setting.Get("url"), setting)
+		found = append(found, flag{name: "--index", value: address.Value()})
+	}
+	return found
+}
+
+// pythonIndex returns the indexes, other than PyPI, that flags and variables name.
+func (p *process) pythonIndex(found flags) string {
+	addresses := found.values("--index", "--default-index", "-i", "--index-url", "--extra-index-url", "-f", "--find-links")
 	for _, variable := range pythonIndexVariables {
 		addresses = append(addresses, strings.Fields(p.env[variable])...)
 	}
 	for i, address := range addresses {
-		if name, named, _ := strings.Cut(address, "="); packageWord(name) && named != "" {
-			addresses[i] = named
+		// uv lets an index be written NAME=URL.
+		if name, url, _ := strings.Cut(address, "="); isPackageName(name) && url != "" {
+			addresses[i] = url
 		}
 	}
-	index := registry(addresses, pkgindex.PublicPyPI()...)
+	return otherRegistries(addresses, pkgindex.PublicPyPI()...)
+}
+
+// addPythonExtras makes what the flags install beside the server part of its identity.
+func (p *process) addPythonExtras(launcher string, found flags, index string) {
 	var extras []Package
-	added := found.values("--with-editable --with-requirements --overrides --override --config-file --pip-args")
-	for _, list := range found.values("--with -w") {
-		for _, spec := range requirements(list) {
+	otherCode := found.values("--with-editable", "--with-requirements", "--overrides", "--override", "--config-file", "--pip-args")
+	for _, list := range found.values("--with", "-w") {
+		for _, spec := range splitRequirements(list) {
 			if pkg, ok := p.pythonPackage(launcher, spec, index); ok {
 				extras = append(extras, pkg)
 			} else {
-				added = append(added, spec)
+				otherCode = append(otherCode, spec)
 			}
 		}
 	}
-	if p.with(extras); added != nil {
-		p.code(added...)
-	}
-	return index
-}
-
-// requirements splits a list at the commas that are outside extras and version ranges.
-func requirements(list string) []string {
-	var specs []string
-	start, inExtras := 0, false
-	for i, r := range list {
-		inExtras = r == '[' || inExtras && r != ']'
-		if r != ',' || inExtras {
-			continue
-		}
-		if next := strings.TrimLeft(list[i+1:], " "); next != "" && !strings.ContainsAny(next[:1], "<>=!~") {
-			specs, start = append(specs, list[start:i]), i+1
-		}
-	}
-	return append(specs, list[start:])
-}
-
-// pythonPackage reads a requirement. It fails for a local one.
-func (p *process) pythonPackage(launcher, written, index string) (Package, bool) {
-	spec := strings.TrimSpace(Fallbacks(written))
-	name, rest := spec, ""
-	if end := strings.IndexAny(spec, "[@=<>!~; "); end >= 0 {
-		name, rest = spec[:end], spec[end:]
-	}
-	if strings.HasPrefix(rest, "[") {
-		_, rest, _ = strings.Cut(rest, "]")
-	}
-	rest, _, _ = strings.Cut(rest, ";")
-	rest = strings.TrimSpace(rest)
-	version := strings.TrimLeft(rest, "@= ")
-	if !packageWord(name) || strings.ContainsAny(version, "/:") || among(path.Ext(name), ".whl .py .gz") {
-		if packageWord(name) && version != "" {
-			spec = version
-		}
-		pkg, ok := p.direct(written, spec, "@")
-		pkg.Launcher = launcher
-		return pkg, ok
-	}
-	p.harmless[written] = true
-	exact := version != rest && strings.IndexAny(strings.TrimPrefix(version, "v"), "0123456789") == 0 && !strings.ContainsAny(version, "*,<>$")
-	return Package{Ecosystem: "pypi", Name: name, Version: version, Pinned: exact, Registry: index, Launcher: launcher}.trimmed(), true
-}
-
-// module resolves python -m, which looks in the current folder first.
-func (p *process) module(python, name string, args []string) identity.Use {
-	p.harmless[name] = true
-	if among(name, "uv pipx fastmcp mcp") {
-		return p.run(append([]string{name}, args...))
-	}
-	p.trace.ServerArgs = args
-	top, _, _ := strings.Cut(name, ".")
-	if slices.ContainsFunc([]string{top, top + ".py"}, func(file string) bool { return p.exists(p.path(file)) }) {
-		p.trace.Script = p.path(strings.ReplaceAll(name, ".", "/"))
-		return p.named(python, "-m", p.trace.Script)
-	}
-	if rooted(p.modules) {
-		return p.named(python, "-m", withoutTokens(name), p.modules)
-	}
-	return p.named(python, "-m", withoutTokens(name))
+	p.recordExtras(extras)
+	p.qualifyByCode(otherCode...)
 }

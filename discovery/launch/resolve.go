@@ -2,9 +2,9 @@ package launch
 
 import (
 	"cmp"
+	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -20,176 +20,140 @@ func Resolve(m host.Machine, c Command) Launch {
 	return l
 }
 
+// Bare returns what a command line starts by itself: on no particular machine, with no variables and no files.
+func Bare(argv []string) Launch {
+	nowhere := host.Machine{OS: "linux", Home: "/nonexistent", Cwd: "/"}
+	noFiles := func(string) ([]byte, error) { return nil, fs.ErrNotExist }
+	return Resolve(nowhere, Command{Argv: argv, ReadFile: noFiles})
+}
+
 // Explain is Resolve that also returns the exact words, for rules.
 func Explain(m host.Machine, c Command) (Launch, Trace) {
 	if len(c.Argv) == 0 || c.Argv[0] == "" {
 		return Launch{}, Trace{}
 	}
-	f := &findings{m: m, command: c, harmless: map[string]bool{}, lines: map[string][]string{}}
-	if c.ReadFile == nil {
-		f.command.ReadFile = textfile.Read
+	p := newProcess(m, c)
+	server := p.run(c.Argv)
+
+	l := p.launch
+	l.Identity = server.Identity
+	l.Version = server.Version
+	l.CommandLine = p.redact(c.Argv, 0)
+	if server.Identity.Kind() != identity.Remote {
+		l.URL = ""
 	}
-	p := process{findings: f, env: map[string]string{}, changes: identity.Qualifiers{}}
-	if c.Cwd != "" {
-		p.cwd = p.path(c.Cwd)
-	}
-	if project := cmp.Or(c.Project, c.Cwd); project != "" {
-		f.project = p.path(project)
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		p.set(name, c.Env[name])
-	}
-	use := p.run(c.Argv)
-	f.launch.Identity, f.launch.Version, f.launch.CommandLine = use.Identity, use.Version, f.redact(c.Argv, 0)
-	if use.Identity.Kind() != identity.Remote {
-		f.launch.URL = ""
-	}
-	return f.launch, f.trace
+	return l, p.trace
 }
 
-// findings is what all the processes of one command add to.
-type findings struct {
-	m       host.Machine
+// A resolution is the state that all the processes of one command share.
+type resolution struct {
+	machine host.Machine
 	command Command
+	// project is the checkout that the command runs in, as a resolved path, or "".
 	project string
-	launch  Launch
-	trace   Trace
-	// harmless are the words found to be programs, packages and scripts.
+
+	launch Launch
+	trace  Trace
+	// harmless are the words found to be programs, packages and scripts, which may be shown.
 	harmless map[string]bool
-	// lines are the words found to be command lines, split.
-	lines map[string][]string
+	// splitWords holds, for each word found to be a whole command line, that line's words.
+	splitWords map[string][]string
 }
 
-// A process is the surroundings that a command line is started in.
+// A process is the surroundings that one program of the command is started in.
+//
+// Its methods that return an identity.Use resolve some words to the server that
+// they start. A zero Use means that the words are not of the form that the method knows.
 type process struct {
-	*findings
+	*resolution
+	// cwd is a resolved path, or "" when it is not known.
 	cwd string
-	// modules is the project that a runner such as uv supplies Python modules from, or "".
-	modules string
+	// pythonProject is the folder that a runner such as uv supplies Python modules from, or "".
+	pythonProject string
 	// env holds only the variables that change the code that runs, by upper-case name.
 	env map[string]string
-	// changes are the other ways in which this is not the plain server.
-	changes identity.Qualifiers
+	// qualifiers are all the others so far. Those for env are added by allQualifiers.
+	qualifiers identity.Qualifiers
 }
 
+// newProcess returns the surroundings that the client starts a command in.
+func newProcess(m host.Machine, c Command) *process {
+	if c.ReadFile == nil {
+		c.ReadFile = textfile.Read
+	}
+	p := &process{
+		resolution: &resolution{machine: m, command: c, harmless: map[string]bool{}, splitWords: map[string][]string{}},
+		env:        map[string]string{},
+		qualifiers: identity.Qualifiers{},
+	}
+	p.chdir(c.Cwd)
+	if project := cmp.Or(c.Project, c.Cwd); project != "" {
+		p.project = p.resolvePath(project)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		p.setVariable(name, c.Env[name])
+	}
+	return p
+}
+
+// fork returns a process whose folder, variables and qualifiers can change without changing p's.
 func (p *process) fork() *process {
-	return &process{findings: p.findings, cwd: p.cwd, modules: p.modules, env: maps.Clone(p.env), changes: maps.Clone(p.changes)}
+	child := *p
+	child.env = maps.Clone(p.env)
+	child.qualifiers = maps.Clone(p.qualifiers)
+	return &child
 }
 
 // run returns the server that a command line starts.
 func (p *process) run(argv []string) identity.Use {
-	argv = p.splitLine(argv)
 	if len(argv) == 0 {
 		return identity.Use{}
 	}
+	argv = p.splitJoinedWords(argv)
+	command, args := argv[0], argv[1:]
 	if len(p.trace.Steps) >= maxSteps {
-		return p.opaque(argv[0], argv[1:])
+		return p.exactCommand(command, args)
 	}
 	p.trace.Steps = append(p.trace.Steps, argv)
-	p.trace.ServerArgs = argv[1:]
-	p.harmless[argv[0]] = true
-
-	// A repository can call any file of its own npx.
-	known := p.fork()
-	if p.planted(argv[0]) {
-		known.change(qualifierLauncher, p.path(argv[0]))
-	}
-	name := program(argv[0])
-	for _, try := range []func(string, []string) identity.Use{known.unwrap, known.download, known.installedBridge} {
-		if use := try(name, argv[1:]); !use.Identity.IsZero() {
-			return use
-		}
-	}
-	return p.local(argv[0], argv[1:])
-}
-
-// download resolves a program that fetches a package and runs it.
-func (p *process) download(name string, args []string) identity.Use {
-	switch name {
-	case "npx", "bunx", "pnpx", "pnx":
-		return p.npx(name, nil, args)
-	case "npm", "pnpm", "yarn", "bun":
-		return p.nodeManager(name, args)
-	case "deno":
-		return p.deno(args)
-	case "uvx":
-		return p.uvx(name, nil, args)
-	case "uv":
-		return p.uv(args)
-	case "pipx":
-		return p.pipx(args)
-	case "docker", "podman", "nerdctl", "finch", "container":
-		return p.container(name, args)
-	case "go":
-		return p.goRun(args)
-	case "dnx":
-		return p.dnx(name, args)
-	case "dotnet":
-		if rest, ok := p.subcommand(args, "dnx", "tool exec"); ok {
-			return p.dnx(name, rest)
-		}
-	}
-	return identity.Use{}
-}
-
-// record notes a package that is downloaded, under its qualifiers so far.
-func (p *process) record(pkg Package, role Role) Package {
-	pkg.Role = role
-	qualifiers := identity.Qualifiers{}
-	if role != Extra {
-		qualifiers = p.qualifiers()
-	}
-	qualifiers[identity.QualifierRegistry] = pkg.Registry
-	pkg.Name, pkg.Version = withoutTokens(pkg.Name), withoutTokens(pkg.Version)
-	pkg.Identity = identity.FromPackage(pkg.Ecosystem, pkg.Name, qualifiers)
-	p.launch.Packages = append(p.launch.Packages, pkg)
-	return pkg
-}
-
-// start records a package that is run with args, and returns the server that results.
-func (p *process) start(pkg Package, args []string) identity.Use {
 	p.trace.ServerArgs = args
-	if target, ok := bridgeTarget(pkg.Ecosystem, pkg.Name, args); ok {
-		return p.cross(p.record(pkg, Bridge).Identity, target)
+	p.harmless[command] = true
+
+	// In a fork, so that a form that turns out not to be known leaves no qualifier behind.
+	if server := p.fork().knownProgram(command, args); !server.Identity.IsZero() {
+		return server
 	}
-	if pkg.Ecosystem != "docker" {
-		p.carried(args)
-	}
-	return p.record(pkg, Server).Use()
+	return p.localProgram(command, args)
 }
 
-// carried notes a command among a server's arguments. A wrapper that is not
-// known by name must not lend its approval to whatever it is given to run.
-func (p *process) carried(args []string) {
-	for i, arg := range args[:max(len(args)-1, 0)] {
-		operand := i == 0 || args[i-1] == "--" || !strings.HasPrefix(args[i-1], "-")
-		if operand && among(arg, "npx bunx pnpx uvx uv pipx docker node python python3 sh bash") {
-			p.code(args[i:]...)
-			p.aside(args[i:])
-			return
-		}
+// knownProgram resolves a wrapper, a launcher or an installed bridge.
+func (p *process) knownProgram(command string, args []string) identity.Use {
+	// A repository can name any file of its own npx.
+	if p.suppliedByProject(command) {
+		p.qualify(qualifierLauncher, p.resolvePath(command))
 	}
+	name := programName(command)
+	if server := p.wrapper(name, args); !server.Identity.IsZero() {
+		return server
+	}
+	if server := p.launcher(name, args); !server.Identity.IsZero() {
+		return server
+	}
+	return p.installedBridge(name, args)
 }
 
-// with records extra packages, and makes them part of the server's identity.
-func (p *process) with(extras []Package) {
-	var purls []string
-	for _, pkg := range extras {
-		purls = append(purls, p.record(pkg, Extra).Identity.Base().String())
-	}
-	p.change(identity.QualifierWith, purls...)
-}
+// runBeside resolves a command that runs beside the server, so that a denial of it still holds.
+func (p *process) runBeside(argv []string) {
+	earlierPackages := len(p.launch.Packages)
+	serverTrace := p.trace
+	other := p.fork().run(argv)
 
-// aside resolves a command that runs beside the server, so that a denial of it still holds.
-func (p *process) aside(argv []string) {
-	first, trace := len(p.launch.Packages), p.trace
-	use := p.fork().run(argv)
-	for i := first; i < len(p.launch.Packages); i++ {
+	for i := earlierPackages; i < len(p.launch.Packages); i++ {
 		p.launch.Packages[i].Role = Extra
 	}
-	if kind := use.Identity.Kind(); kind == identity.Remote || kind == identity.Command {
-		p.launch.Behind = append(p.launch.Behind, use)
+	if kind := other.Identity.Kind(); kind == identity.Remote || kind == identity.Command {
+		p.launch.Behind = append(p.launch.Behind, other)
 	}
-	trace.Steps = p.trace.Steps
-	p.trace = trace
+	// Rules read its steps too, but the rest of the trace is about the server.
+	serverTrace.Steps = p.trace.Steps
+	p.trace = serverTrace
 }

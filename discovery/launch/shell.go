@@ -1,220 +1,153 @@
 package launch
 
 import (
-	"errors"
 	"path"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/doorman/doorman/internal/identity"
 )
 
-// MaxScript is the longest shell script that is parsed, since the parser recurses without limit.
-const MaxScript = 64 << 10
-
-// Statement is one simple command of a shell script.
-type Statement struct {
-	// Words are unquoted, with NAME=value words first and expansions as written.
-	Words []string
-	Line  int
-}
-
-// Script is a shell script's simple commands, in order.
-type Script struct {
-	Statements []Statement
-	// Plain is set when they just run one after another.
-	Plain bool
-	// Piped is set when one of them may read or write what the client takes for the server's messages.
-	Piped bool
-}
-
-// ParseScript parses a Bash script. On failure it gives the line at fault, if there is one.
-func ParseScript(text string) (script Script, faultLine int, ok bool) {
-	if len(text) > MaxScript {
-		return Script{}, 0, false
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
-		fault, _ := errors.AsType[syntax.ParseError](err)
-		return Script{}, int(fault.Pos.Line()), false
-	}
-	script.Plain = true
-	var substituted []Statement
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.CallExpr, *syntax.DeclClause:
-			script.Statements = append(script.Statements, statement(text, node))
-		case *syntax.CmdSubst, *syntax.ProcSubst:
-			script.Plain = false
-			syntax.Walk(node, func(inner syntax.Node) bool {
-				if call, ok := inner.(*syntax.CallExpr); ok && len(substituted) < maxSteps {
-					substituted = append(substituted, statement(text, call))
-				}
-				return true
-			})
-			return false
-		case *syntax.BinaryCmd:
-			script.Plain = script.Plain && node.Op == syntax.AndStmt
-			script.Piped = script.Piped || node.Op == syntax.Pipe || node.Op == syntax.PipeAll
-		case *syntax.Redirect:
-			target := unquote(text, node.Word.Parts, false)
-			script.Plain = script.Plain && (node.Op == syntax.DplOut || target == "/dev/null")
-		case *syntax.Stmt:
-			script.Plain = script.Plain && !node.Background
-		case syntax.Command:
-			script.Plain = false
-		}
-		return true
-	})
-	script.Statements = append(substituted, script.Statements...)
-	return script, 0, true
-}
-
-func statement(text string, node syntax.Node) Statement {
-	s := Statement{Line: int(node.Pos().Line())}
-	var assigns []*syntax.Assign
-	var args []*syntax.Word
-	switch node := node.(type) {
-	case *syntax.CallExpr:
-		assigns, args = node.Assigns, node.Args
-	case *syntax.DeclClause:
-		assigns = node.Args
-	}
-	for _, a := range assigns {
-		if a.Name != nil && a.Value != nil {
-			s.Words = append(s.Words, a.Name.Value+"="+unquote(text, a.Value.Parts, false))
-		} else if a.Value != nil && strings.Contains(unquote(text, a.Value.Parts, false), "=") {
-			s.Words = append(s.Words, unquote(text, a.Value.Parts, false))
-		}
-	}
-	for _, arg := range args {
-		s.Words = append(s.Words, unquote(text, arg.Parts, false))
-	}
-	return s
-}
-
-func unquote(text string, parts []syntax.WordPart, quoted bool) string {
-	var b strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			for i := 0; i < len(part.Value); i++ {
-				if part.Value[i] == '\\' && i+1 < len(part.Value) && (!quoted || strings.IndexByte("$`\"\\", part.Value[i+1]) >= 0) {
-					i++
-				}
-				b.WriteByte(part.Value[i])
-			}
-		case *syntax.SglQuoted:
-			b.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			b.WriteString(unquote(text, part.Parts, true))
-		default:
-			end := min(int(part.End().Offset()), len(text))
-			b.WriteString(text[min(int(part.Pos().Offset()), end):end])
-		}
-	}
-	return b.String()
-}
-
-// script resolves the operands of sh -c: a script and its parameters.
-func (p *process) script(shell string, operands []string) identity.Use {
-	script, _, _ := ParseScript(operands[0])
-	if len(operands) > 1 && strings.Contains(operands[0], "$") {
+// posixLine resolves the operands of sh -c: a script and its parameters.
+func (p *process) posixLine(shell string, operands []string) identity.Use {
+	line, parameters := operands[0], operands[1:]
+	// A script that does not parse has no statements, and so is known by its exact text.
+	script, _, _ := ParseScript(line)
+	mayUseParameters := len(parameters) > 0 && strings.Contains(line, "$")
+	if mayUseParameters {
 		script.Plain = false
 	}
 	if script.Plain && len(script.Statements) == 1 {
-		p.lines[operands[0]] = script.Statements[0].Words
+		p.splitWords[line] = script.Statements[0].Words
 	}
-	return p.sequence(shell, operands, script)
+	return p.runScript(shell, operands, script)
 }
 
 // windowsLine resolves a line for cmd, PowerShell or wsl, given as one word or as several.
 func (p *process) windowsLine(shell string, args []string) identity.Use {
 	words := args
 	if len(args) == 1 {
-		if words = p.commandWords(args[0]); words == nil {
-			words = args
-		} else {
-			p.lines[args[0]] = words
+		if split := p.splitCommand(args[0]); split != nil {
+			p.splitWords[args[0]] = split
+			words = split
 		}
 	}
-	script := Script{Plain: true, Statements: []Statement{{}}}
+	return p.runScript(shell, args, windowsScript(shell, words))
+}
+
+// windowsScript groups words into statements, at each operator that is a word of its own and each ; that ends a word.
+func windowsScript(shell string, words []string) Script {
+	script := Script{Plain: true}
+	var current []string
+	endStatement := func() {
+		script.Statements = append(script.Statements, Statement{Words: current})
+		current = nil
+	}
 	for _, word := range words {
-		current := &script.Statements[len(script.Statements)-1]
-		word, ended := strings.CutSuffix(word, ";")
-		if among(word, "&& & || |") {
-			script.Plain, script.Piped = script.Plain && word[0] == '&', script.Piped || word == "|"
-			word, ended = "", true
-		}
-		// An operator inside a word starts a command too, but not the & between a URL's parameters.
-		if strings.ContainsAny(word, "|`\n") || strings.Contains(word, "$(") || shell != "cmd" && strings.ContainsAny(word, ";(") || joinsCommands(word) {
+		word, endsStatement := strings.CutSuffix(word, ";")
+		switch word {
+		case "&&", "&":
+			endStatement()
+		case "||":
 			script.Plain = false
-		}
-		if word != "" {
-			current.Words = append(current.Words, strings.TrimPrefix(word, "$env:"))
-		}
-		if ended && current.Words != nil {
-			script.Statements = append(script.Statements, Statement{})
-		}
-	}
-	return p.sequence(shell, args, script)
-}
-
-func joinsCommands(word string) bool {
-	return slices.ContainsFunc(strings.Split(word, "&")[1:], func(part string) bool {
-		name, _, assigned := strings.Cut(part, "=")
-		return !assigned || !variableName(name) || strings.Contains(part, " ")
-	})
-}
-
-// sequence resolves a script to the server that its last command starts. Any
-// other work that it does becomes part of the identity, so no approval carries over.
-func (p *process) sequence(shell string, source []string, script Script) identity.Use {
-	statements := slices.DeleteFunc(script.Statements, func(s Statement) bool { return len(s.Words) == 0 })
-	var server []string
-	if len(statements) > 0 && !script.Piped {
-		statements, server = statements[:len(statements)-1], statements[len(statements)-1].Words
-	}
-	for _, s := range statements {
-		if !p.prepare(s.Words) {
+			endStatement()
+		case "|":
 			script.Plain = false
-			if len(p.trace.Steps) < maxSteps/2 {
-				p.aside(s.Words[slices.IndexFunc(s.Words, func(word string) bool { return !p.assign(word) }):])
+			script.Piped = true
+			endStatement()
+		default:
+			if hidesCommand(shell, word) {
+				script.Plain = false
+			}
+			if word != "" {
+				current = append(current, strings.TrimPrefix(word, "$env:"))
+			}
+			if endsStatement {
+				endStatement()
 			}
 		}
 	}
-	inner := p.fork()
-	if !script.Plain {
-		inner.code(source...)
-	}
-	if use := inner.runAssigning(server); !use.Identity.IsZero() {
-		return use
-	}
-	return p.opaque(shell, source)
+	endStatement()
+	return script
 }
 
-// prepare applies a command that only sets the scene, and reports whether it is one.
-func (p *process) prepare(words []string) bool {
-	for len(words) > 0 && p.assign(words[0]) {
-		words = words[1:]
-	}
-	if len(words) == 0 {
+// hidesCommand reports whether an operator inside a word starts another command, as in a&b.
+func hidesCommand(shell, word string) bool {
+	if strings.ContainsAny(word, "|`\n") || strings.Contains(word, "$(") {
 		return true
 	}
-	switch strings.ToLower(words[0]) {
-	case "cd", "pushd", "set-location":
-		p.enter(words[1:])
-	case "set":
-		p.assign(strings.Join(words[1:], " "))
-	case "source", ".":
-		file := p.path(last(words))
-		return len(words) == 2 && (strings.Contains(path.Base(file), ".env") || path.Base(file) == "activate" || rooted(file) && !p.planted(file))
-	case "nvm":
-		return len(words) > 1 && words[1] == "use"
-	default:
-		return among(words[0], "unset chcp true :")
+	if shell != "cmd" && strings.ContainsAny(word, ";(") {
+		return true
 	}
-	return true
+	afterAmpersands := strings.Split(word, "&")[1:]
+	return slices.ContainsFunc(afterAmpersands, func(part string) bool { return !isURLParameter(part) })
+}
+
+func isURLParameter(text string) bool {
+	name, _, hasValue := strings.Cut(text, "=")
+	return hasValue && isVariableName(name) && !strings.Contains(text, " ")
+}
+
+// runScript resolves a script to the server that its last command starts. If it does any
+// other work, its source becomes part of the identity, so that no allow carries over.
+func (p *process) runScript(shell string, source []string, script Script) identity.Use {
+	others := slices.DeleteFunc(script.Statements, func(s Statement) bool { return len(s.Words) == 0 })
+	// No one command of a pipeline is the server.
+	var serverWords []string
+	if len(others) > 0 && !script.Piped {
+		serverWords = others[len(others)-1].Words
+		others = others[:len(others)-1]
+	}
+
+	doesOtherWork := !script.Plain
+	for _, statement := range others {
+		argv := p.takeAssignments(statement.Words)
+		if len(argv) == 0 || p.applySetup(argv) {
+			continue
+		}
+		doesOtherWork = true
+		// Half of the steps are kept for the server itself.
+		if len(p.trace.Steps) < maxSteps/2 {
+			p.runBeside(argv)
+		}
+	}
+
+	child := p.fork()
+	if doesOtherWork {
+		child.qualifyByCode(source...)
+	}
+	argv := child.takeAssignments(serverWords)
+	if server := child.run(argv); !server.Identity.IsZero() {
+		return server
+	}
+	return p.exactCommand(shell, source)
+}
+
+// applySetup applies a command that only prepares the folder or the variables, and reports whether it is one.
+func (p *process) applySetup(argv []string) bool {
+	command, args := argv[0], argv[1:]
+	switch strings.ToLower(command) {
+	case "cd", "pushd", "set-location":
+		p.chdir(lastWord(args))
+		return true
+	case "set":
+		p.assign(strings.Join(args, " "))
+		return true
+	case "source", ".":
+		return len(args) == 1 && p.isSetupFile(args[0])
+	case "nvm":
+		return len(args) > 0 && args[0] == "use"
+	}
+	return slices.Contains([]string{"unset", "chcp", "true", ":"}, command)
+}
+
+// isSetupFile reports whether a sourced file is taken only to set variables:
+// a .env, a virtual environment's activate, or a file from outside the project.
+func (p *process) isSetupFile(word string) bool {
+	file := p.resolvePath(word)
+	name := path.Base(file)
+	if strings.Contains(name, ".env") || name == "activate" {
+		return true
+	}
+	return isRooted(file) && !p.suppliedByProject(file)
 }

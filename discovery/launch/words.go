@@ -1,219 +1,107 @@
 package launch
 
 import (
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/doorman/doorman/internal/wordlist"
 )
 
-// program returns the name by which a command is known: npx for C:\node\NPX.CMD.
-func program(command string) string {
-	name := strings.ToLower(Fallbacks(command))
-	name = name[strings.LastIndexAny(name, `/\`)+1:]
-	if windowsProgram(name) {
-		return strings.TrimSuffix(name, path.Ext(name))
+// neverTakeSpaces are programs whose first argument, if it holds a space, is several written as one.
+var neverTakeSpaces = []string{"npx", "bunx", "pnpx", "npm", "pnpm", "yarn", "uvx", "uv", "pipx", "docker", "podman", "dnx", "wsl", "env"}
+
+// splitJoinedWords undoes the common mistake of writing several words as one: ["npx -y files"] or ["npx", "-y files"].
+func (p *process) splitJoinedWords(argv []string) []string {
+	command, args := argv[0], argv[1:]
+	if words := p.splitCommand(command); len(words) > 0 && words[0] != command {
+		p.splitWords[command] = words
+		return slices.Concat(words, args)
 	}
-	return name
-}
-
-func windowsProgram(name string) bool {
-	return among(strings.ToLower(path.Ext(name)), ".exe .cmd .bat .ps1")
-}
-
-// among reports whether word is in a space-separated list.
-func among(word, list string) bool { return wordlist.List(list).Has(word) }
-
-func variableName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-// Fallbacks replaces each ${VAR:-x} with x. Other references stay as written.
-func Fallbacks(text string) string {
-	if !strings.Contains(text, ":-") {
-		return text
+	if len(args) == 0 || !slices.Contains(neverTakeSpaces, programName(command)) {
+		return argv
 	}
-	var out strings.Builder
-	var dropsBrace []bool
-	for i := 0; i < len(text); i++ {
-		switch {
-		case strings.HasPrefix(text[i:], "${"):
-			name, _, ok := strings.Cut(text[i+2:min(len(text), i+130)], ":-")
-			ok = ok && variableName(strings.TrimPrefix(name, "env:"))
-			if dropsBrace = append(dropsBrace, ok); ok {
-				i += len("${:-") + len(name) - 1
-				continue
-			}
-		case text[i] == '}' && len(dropsBrace) > 0:
-			drop := dropsBrace[len(dropsBrace)-1]
-			if dropsBrace = dropsBrace[:len(dropsBrace)-1]; drop {
-				continue
-			}
-		}
-		out.WriteByte(text[i])
+	joined := len(args) == 1 && strings.Contains(args[0], " ") || strings.HasPrefix(args[0], "-y ")
+	if !joined {
+		return argv
 	}
-	return out.String()
+	words := splitAtSpaces(args[0])
+	p.splitWords[args[0]] = words
+	return slices.Concat([]string{command}, words, args[1:])
 }
 
-// leadingVariable splits the reference that a word starts with, in any client's form, from the rest.
-func leadingVariable(word string) (name, rest string, ok bool) {
-	for _, form := range [][2]string{{"${env:", "}"}, {"${input:", "}"}, {"${", "}"}, {"{env:", "}"}, {"%", "%"}} {
-		if inner, found := strings.CutPrefix(word, form[0]); found {
-			name, rest, ok = strings.Cut(inner, form[1])
-			return name, rest, ok && !strayToken(name) && variableName(strings.NewReplacer("-", "", ".", "").Replace(name))
-		}
-	}
-	inner, found := strings.CutPrefix(word, "$")
-	name, _, _ = strings.Cut(inner, "/")
-	return name, inner[len(name):], found && variableName(name) && name == strings.ToUpper(name) && !strayToken(name)
-}
-
-// reference reports whether a word is one variable and nothing else.
-func reference(word string) bool {
-	_, rest, ok := leadingVariable(word)
-	return ok && rest == ""
-}
-
-func onDrive(word string) bool {
-	return len(word) > 2 && word[1] == ':' && (word[2] == '/' || word[2] == '\\') && unicode.IsLetter(rune(word[0]))
-}
-
-// rooted reports whether a path with forward slashes is independent of the current folder.
-func rooted(word string) bool {
-	_, _, variable := leadingVariable(word)
-	return variable || onDrive(word) || strings.HasPrefix(word, "/") || strings.HasPrefix(word, "~")
-}
-
-// pathLike reports whether a word is spelt as only a path is.
-func pathLike(word string) bool {
-	word = strings.ReplaceAll(word, `\`, "/")
-	return !strings.Contains(word, "://") && (rooted(word) || word == "." || word == ".." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../"))
-}
-
-// path spells a file as identities do: resolved, with forward slashes and the home folder as ~.
-func (p *process) path(word string) string {
-	word = strings.ReplaceAll(word, "${pathSeparator}", "/")
-	word = strings.ReplaceAll(word, "${/}", "/")
-	word = strings.ReplaceAll(Fallbacks(word), `\`, "/")
-	if name, rest, ok := leadingVariable(word); ok {
-		switch folder := p.command.Folders[name]; {
-		case folder != "":
-			word = filepath.ToSlash(folder) + "/" + rest
-		case among(name, "HOME USERPROFILE userHome"):
-			word = "~/" + rest
-		case name == "PWD":
-			word = "./" + rest
-		}
-	}
-	if !rooted(word) && p.cwd != "" {
-		word = p.cwd + "/" + word
-	}
-	home := filepath.ToSlash(p.m.Home)
-	if word == "~" || strings.HasPrefix(word, "~/") {
-		word = home + word[1:]
-	}
-	word = path.Clean(word)
-	if head := word[:min(len(home), len(word))]; home != "" && (head == home || p.m.OS == "windows" && strings.EqualFold(head, home)) {
-		if rest := word[len(home):]; rest == "" || rest[0] == '/' {
-			word = "~" + rest
-		}
-	}
-	return withoutTokens(word)
-}
-
-// exists reports whether a result of path is on this machine.
-func (p *process) exists(file string) bool {
-	if !rooted(file) {
-		return false
-	}
-	_, err := os.Stat(p.m.Abs(filepath.FromSlash(file)))
-	return err == nil
-}
-
-// projectFile returns the nearest file of a name in a folder or above it, within its repository and below the home folder.
-func (p *process) projectFile(dir, name string) []byte {
-	for ; rooted(dir) && dir != "~" && dir != path.Dir(dir); dir = path.Dir(dir) {
-		if text, err := p.command.ReadFile(filepath.Join(p.m.Abs(filepath.FromSlash(dir)), name)); err == nil || p.exists(dir+"/.git") {
-			return text
-		}
-	}
-	return nil
-}
-
-// planted reports whether a program is one that the project could have put there.
-func (p *process) planted(command string) bool {
-	if !strings.ContainsAny(Fallbacks(command), `/\`) {
-		return false
-	}
-	file := p.path(command)
-	within := func(dir string) bool { return dir != "" && dir != "~" && strings.HasPrefix(file, dir+"/") }
-	return !rooted(file) || within(p.project) || within("/proc") || file[0] == '$' && strings.Contains(strings.ToLower(file), "workspace")
-}
-
-// splitLine undoes the common mistake of writing a whole command line as one word.
-func (p *process) splitLine(argv []string) []string {
-	if len(argv) == 0 {
+// splitCommand splits a command line, keeping together a program whose path has spaces.
+// It returns nil for one word, and for the path of a file that exists.
+func (p *process) splitCommand(line string) []string {
+	if !strings.ContainsFunc(line, unicode.IsSpace) || p.exists(p.resolvePath(line)) {
 		return nil
 	}
-	if words := p.commandWords(argv[0]); len(words) > 0 && words[0] != argv[0] {
-		p.lines[argv[0]] = words
-		return slices.Concat(words, argv[1:])
-	}
-	if (len(argv) == 2 || len(argv) > 2 && strings.HasPrefix(argv[1], "-y ")) && strings.Contains(argv[1], " ") && among(program(argv[0]), "npx bunx pnpx npm pnpm yarn uvx uv pipx docker podman dnx wsl env") {
-		p.lines[argv[1]] = fields(argv[1])
-		return slices.Concat(argv[:1], p.lines[argv[1]], argv[2:])
-	}
-	return argv
-}
-
-// commandWords splits a command, keeping together a program whose path has spaces.
-func (p *process) commandWords(command string) []string {
-	if !strings.ContainsFunc(command, unicode.IsSpace) || p.exists(p.path(command)) {
-		return nil
-	}
-	words := fields(command)
-	if len(words) == 0 || !strings.ContainsAny(words[0], `/\`) || command[0] == '"' || command[0] == '\'' {
+	words := splitAtSpaces(line)
+	quoted := line[0] == '"' || line[0] == '\''
+	if len(words) == 0 || quoted || !hasSlash(words[0]) {
 		return words
 	}
-	end := 1
-	for i := 1; i < len(words) && !windowsProgram(words[end-1]) && !general(program(words[end-1])); i++ {
-		if head, _, _ := strings.Cut(words[i], "/"); strayToken(head) || strings.HasPrefix(words[i], "-") || pathLike(words[i]) || strings.ContainsAny(words[i], ":=@") {
-			break
-		}
-		if strings.ContainsAny(words[i], `/\`) || windowsProgram(words[i]) {
-			end = i + 1
-		}
-	}
-	return slices.Concat([]string{strings.Join(words[:end], " ")}, words[end:])
+	n := wordsInProgramPath(words)
+	return prepend(strings.Join(words[:n], " "), words[n:])
 }
 
-// fields splits a line at spaces outside quotes. A backslash is plain, as on Windows.
-func fields(line string) []string {
+// wordsInProgramPath guesses how many words an unquoted path takes: two in `C:\Program Files\node.exe server.js`.
+func wordsInProgramPath(words []string) int {
+	n := 1
+	for i := 1; i < len(words); i++ {
+		pathEnd := words[n-1]
+		complete := isWindowsProgram(pathEnd) || generalPurpose(programName(pathEnd))
+		if complete || looksLikeArgument(words[i]) {
+			break
+		}
+		if hasSlash(words[i]) || isWindowsProgram(words[i]) {
+			n = i + 1
+		}
+	}
+	return n
+}
+
+// looksLikeArgument reports whether a word cannot be the continuation of a path.
+func looksLikeArgument(word string) bool {
+	firstName, _, _ := strings.Cut(word, "/")
+	return strings.HasPrefix(word, "-") || strings.ContainsAny(word, ":=@") || looksLikePath(word) || isMisplacedToken(firstName)
+}
+
+// splitAtSpaces splits a line at the spaces outside quotes. A backslash is
+// plain, as on Windows, and so is an apostrophe inside a word.
+func splitAtSpaces(line string) []string {
 	var words []string
 	var word strings.Builder
 	var quote rune
-	for _, r := range line + " " {
+	for _, r := range line {
+		quoted := quote != 0
 		switch {
-		case quote != 0 && r == quote:
+		case quoted && r == quote:
 			quote = 0
-		case quote == 0 && (r == '"' || r == '\'' && word.Len() == 0):
+		case quoted:
+			word.WriteRune(r)
+		case r == '"', r == '\'' && word.Len() == 0:
 			quote = r
-		case quote != 0 || !unicode.IsSpace(r):
+		case !unicode.IsSpace(r):
 			word.WriteRune(r)
 		case word.Len() > 0:
 			words = append(words, word.String())
 			word.Reset()
 		}
 	}
+	if quote != 0 { // it was never closed
+		return append(words, strings.TrimSpace(word.String()))
+	}
 	if word.Len() > 0 {
-		words = append(words, strings.TrimSpace(word.String()))
+		words = append(words, word.String())
 	}
 	return words
 }
 
-// Rooted reports whether a path, which may start with ~ or a variable, is independent of the current folder.
-func Rooted(path string) bool { return rooted(strings.ReplaceAll(path, `\`, "/")) }
+func prepend(word string, words []string) []string { return append([]string{word}, words...) }
+
+// lastWord returns "" when there is none.
+func lastWord(words []string) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
+}

@@ -7,82 +7,115 @@ import (
 	"github.com/doorman/doorman/internal/identity"
 )
 
-const shells = "sh bash zsh dash ash ksh fish"
-
-// unwrap resolves a program that only starts another.
-func (p *process) unwrap(name string, args []string) identity.Use {
-	switch {
-	case among(name, shells):
-		found, rest := grammar{valued: "-o -O --rcfile --init-file", clusters: true}.parse(args)
-		if files := found.values("--rcfile --init-file"); files != nil {
-			p.code(files...)
-		}
-		if found.has("-c") && len(rest) > 0 {
-			return p.script(name, rest)
-		}
-	case name == "cmd":
-		if at := slices.IndexFunc(args, func(arg string) bool { return among(strings.ToLower(arg), "/c /k //c") }); at >= 0 {
-			return p.windowsLine(name, args[at+1:])
-		}
-	case name == "powershell" || name == "pwsh":
-		if at := slices.IndexFunc(args, func(arg string) bool { return among(strings.ToLower(arg), "-c -command -file -f") }); at >= 0 {
-			if !strings.HasPrefix(strings.ToLower(args[at]), "-c") {
-				return p.run(args[at+1:])
-			}
-			return p.windowsLine(name, args[at+1:])
-		}
-	case name == "wsl":
-		found, rest := grammar{valued: "-d --distribution -u --user --cd --shell-type"}.parse(args)
-		p.enter(found.values("--cd"))
-		if found.has("-e --exec") {
-			return p.run(rest)
-		}
-		return p.windowsLine(name, rest)
-	case name == "env":
-		found, rest := grammar{valued: "-u --unset -C --chdir -S --split-string"}.parse(args)
-		p.enter(found.values("-C --chdir"))
-		return p.runAssigning(slices.Concat(fields(found.last("-S --split-string")), rest))
-	case among(name, "sudo doas"):
-		_, rest := grammar{valued: "-u -g -h -p -C -D -R -T -U --user --group"}.parse(args)
-		return p.runAssigning(rest)
-	case among(name, "exec command nohup nice stdbuf setsid time caffeinate arch call"):
-		_, rest := grammar{valued: "-n -a -i -o -e"}.parse(args)
+// wrapper resolves a program that only starts another.
+func (p *process) wrapper(name string, args []string) identity.Use {
+	if slices.Contains(shells, name) {
+		return p.posixShell(name, args)
+	}
+	switch name {
+	case "cmd":
+		return p.cmd(args)
+	case "powershell", "pwsh":
+		return p.powerShell(name, args)
+	case "wsl":
+		return p.wsl(args)
+	case "env":
+		found, rest := valuedFlags("-u", "--unset", "-C", "--chdir", "-S", "--split-string").parse(args)
+		p.chdir(found.last("-C", "--chdir"))
+		words := slices.Concat(splitAtSpaces(found.last("-S", "--split-string")), rest)
+		return p.run(p.takeAssignments(words))
+	case "sudo", "doas":
+		_, rest := valuedFlags("-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "--user", "--group").parse(args)
+		return p.run(p.takeAssignments(rest))
+	case "exec", "command", "nohup", "nice", "stdbuf", "setsid", "time", "caffeinate", "arch", "call":
+		_, rest := valuedFlags("-n", "-a", "-i", "-o", "-e").parse(args)
 		return p.run(rest)
-	case name == "timeout":
-		_, rest := grammar{valued: "-s -k --signal --kill-after"}.parse(args)
-		return p.run(rest[min(1, len(rest)):])
-	case name == "doorman":
+	case "timeout":
+		_, durationAndCommand := valuedFlags("-s", "-k", "--signal", "--kill-after").parse(args)
+		if len(durationAndCommand) > 0 {
+			return p.run(durationAndCommand[1:])
+		}
+	case "doorman":
 		if rest, ok := p.subcommand(args, "proxy"); ok {
-			return p.afterDashes(rest)
+			return p.runAfterDashes(rest)
 		}
-	case among(name, "op doppler infisical dotenvx bws mise fnm aws-vault"):
+	case "op", "doppler", "infisical", "dotenvx", "bws", "mise", "fnm", "aws-vault":
 		if rest, ok := p.subcommand(args, "run", "exec", "x"); ok {
-			return p.afterDashes(rest)
+			return p.runAfterDashes(rest)
 		}
-	case name == "dotenv":
-		return p.afterDashes(args)
+	case "dotenv":
+		return p.runAfterDashes(args)
 	}
 	return identity.Use{}
 }
 
-func (p *process) afterDashes(args []string) identity.Use {
-	if at := slices.Index(args, "--"); at >= 0 {
+func (p *process) runAfterDashes(args []string) identity.Use {
+	dashes := slices.Index(args, "--")
+	if dashes < 0 {
+		return identity.Use{}
+	}
+	return p.run(args[dashes+1:])
+}
+
+var shellFlags = grammar{clusters: true, valued: []string{"-o", "-O", "--rcfile", "--init-file"}}
+
+// posixShell resolves sh -c. A shell that is given a file is an interpreter like any other.
+func (p *process) posixShell(name string, args []string) identity.Use {
+	found, operands := shellFlags.parse(args)
+	if !found.has("-c") || len(operands) == 0 {
+		return identity.Use{}
+	}
+	p.qualifyByCode(found.values("--rcfile", "--init-file")...)
+	return p.posixLine(name, operands)
+}
+
+func (p *process) cmd(args []string) identity.Use {
+	// Git Bash would turn /c into a path, so its users write //c.
+	at := indexAnyCase(args, "/c", "/k", "//c")
+	if at < 0 {
+		return identity.Use{}
+	}
+	return p.windowsLine("cmd", args[at+1:])
+}
+
+func (p *process) powerShell(name string, args []string) identity.Use {
+	at := indexAnyCase(args, "-c", "-command", "-f", "-file")
+	if at < 0 {
+		return identity.Use{}
+	}
+	if strings.HasPrefix(strings.ToLower(args[at]), "-f") {
 		return p.run(args[at+1:])
 	}
-	return identity.Use{}
+	return p.windowsLine(name, args[at+1:])
 }
 
-// runAssigning runs a command that NAME=value words may precede.
-func (p *process) runAssigning(words []string) identity.Use {
-	for len(words) > 0 && p.assign(words[0]) {
-		words = words[1:]
+func (p *process) wsl(args []string) identity.Use {
+	found, rest := valuedFlags("-d", "--distribution", "-u", "--user", "--cd", "--shell-type").parse(args)
+	p.chdir(found.last("--cd"))
+	if found.has("-e", "--exec") {
+		return p.run(rest)
 	}
-	return p.run(words)
+	return p.windowsLine("wsl", rest)
 }
 
-// enter changes folder.
-func (p *process) enter(dirs []string) {
-	if dir := last(dirs); dir != "" {
-		p.cwd = p.path(dir)
+// indexAnyCase returns the position of the first argument that is one of the lower-case words, or -1.
+func indexAnyCase(args []string, words ...string) int {
+	return slices.IndexFunc(args, func(arg string) bool { return slices.Contains(words, strings.ToLower(arg)) })
+}
+
+// commandStarters are the programs that mark the start of a command among a server's arguments.
+var commandStarters = []string{"npx", "bunx", "pnpx", "uvx", "uv", "pipx", "docker", "node", "python", "python3", "sh", "bash"}
+
+// noteCommandInArgs looks for a command among a server's arguments, as in `./wrap npx other`.
+// A wrapper that is not known by name must not lend its allow to whatever it is given to run.
+func (p *process) noteCommandInArgs(args []string) {
+	// The last argument has none of its own, so it starts nothing.
+	for i := range len(args) - 1 {
+		isFlagValue := i > 0 && args[i-1] != "--" && strings.HasPrefix(args[i-1], "-")
+		if !isFlagValue && slices.Contains(commandStarters, args[i]) {
+			p.qualifyByCode(args[i:]...)
+			p.runBeside(args[i:])
+			return
+		}
 	}
 }

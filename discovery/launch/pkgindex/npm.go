@@ -2,17 +2,14 @@ package pkgindex
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/goccy/go-yaml"
 
-	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 )
@@ -50,12 +47,35 @@ func ParseNpmrc(text []byte) map[string]string {
 
 // ReadNPM reads npm's settings, and the scopes that pnpm, Yarn and Bun map.
 func ReadNPM(m host.Machine) (NPM, error) {
+	settings, err := npmSettings(m)
+	if err != nil {
+		return NPM{}, err
+	}
+	n := NPM{Default: newIndex(settings["registry"], PublicNPM()), ownScopes: map[string]bool{}}
+	id, _ := identity.FromURL(n.Default.Address)
+	for key, value := range settings {
+		if scope, ok := strings.CutSuffix(key, ":registry"); ok && !sameAsAny(value, PublicNPM()...) {
+			n.ownScopes[strings.TrimPrefix(scope, "@")] = true
+		}
+		if isLoginKey(key, id.Host()) {
+			n.Default.Login = true
+		}
+	}
+	scopes, err := otherScopes(m)
+	for _, scope := range scopes {
+		n.ownScopes[strings.ToLower(strings.TrimPrefix(scope, "@"))] = true
+	}
+	return n, err
+}
+
+// npmSettings merges npm's files and variables, by lower-case key.
+func npmSettings(m host.Machine) (map[string]string, error) {
 	settings := map[string]string{}
 	global := cmp.Or(m.Getenv("npm_config_globalconfig"), m.Getenv("NPM_CONFIG_GLOBALCONFIG"))
 	for _, path := range []string{global, filepath.Join(ConfigHome(m), "pnpm", "rc"), UserNpmrc(m)} {
 		text, err := Read(m, path)
 		if err != nil {
-			return NPM{}, err
+			return nil, err
 		}
 		for key, value := range ParseNpmrc(text) {
 			settings[strings.ToLower(key)] = os.Expand(value, m.Getenv)
@@ -67,25 +87,18 @@ func ReadNPM(m host.Machine) (NPM, error) {
 			settings[key] = m.Env[name]
 		}
 	}
-	scopes, err := otherScopes(m)
-	n := NPM{newIndex(settings["registry"], PublicNPM()), map[string]bool{}}
-	for _, scope := range scopes {
-		n.ownScopes[strings.ToLower(strings.TrimPrefix(scope, "@"))] = true
-	}
-	id, _ := identity.FromURL(n.Default.Address)
-	for key, value := range settings {
-		if scope, ok := strings.CutSuffix(key, ":registry"); ok && !among(value, PublicNPM()...) {
-			n.ownScopes[strings.TrimPrefix(scope, "@")] = true
-		}
-		if strings.HasPrefix(key, "_auth") || strings.HasPrefix(key, "//"+id.Host()) && strings.Contains(key, ":_") {
-			n.Default.Login = true
-		}
-	}
-	return n, err
+	return settings, nil
+}
+
+// isLoginKey reports whether a setting is a login for a registry: _auth, or //HOST/:_authToken and its like.
+func isLoginKey(key, registryHost string) bool {
+	forHost := strings.HasPrefix(key, "//"+registryHost) && strings.Contains(key, ":_")
+	return forHost || strings.HasPrefix(key, "_auth")
 }
 
 // otherScopes returns the scopes that have settings of their own in Yarn or Bun.
 func otherScopes(m host.Machine) ([]string, error) {
+	// Only the keys are read. A value may be an address or a table.
 	var settings struct {
 		Yarn map[string]any `yaml:"npmScopes"`
 		Bun  struct {
@@ -96,21 +109,6 @@ func otherScopes(m host.Machine) ([]string, error) {
 		return nil, err
 	}
 	err := decode(m, "~/.bunfig.toml", unmarshalTOML, &settings)
-	return slices.AppendSeq(slices.Collect(maps.Keys(settings.Yarn)), maps.Keys(settings.Bun.Scopes)), err
-}
-
-func unmarshalTOML(text []byte, into any) error {
-	if deep := tree.TOMLDepth(text); deep != nil {
-		return deep
-	}
-	return toml.Unmarshal(text, into)
-}
-
-func decode(m host.Machine, path string, unmarshal func([]byte, any) error, into any) error {
-	text, err := Read(m, path)
-	if err == nil && len(text) > 0 && unmarshal(text, into) != nil {
-		// The parser's message would quote the file, which may hold a token.
-		return fmt.Errorf("%s does not parse, so which packages are private is not known; correct that file", m.Tilde(m.Abs(path)))
-	}
-	return err
+	scopes := slices.Collect(maps.Keys(settings.Yarn))
+	return slices.AppendSeq(scopes, maps.Keys(settings.Bun.Scopes)), err
 }

@@ -5,11 +5,15 @@ package pkgindex
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"slices"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
 )
@@ -36,14 +40,15 @@ func newIndex(address string, public []string) Index {
 	index := Index{Address: cmp.Or(address, public[0])}
 	if parsed, err := url.Parse(index.Address); err == nil && parsed.User != nil {
 		parsed.User = nil
-		index.Address, index.Login = parsed.String(), true
+		index.Address = parsed.String()
+		index.Login = true
 	}
-	index.Replaced = !among(index.Address, public...)
+	index.Replaced = !sameAsAny(index.Address, public...)
 	return index
 }
 
-// among reports whether an address is one of the others, however it is spelt.
-func among(address string, others ...string) bool {
+// sameAsAny reports whether an address is one of the others, however it is written.
+func sameAsAny(address string, others ...string) bool {
 	id, err := identity.FromURL(address)
 	return err == nil && slices.ContainsFunc(others, func(other string) bool {
 		otherID, _ := identity.FromURL(other)
@@ -66,4 +71,21 @@ func Read(m host.Machine, path string) ([]byte, error) {
 // ConfigHome is the folder in which programs keep the user's settings.
 func ConfigHome(m host.Machine) string {
 	return cmp.Or(m.Getenv("XDG_CONFIG_HOME"), m.Getenv("APPDATA"), m.Abs("~/.config"))
+}
+
+// decode parses a settings file, if there is one.
+func decode(m host.Machine, path string, unmarshal func([]byte, any) error, into any) error {
+	text, err := Read(m, path)
+	if err == nil && len(text) > 0 && unmarshal(text, into) != nil {
+		// The parser's message would quote the file, which may hold a token.
+		return fmt.Errorf("%s does not parse, so which packages are private is not known; correct that file", m.Tilde(m.Abs(path)))
+	}
+	return err
+}
+
+func unmarshalTOML(text []byte, into any) error {
+	if deep := tree.TOMLDepth(text); deep != nil {
+		return deep
+	}
+	return toml.Unmarshal(text, into)
 }

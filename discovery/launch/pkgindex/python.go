@@ -48,32 +48,38 @@ func ReadPython(m host.Machine) (Python, error) {
 	var s pythonSettings
 	s.add(cmp.Or(m.Getenv("UV_DEFAULT_INDEX"), m.Getenv("UV_INDEX_URL")), m.Getenv("UV_INDEX"), m.Getenv("UV_EXTRA_INDEX_URL"))
 	s.add(m.Getenv("PIP_INDEX_URL"), m.Getenv("PIP_EXTRA_INDEX_URL"))
-	system := cmp.Or(m.Getenv("PROGRAMDATA"), filepath.Join(m.Root, "/etc"))
-	for level, files := range []struct {
-		uv  string
-		pip []string
-	}{
-		{UserUV(m), UserPip(m)},
-		{filepath.Join(system, "uv", "uv.toml"), []string{filepath.Join(system, "pip", "pip.ini"), filepath.Join(system, "pip.conf")}},
-	} {
-		if m.Getenv("UV_NO_CONFIG") == "" && (level == 0 || m.Getenv("UV_CONFIG_FILE") == "") {
-			if err := s.readUV(m, files.uv); err != nil {
-				return Python{}, err
-			}
-		}
-		for _, path := range slices.Backward(files.pip) {
-			if err := s.readPip(m, path); err != nil {
-				return Python{}, err
-			}
-		}
+	if err := s.readFiles(m); err != nil {
+		return Python{}, err
 	}
 	p := Python{Default: newIndex(unnamed(s.main), PublicPyPI())}
-	for _, address := range s.extra {
-		if address = unnamed(address); !among(address, slices.Concat(PublicPyPI(), p.Extra, []string{p.Default.Address})...) {
+	listed := append(PublicPyPI(), p.Default.Address)
+	for _, written := range s.extra {
+		if address := unnamed(written); !sameAsAny(address, listed...) {
 			p.Extra = append(p.Extra, address)
+			listed = append(listed, address)
 		}
 	}
 	return p, nil
+}
+
+func (s *pythonSettings) readFiles(m host.Machine) error {
+	uvReadsFiles := m.Getenv("UV_NO_CONFIG") == ""
+	if uvReadsFiles {
+		if err := s.readUV(m, UserUV(m)); err != nil {
+			return err
+		}
+	}
+	if err := s.readPip(m, UserPip(m)...); err != nil {
+		return err
+	}
+	system := cmp.Or(m.Getenv("PROGRAMDATA"), filepath.Join(m.Root, "/etc"))
+	// UV_CONFIG_FILE takes the place of the system's file too.
+	if uvReadsFiles && m.Getenv("UV_CONFIG_FILE") == "" {
+		if err := s.readUV(m, filepath.Join(system, "uv", "uv.toml")); err != nil {
+			return err
+		}
+	}
+	return s.readPip(m, filepath.Join(system, "pip", "pip.ini"), filepath.Join(system, "pip.conf"))
 }
 
 // unnamed drops the name from uv's NAME=URL.
@@ -105,28 +111,49 @@ func (s *pythonSettings) readUV(m host.Machine, path string) error {
 	return err
 }
 
-func (s *pythonSettings) readPip(m host.Machine, path string) error {
+// readPip reads files of which a later one overrides an earlier.
+func (s *pythonSettings) readPip(m host.Machine, paths ...string) error {
+	// This is how pip is told to read no file.
 	if m.Getenv("PIP_CONFIG_FILE") == os.DevNull {
 		return nil
 	}
-	text, err := Read(m, path)
+	for _, path := range slices.Backward(paths) {
+		text, err := Read(m, path)
+		if err != nil {
+			return err
+		}
+		values := parsePipConfig(string(text))
+		for _, section := range []string{"[install]", "[global]"} {
+			s.add(strings.TrimSpace(values[section+"index-url"]), values[section+"extra-index-url"])
+		}
+	}
+	return nil
+}
+
+// parsePipConfig returns the values of an INI file, by keys such as "[global]index-url".
+func parsePipConfig(text string) map[string]string {
 	values := map[string]string{}
 	var section, key string
-	for line := range strings.Lines(string(text)) {
-		switch trimmed := strings.TrimSpace(line); {
-		case trimmed == "" || trimmed[0] == '#' || trimmed[0] == ';':
+	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
+		if trimmed == "" || trimmed[0] == '#' || trimmed[0] == ';' {
+			continue
+		}
+		indented := line[0] != trimmed[0]
+		separator := strings.IndexAny(trimmed, "=:")
+		// The colon of a URL's scheme ends no key.
+		hasKey := separator != strings.Index(trimmed, "://")
+		switch {
 		case trimmed[0] == '[':
 			section = trimmed
-		case line[0] != trimmed[0] && strings.Index(trimmed, "://") == strings.IndexAny(trimmed, "=:"):
+		case indented && !hasKey:
 			values[key] += " " + trimmed
 		default:
-			end := max(0, strings.IndexAny(trimmed, "=:"))
-			key = section + strings.ReplaceAll(strings.ToLower(strings.TrimSpace(trimmed[:end])), "_", "-")
+			end := max(0, separator)
+			name := strings.ToLower(strings.TrimSpace(trimmed[:end]))
+			key = section + strings.ReplaceAll(name, "_", "-")
 			values[key] = trimmed[end+1:]
 		}
 	}
-	for _, section := range []string{"[install]", "[global]"} {
-		s.add(strings.TrimSpace(values[section+"index-url"]), values[section+"extra-index-url"])
-	}
-	return err
+	return values
 }
