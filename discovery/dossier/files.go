@@ -66,7 +66,7 @@ func List(fsys fs.FS, scanned string, recursive bool, keys Keys) (Listing, error
 		case path == ".":
 			return err
 		case err != nil:
-			listing.Unreadable = append(listing.Unreadable, Unreadable{path, err.Error()})
+			listing.Unreadable = append(listing.Unreadable, Unreadable{Path: path, Error: err.Error()})
 		case entry.IsDir():
 			if name := entry.Name(); !recursive || name[0] == '.' || name == "node_modules" || name == "dist" {
 				return fs.SkipDir
@@ -80,15 +80,23 @@ func List(fsys fs.FS, scanned string, recursive bool, keys Keys) (Listing, error
 }
 
 func (l *Listing) add(fileName string, doc Document) {
-	meta, report := doc.Metadata, doc.Verification
+	meta := doc.Metadata
+	report := doc.Verification
 	if meta == nil {
-		l.Unreadable = append(l.Unreadable, Unreadable{report.File, report.Message})
+		l.Unreadable = append(l.Unreadable, Unreadable{Path: report.File, Error: report.Message})
 		return
 	}
 	l.Count++
 	l.Dossiers = append(l.Dossiers, Entry{
-		Name: strings.TrimSuffix(fileName, Suffix), Path: meta.Path, Title: meta.Title, Version: meta.Version,
-		Protocol: meta.Protocol, Status: meta.Status, Objective: meta.Objective, RiskLevel: meta.RiskLevel,
-		Recommendation: report.Recommendation, Message: report.Message,
+		Name:           strings.TrimSuffix(fileName, Suffix),
+		Path:           meta.Path,
+		Title:          meta.Title,
+		Version:        meta.Version,
+		Protocol:       meta.Protocol,
+		Status:         meta.Status,
+		Objective:      meta.Objective,
+		RiskLevel:      meta.RiskLevel,
+		Recommendation: report.Recommendation,
+		Message:        report.Message,
 	})
 }

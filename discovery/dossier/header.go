@@ -92,12 +92,11 @@ func (l *loose[T]) UnmarshalJSON(data []byte) error {
 type list[T comparable] []T
 
 func (l *list[T]) UnmarshalJSON(data []byte) error {
-	items := make([]loose[T], 1)
-	var target any = &items[0]
-	if jsontext.Value(data).Kind() == '[' {
-		target = &items
+	if jsontext.Value(data).Kind() != '[' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
-	err := json.Unmarshal(data, target)
+	var items []loose[T]
+	err := json.Unmarshal(data, &items)
 	for _, item := range items {
 		if item != (loose[T]{}) {
 			*l = append(*l, item.value)
@@ -122,10 +121,13 @@ func parse(name string, saved []byte) (file, error) {
 	if len(source) > maxHeader {
 		return file{}, fmt.Errorf("%s: the header is larger than the limit of 1 MiB", name)
 	}
-	f := file{body: bytes.TrimPrefix(bytes.TrimPrefix(body, []byte("\r")), []byte("\n"))}
-	if f.frontmatter, err = headerJSON(name, source); err != nil {
+	frontmatter, err := headerJSON(name, source)
+	if err != nil {
 		return file{}, err
 	}
+	body = bytes.TrimPrefix(body, []byte("\r"))
+	body = bytes.TrimPrefix(body, []byte("\n"))
+	f := file{frontmatter: frontmatter, body: body}
 	if json.Unmarshal(f.frontmatter, &f.header) != nil {
 		return file{}, fmt.Errorf("%s:2: the header must be a JSON object or a YAML mapping", name)
 	}
@@ -156,7 +158,8 @@ func headerJSON(name string, source []byte) (jsontext.Value, error) {
 	if err := yamlfile.Decode(name, source, &fields); err != nil {
 		return nil, err
 	}
-	if value, err = json.Marshal(fields, json.Deterministic(true)); err != nil {
+	value, err = json.Marshal(fields, json.Deterministic(true))
+	if err != nil {
 		return nil, fmt.Errorf("%s: the header holds a value that JSON cannot express", name)
 	}
 	return value, nil

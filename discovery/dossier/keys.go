@@ -48,16 +48,21 @@ func ReadKeys(path string) (Keys, error) {
 // ParseKeys reads lines that each hold a key and its label.
 func ParseKeys(name, text string) Keys {
 	keys := Keys{labels: map[string]string{}}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
 		words := strings.Fields(line)
 		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
 			continue
 		}
-		switch key, err := parseKey(words[0]); {
+		ignore := func(advice string) {
+			keys.Ignored = append(keys.Ignored, fmt.Sprintf("%s:%d: ignored; %s", name, i+1, advice))
+		}
+		key, err := parseKey(words[0])
+		switch {
 		case err != nil:
-			keys.Ignored = append(keys.Ignored, fmt.Sprintf("%s:%d: ignored; start the line with a minisign, Ed25519 or P-256 public key in base64", name, i+1))
+			ignore("start the line with a minisign, Ed25519 or P-256 public key in base64")
 		case len(words) == 1:
-			keys.Ignored = append(keys.Ignored, fmt.Sprintf("%s:%d: ignored; put a label after the key", name, i+1))
+			ignore("put a label after the key")
 		default:
 			keys.labels[key.material] = strings.Join(words[1:], " ")
 		}
@@ -99,28 +104,45 @@ func spkiKey(der []byte) (publicKey, error) {
 	case ed25519.PublicKey:
 		return ed25519Key(key), nil
 	case *ecdsa.PublicKey:
-		if point, err := key.Bytes(); err == nil && key.Curve == elliptic.P256() {
-			return publicKey{"ECDSA-SHA-256", string(point), base64.StdEncoding.EncodeToString(der), func(body []byte, signature string) bool {
-				sum := sha256.Sum256(body)
-				return ecdsa.VerifyASN1(key, sum[:], fromBase64(signature))
-			}}, nil
-		}
+		return p256Key(key, der)
 	}
 	return publicKey{}, errUnknownKey
 }
 
+func p256Key(key *ecdsa.PublicKey, der []byte) (publicKey, error) {
+	point, err := key.Bytes()
+	if err != nil || key.Curve != elliptic.P256() {
+		return publicKey{}, errUnknownKey
+	}
+	return publicKey{
+		scheme:   "ECDSA-SHA-256",
+		material: string(point),
+		line:     base64.StdEncoding.EncodeToString(der),
+		verify: func(body []byte, signature string) bool {
+			sum := sha256.Sum256(body)
+			return ecdsa.VerifyASN1(key, sum[:], fromBase64(signature))
+		},
+	}, nil
+}
+
 func ed25519Key(key ed25519.PublicKey) publicKey {
-	return publicKey{"ed25519", string(key), base64.StdEncoding.EncodeToString(key), func(body []byte, signature string) bool {
-		return ed25519.Verify(key, body, fromBase64(signature))
-	}}
+	return publicKey{
+		scheme:   "ed25519",
+		material: string(key),
+		line:     base64.StdEncoding.EncodeToString(key),
+		verify:   func(body []byte, signature string) bool { return ed25519.Verify(key, body, fromBase64(signature)) },
+	}
 }
 
 func minisignKey(key minisign.PublicKey) publicKey {
 	// The Ed25519 key follows an algorithm tag and an id that anyone can copy.
 	raw := fromBase64(key.String())
-	return publicKey{"minisign", string(raw[len(raw)-ed25519.PublicKeySize:]), key.String(), func(body []byte, signature string) bool {
-		return minisign.Verify(key, body, []byte(signature))
-	}}
+	return publicKey{
+		scheme:   "minisign",
+		material: string(raw[len(raw)-ed25519.PublicKeySize:]),
+		line:     key.String(),
+		verify:   func(body []byte, signature string) bool { return minisign.Verify(key, body, []byte(signature)) },
+	}
 }
 
 // fromBase64 returns nothing for text that is not base64.

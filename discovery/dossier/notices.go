@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/doorman/doorman/internal/identity"
 )
@@ -32,15 +31,6 @@ func notices(f file) []string {
 	return all
 }
 
-// Hidden reports whether a character can hide or reorder text, or drive a terminal.
-func Hidden(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r'
-	}
-	const firstTag, lastTag = 0xE0000, 0xE007F
-	return unicode.Is(unicode.Bidi_Control, r) || firstTag <= r && r <= lastTag
-}
-
 // undeclaredLinks returns addresses as identities, which drop any credential in them.
 func undeclaredLinks(f file) []string {
 	declared := f.header.declaredLinks()
@@ -48,10 +38,11 @@ func undeclaredLinks(f file) []string {
 	seen := map[identity.Identity]bool{}
 	for _, raw := range linkPattern().FindAll(f.body, -1) {
 		link, err := identity.FromURL(strings.TrimRight(string(raw), "."))
-		if err != nil || seen[link] || placeholder(link) {
+		if err != nil || seen[link] || isPlaceholder(link) {
 			continue
 		}
-		if seen[link] = true; !under(link.String(), declared) {
+		seen[link] = true
+		if !isDeclared(link.String(), declared) {
 			links = append(links, link.String())
 		}
 	}
@@ -72,8 +63,9 @@ func (h header) declaredLinks() map[string]bool {
 	return declared
 }
 
-// under compares whole path segments, so that a declared host does not cover a longer look-alike.
-func under(link string, declared map[string]bool) bool {
+// isDeclared reports whether a link is a declared one or lies below it. It compares
+// whole path segments, so that a declared host does not cover a longer look-alike.
+func isDeclared(link string, declared map[string]bool) bool {
 	const maxSegments = 64
 	segments := strings.SplitN(link, "/", maxSegments)
 	for n := range segments {
@@ -84,7 +76,7 @@ func under(link string, declared map[string]bool) bool {
 	return false
 }
 
-func placeholder(link identity.Identity) bool {
+func isPlaceholder(link identity.Identity) bool {
 	host := link.Host()
 	for _, example := range []string{".example.com", ".example.org", ".example.net"} {
 		if strings.HasSuffix("."+host, example) {

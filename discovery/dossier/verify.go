@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	lowRisk      = "low"
 	unknownRisk  = "unknown"
 	declaredOnly = "only declared: the header is not signed, so anyone can change it"
 )
@@ -32,64 +33,76 @@ func Read(name string, saved []byte, keys Keys) Document {
 	if err != nil {
 		return unreadable(name, err)
 	}
-	h := f.header
-	report := judge(name, f, keys)
+	report := verify(name, f, keys)
 	report.FileSHA256 = digest(saved)
-	doc := Document{Recommendation: report.Recommendation, Verification: report, Metadata: &Metadata{
-		Title: string(h.Title), Version: string(h.Version), Protocol: string(h.Protocol), Status: string(h.Status),
-		RiskLevel: h.riskLevel(), Objective: string(h.Objective), Path: name,
-	}}
+	doc := Document{Recommendation: report.Recommendation, Metadata: f.header.metadata(name), Verification: report}
 	if report.Recommendation != Block {
-		doc.Frontmatter, doc.Body = f.frontmatter, string(f.body)
+		doc.Frontmatter = f.frontmatter
+		doc.Body = string(f.body)
 	}
 	return doc
 }
 
 func unreadable(name string, err error) Document {
-	integrity := Integrity{Status: ChecksumMissing, Message: "not checked, because the file cannot be read as a dossier"}
-	return Document{Recommendation: Block, Verification: blocked(name, integrity, Authenticity{Status: NotChecked, Message: integrity.Message}, err.Error())}
+	const message = "not checked, because the file cannot be read as a dossier"
+	integrity := Integrity{Status: ChecksumMissing, Message: message}
+	authenticity := Authenticity{Status: NotChecked, Message: message}
+	return Document{Recommendation: Block, Verification: blocked(name, integrity, authenticity, err.Error())}
 }
 
 func blocked(name string, integrity Integrity, authenticity Authenticity, reason string) Report {
 	return Report{
-		File: name, Integrity: integrity, Authenticity: authenticity,
+		File:           name,
+		Integrity:      integrity,
+		Authenticity:   authenticity,
 		Risk:           RiskAssessment{Level: unknownRisk, RequiresApproval: true, Note: declaredOnly},
-		Recommendation: Block, Message: reason, Errors: []string{reason},
+		Recommendation: Block,
+		Message:        reason,
+		Errors:         []string{reason},
 	}
 }
 
-func judge(name string, f file, keys Keys) Report {
+func verify(name string, f file, keys Keys) Report {
 	integrity := checkChecksum(f)
 	if integrity.Status != ChecksumValid {
-		return blocked(name, integrity, Authenticity{Status: NotChecked, Message: "not checked, because the checksum is " + string(integrity.Status)}, integrity.Message)
+		notChecked := Authenticity{Status: NotChecked, Message: "not checked, because the checksum is " + string(integrity.Status)}
+		return blocked(name, integrity, notChecked, integrity.Message)
 	}
 	authenticity := checkSignature(f, keys)
 	if authenticity.Status == SignatureInvalid {
 		return blocked(name, integrity, authenticity, authenticity.Message)
 	}
-	report := Report{
-		File: name, Integrity: integrity, Authenticity: authenticity, Risk: f.header.risk(),
-		Recommendation: Warn, Notices: notices(f),
+	risk := f.header.risk()
+	verdict := Warn
+	if authenticity.Status == Verified && risk.Level == lowRisk {
+		verdict = Allow
 	}
-	report.Message = fmt.Sprintf("%s; its declared risk is %s", authenticity.Message, report.Risk.Level)
-	if authenticity.Status == Verified && report.Risk.Level == "low" {
-		report.Recommendation = Allow
+	return Report{
+		File:           name,
+		Integrity:      integrity,
+		Authenticity:   authenticity,
+		Risk:           risk,
+		Recommendation: verdict,
+		Message:        fmt.Sprintf("%s; its declared risk is %s", authenticity.Message, risk.Level),
+		Notices:        notices(f),
 	}
-	return report
 }
 
 func checkChecksum(f file) Integrity {
+	const keepLineEnds = "add `*" + Suffix + " -text` to .gitattributes"
 	result := Integrity{Status: ChecksumInvalid, Expected: string(f.header.Checksum.value.Hash), Actual: digest(f.body)}
 	lf, crlf := []byte("\n"), []byte("\r\n")
 	switch result.Expected {
 	case "":
-		result.Status, result.Message = ChecksumMissing, "the header has no checksum.hash; ask its author for a dossier with one"
+		result.Status = ChecksumMissing
+		result.Message = "the header has no checksum.hash; ask its author for a dossier with one"
 	case result.Actual:
-		result.Status, result.Message = ChecksumValid, "the body matches its checksum"
+		result.Status = ChecksumValid
+		result.Message = "the body matches its checksum"
 	case digest(bytes.ReplaceAll(f.body, crlf, lf)):
-		result.Message = "the checksum fails only because the line ends became CRLF; convert them to LF, and add `*" + Suffix + " -text` to .gitattributes"
+		result.Message = "the checksum fails only because the line ends became CRLF; convert them to LF, and " + keepLineEnds
 	case digest(bytes.ReplaceAll(f.body, lf, crlf)):
-		result.Message = "the checksum fails only because it was made over CRLF line ends, which became LF; get the original, and add `*" + Suffix + " -text` to .gitattributes"
+		result.Message = "the checksum fails only because it was made over CRLF line ends, which became LF; get the original, and " + keepLineEnds
 	default:
 		result.Message = "the body does not match its checksum, so it changed after it was published; get a fresh copy"
 	}
@@ -101,7 +114,12 @@ func checkSignature(f file, keys Keys) Authenticity {
 		return Authenticity{Status: Unsigned, Message: "not signed, so its author is unknown"}
 	}
 	signed := f.header.Signature.value
-	result := Authenticity{Status: SignatureInvalid, DeclaredSigner: string(signed.SignedBy), KeyID: string(signed.KeyID), PublicKey: string(signed.PublicKey)}
+	result := Authenticity{
+		Status:         SignatureInvalid,
+		DeclaredSigner: string(signed.SignedBy),
+		KeyID:          string(signed.KeyID),
+		PublicKey:      string(signed.PublicKey),
+	}
 	key, err := parseKey(result.PublicKey)
 	if err != nil {
 		result.Message = "the signature cannot be checked: " + err.Error()
@@ -115,17 +133,34 @@ func checkSignature(f file, keys Keys) Authenticity {
 	result.KeyLine = key.line
 	label, trusted := keys.labels[key.material]
 	if !trusted {
-		result.Status, result.Message = SignedUnknown, "signed with a key that you do not trust"
+		result.Status = SignedUnknown
+		result.Message = "signed with a key that you do not trust"
 		return result
 	}
-	result.Status, result.Message = Verified, "signed by "+label
-	result.IsTrusted, result.Signer, result.TrustedAs = true, label, label
+	result.Status = Verified
+	result.Message = "signed by " + label
+	result.IsTrusted = true
+	result.Signer = label
+	result.TrustedAs = label
 	return result
+}
+
+func (h header) metadata(path string) *Metadata {
+	return &Metadata{
+		Title:     string(h.Title),
+		Version:   string(h.Version),
+		Protocol:  string(h.Protocol),
+		Status:    string(h.Status),
+		RiskLevel: h.riskLevel(),
+		Objective: string(h.Objective),
+		Path:      path,
+	}
 }
 
 func (h header) riskLevel() string { return cmp.Or(string(h.RiskLevel), unknownRisk) }
 
 func (h header) risk() RiskAssessment {
+	// Only an explicit false waives approval.
 	risk := RiskAssessment{Level: h.riskLevel(), RequiresApproval: h.RequiresApproval.Kind() != 'f', Note: declaredOnly}
 	for _, factor := range h.RiskFactors {
 		risk.Factors = append(risk.Factors, string(factor))
