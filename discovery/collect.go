@@ -26,25 +26,33 @@ type scan struct {
 	escapes func(path string) bool
 
 	// homes are the home folders that have been walked.
-	homes    []string
-	paths    map[string]bool
-	claims   map[claim]bool
-	switches switches
-	// folders and met count what the walk has passed.
-	folders, met atomic.Int64
+	homes     []string
+	seenPaths map[string]bool
+	seenUses  map[configUse]bool
+	switches  switches
 
+	foldersWalked, configsFound atomic.Int64
+
+	// mu guards inv.Unreadable and inv.Dossiers, which several goroutines add to.
 	mu  sync.Mutex
 	inv Inventory
 }
 
-// A claim is one client's use of one real file.
-type claim struct{ file, client, project string }
+// A configUse is one client's use of one file, for one project or, with "", for all. Links in its paths are resolved.
+type configUse struct{ file, client, project string }
 
 func newScan(r *reader) *scan {
-	return &scan{reader: r, disk: newDisk(), exists: textfile.Exists, paths: map[string]bool{}, claims: map[claim]bool{}, switches: switches{}}
+	return &scan{
+		reader:    r,
+		disk:      newDisk(),
+		exists:    textfile.Exists,
+		seenPaths: map[string]bool{},
+		seenUses:  map[configUse]bool{},
+		switches:  switches{},
+	}
 }
 
-func (s *scan) refuse(p Problem) {
+func (s *scan) noteUnreadable(p Problem) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.excluded.hide(p.Path) {
@@ -53,7 +61,7 @@ func (s *scan) refuse(p Problem) {
 }
 
 func (s *scan) addDossier(path string) {
-	if s.barred(path) {
+	if s.refuseEscape(path) {
 		return
 	}
 	s.mu.Lock()
@@ -63,53 +71,26 @@ func (s *scan) addDossier(path string) {
 	}
 }
 
-// claim reports whether a source is new. The target of a user-level config's
-// link, in a dotfiles repository, is not a second config.
-func (s *scan) claim(src source) bool {
-	if s.paths[src.path] || s.excluded.hide(src.path) || s.barred(src.path) {
-		return false
-	}
-	s.paths[src.path] = true
-	if s.disk == nil {
-		return true
-	}
-	c := claim{file: s.disk.at(src.path).real, client: src.Client}
-	if s.claims[c] {
-		return false
-	}
-	if src.project != "" {
-		c.project = s.disk.at(src.project).real
-	}
-	seen := s.claims[c]
-	s.claims[c] = true
-	return !seen
-}
+// batchSize bounds the number of trees in memory.
+const batchSize = 256
 
 // add reads the sources that are new, and the files that they name. It returns the user-level ones.
 func (s *scan) add(sources []source) (userLevel []*file) {
-	sources = slices.DeleteFunc(sources, func(src source) bool { return !s.claim(src) })
-	var named []source
-	// Batches bound the number of trees in memory.
-	for batch := range slices.Chunk(sources, 256) {
-		files, servers := make([]*file, len(batch)), make([][]Server, len(batch))
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i, src := range batch {
-			group.Go(func() error {
-				if files[i] = s.open(src); files[i] != nil {
-					servers[i] = files[i].servers()
-				}
-				return nil
-			})
+	var fresh []source
+	for _, src := range sources {
+		if s.markSeen(src) {
+			fresh = append(fresh, src)
 		}
-		_ = group.Wait()
-		for i, f := range files {
-			if f == nil {
-				continue
-			}
-			s.inv.Configs, s.inv.Servers = append(s.inv.Configs, f.config), append(s.inv.Servers, servers[i]...)
+	}
+	var named []source
+	for batch := range slices.Chunk(fresh, batchSize) {
+		for _, read := range s.readAll(batch) {
+			f := read.file
+			s.inv.Configs = append(s.inv.Configs, f.config)
+			s.inv.Servers = append(s.inv.Servers, read.servers...)
 			s.switches.add(f)
-			if named = append(named, f.named()...); f.Scope == clients.User {
+			named = append(named, f.named()...)
+			if f.Scope == clients.User {
 				userLevel = append(userLevel, f)
 			}
 		}
@@ -120,28 +101,67 @@ func (s *scan) add(sources []source) (userLevel []*file) {
 	return userLevel
 }
 
+// markSeen reports whether a source is new, and one that the scan may read.
+func (s *scan) markSeen(src source) (wanted bool) {
+	if s.seenPaths[src.path] || s.excluded.hide(src.path) || s.refuseEscape(src.path) {
+		return false
+	}
+	s.seenPaths[src.path] = true
+	if s.disk == nil {
+		return true
+	}
+	// The target of a user-level config's link, in a dotfiles repository, is not a second config.
+	use := configUse{file: s.disk.at(src.path).real, client: src.Client}
+	if s.seenUses[use] {
+		return false
+	}
+	if src.project != "" {
+		use.project = s.disk.at(src.project).real
+	}
+	seen := s.seenUses[use]
+	s.seenUses[use] = true
+	return !seen
+}
+
+type fileWithServers struct {
+	file    *file
+	servers []Server
+}
+
+// readAll reads sources in parallel, and returns in order those that are configs.
+func (s *scan) readAll(sources []source) []fileWithServers {
+	all := make([]fileWithServers, len(sources))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, src := range sources {
+		group.Go(func() error {
+			if f := s.open(src); f != nil {
+				all[i] = fileWithServers{file: f, servers: f.servers()}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return slices.DeleteFunc(all, func(read fileWithServers) bool { return read.file == nil })
+}
+
 // finish applies what one file says of another, and puts everything in order.
 func (s *scan) finish() Inventory {
 	inv := s.inv
-	present := map[string]bool{}
 	for i, server := range inv.Servers {
-		inv.Servers[i].Disabled = server.Disabled || s.switches.off(server)
-		present[server.Client] = true
-		if slices.Contains(server.CommandLine, "gateway") && slices.Contains(server.CommandLine, "mcp") {
-			present["docker"] = true
+		if s.switches.off(server) {
+			inv.Servers[i].Disabled = true
 		}
-	}
-	for _, c := range inv.Configs {
-		present[c.Client] = present[c.Client] || c.Scope == clients.User
 	}
 	if s.disk != nil {
-		s.disk.describe(inv.Configs, s.m.OS, append(s.homes, s.m.Home))
-	}
-	for _, c := range clients.All() {
-		if present[c.ID] && c.Unseen != "" {
-			inv.Unseen = append(inv.Unseen, Unseen{Client: c.ID, What: c.Unseen})
+		// Windows has access lists, which a mode says nothing about.
+		if s.m.OS != "windows" {
+			s.disk.markReadableByOthers(inv.Configs, append(s.homes, s.m.Home))
 		}
+		s.disk.markTracked(inv.Configs)
 	}
+	inv.Unseen = append(inv.Unseen, unseenOfClientsIn(inv)...)
+
 	slices.SortFunc(inv.Configs, func(a, b Config) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(inv.Servers, func(a, b Server) int { return cmp.Or(cmp.Compare(a.Config, b.Config), a.Line-b.Line) })
 	slices.Sort(inv.Dossiers)
@@ -149,6 +169,29 @@ func (s *scan) finish() Inventory {
 	slices.SortFunc(inv.Unreadable, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })
 	inv.Unreadable = outermost(inv.Unreadable)
 	return inv
+}
+
+// unseenOfClientsIn returns what no config lists, for each client that has a server or a user-level config.
+func unseenOfClientsIn(inv Inventory) []Unseen {
+	inUse := map[string]bool{}
+	for _, server := range inv.Servers {
+		inUse[server.Client] = true
+		if slices.Contains(server.CommandLine, "mcp") && slices.Contains(server.CommandLine, "gateway") {
+			inUse["docker"] = true
+		}
+	}
+	for _, c := range inv.Configs {
+		if c.Scope == clients.User {
+			inUse[c.Client] = true
+		}
+	}
+	var unseen []Unseen
+	for _, c := range clients.All() {
+		if inUse[c.ID] && c.Unseen != "" {
+			unseen = append(unseen, Unseen{Client: c.ID, What: c.Unseen})
+		}
+	}
+	return unseen
 }
 
 // outermost drops from sorted problems those that are inside a folder already listed.

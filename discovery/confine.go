@@ -10,28 +10,22 @@ import (
 
 var errEscapes = errors.New("it is a link that leads outside the folders that may be read")
 
-func confinedScan(m host.Machine, escapes func(path string) bool) *scan {
-	s := newScan(nil)
-	s.escapes, s.reader = escapes, s.confinedReader(m)
-	return s
-}
-
 // confinedReader also guards the files that only add detail to a config, such as .npmrc.
 func (s *scan) confinedReader(m host.Machine) *reader {
 	return &reader{m: m, read: func(path string) ([]byte, error) {
-		if s.barred(path) {
+		if s.refuseEscape(path) {
 			return nil, errEscapes
 		}
 		return textfile.Read(path)
 	}}
 }
 
-// barred reports whether a path escapes, and lists its link if so.
-func (s *scan) barred(path string) bool {
+// refuseEscape lists the link by which a path escapes as unreadable, if there is one.
+func (s *scan) refuseEscape(path string) (refused bool) {
 	if s.escapes == nil || !s.escapes(path) {
 		return false
 	}
-	s.refuse(Escape(path, s.escapes))
+	s.noteUnreadable(Escape(path, s.escapes))
 	return true
 }
 

@@ -7,44 +7,40 @@ import (
 	"github.com/doorman/doorman/internal/file/tree"
 )
 
-// approval returns the part of an entry that lets calls through without a prompt.
-func (f *file) approval(e entry) *AutoApproval {
+// vibeApproval is Mistral Vibe's key, which stands outside the entry: tools.SERVER_TOOL.permission.
+const vibeApproval = "permission"
+
+// autoApproval returns the part of an entry that lets calls through without a prompt, or nil.
+func (f *file) autoApproval(e entry) *AutoApproval {
 	key := f.Format.Approval
 	if f.Client == clients.Unknown {
-		key = likeliestApproval(e.node)
+		key = likeliestApprovalKey(e.node)
 	}
 	if key == "" {
 		return nil
 	}
 	a := &AutoApproval{Key: key}
-	grant := func(tool string, line int) {
-		if a.Line == 0 {
-			a.Line = line
-		}
-		if tool == "*" {
-			a.All = true
-		} else {
-			a.Tools = append(a.Tools, safeName(tool))
-		}
-	}
 	setting := e.node.Get(key)
-	if setting.Equals(true) || setting.Value() == "approve" {
-		grant("*", setting.Line)
+	if approvesAll(setting) {
+		a.addTool("*", setting.Line)
 	}
 	for _, tool := range setting.Elements() {
-		grant(tool.Text, tool.Line)
+		a.addTool(tool.Text, tool.Line)
 	}
-	for _, tool := range e.node.Get("tools").Members() { // Codex
+	// Codex has tools.TOOL.approval_mode in the entry.
+	for _, tool := range e.node.Get("tools").Members() {
 		if mode := tool.Get("approval_mode"); mode.Value() == "approve" {
-			if grant(tool.Key, mode.Line); !a.All {
+			a.addTool(tool.Key, mode.Line)
+			if !a.All {
 				a.Key = mode.Key
 			}
 		}
 	}
 	if key == vibeApproval {
 		for _, tool := range f.root.Get("tools").Members() {
-			if name, ok := strings.CutPrefix(tool.Key, e.name+"_"); ok && tool.Get("permission").Value() == "always" {
-				grant(name, tool.Get("permission").Line)
+			permission := tool.Get(vibeApproval)
+			if name, ok := strings.CutPrefix(tool.Key, e.name+"_"); ok && permission.Value() == "always" {
+				a.addTool(name, permission.Line)
 			}
 		}
 	}
@@ -54,44 +50,74 @@ func (f *file) approval(e entry) *AutoApproval {
 	return a
 }
 
-// likeliestApproval returns the key that grants something in an entry whose client is not known.
-func likeliestApproval(entry *tree.Node) string {
+// addTool takes * for all of them. The line of the first is kept.
+func (a *AutoApproval) addTool(tool string, line int) {
+	if a.Line == 0 {
+		a.Line = line
+	}
+	if tool == "*" {
+		a.All = true
+	} else {
+		a.Tools = append(a.Tools, safeName(tool))
+	}
+}
+
+func approvesAll(setting *tree.Node) bool {
+	return setting.Equals(true) || setting.Value() == "approve"
+}
+
+// likeliestApprovalKey returns the key that approves something in an entry whose client is not known.
+func likeliestApprovalKey(entry *tree.Node) string {
 	for _, key := range clients.Approvals() {
-		if setting := entry.Get(key); setting.Equals(true) || setting.Value() == "approve" || len(setting.Elements()) > 0 {
+		if setting := entry.Get(key); approvesAll(setting) || len(setting.Elements()) > 0 {
 			return key
 		}
 	}
 	return vibeApproval
 }
 
-// vibeApproval is kept outside the entry.
-const vibeApproval = "permission"
-
-// consent returns the file's settings that switch off a prompt. Approving one
-// tool is how clients are meant to be used, so only grants of whole servers count.
-func (f *file) consent() []Setting {
+// settingsThatSkipConsent returns the file's settings that switch off a prompt.
+func (f *file) settingsThatSkipConsent() []Setting {
 	var settings []Setting
 	for _, c := range f.Format.Consent {
-		if n := at(f.root, c.Key); n.Value() == c.Value {
-			settings = append(settings, Setting{Key: strings.ReplaceAll(c.Key, "/", "."), Line: n.Line, Effect: c.Effect})
+		if n := nodeAt(f.root, c.Key); n.Value() == c.Value {
+			settings = append(settings, Setting{Key: dotted(c.Key), Line: n.Line, Effect: c.Effect})
 		}
 	}
 	grants := f.Format.Grants
 	if grants.Key == "" {
 		return settings
 	}
-	for _, item := range at(f.root, grants.Key).Elements() {
-		rule, ok := strings.CutPrefix(item.Text, grants.Prefix)
-		server, tool, _ := strings.Cut(rule, grants.Separator)
-		setting := Setting{Key: strings.ReplaceAll(grants.Key, "/", "."), Line: item.Line, Effect: "runs all of one server's tools without asking", Server: safeName(server)}
-		switch {
-		case !ok || !item.Is(tree.String) || server == "" || server == "builtin" || tool != "" && tool != "*":
-		case server != "*":
-			settings = append(settings, setting)
-		case grants.Prefix == "": // the clients with a prefix skip a wildcard server
-			setting.Effect, setting.Server = "runs every server's tools without asking", ""
+	for _, item := range nodeAt(f.root, grants.Key).Elements() {
+		if setting, ok := wholeServerGrant(item, grants); ok {
 			settings = append(settings, setting)
 		}
 	}
 	return settings
+}
+
+// wholeServerGrant reads an item such as mcp__wiki. One such as mcp__wiki__search does
+// not count, since approving one tool is how clients are meant to be used.
+func wholeServerGrant(item *tree.Node, grants clients.Grants) (Setting, bool) {
+	rule, hasPrefix := strings.CutPrefix(item.Text, grants.Prefix)
+	if !hasPrefix || !item.Is(tree.String) {
+		return Setting{}, false
+	}
+	server, tool, _ := strings.Cut(rule, grants.Separator)
+	allTools := tool == "" || tool == "*"
+	if !allTools || server == "" || server == "builtin" {
+		return Setting{}, false
+	}
+	setting := Setting{Key: dotted(grants.Key), Line: item.Line}
+	if server != "*" {
+		setting.Effect = "runs all of one server's tools without asking"
+		setting.Server = safeName(server)
+		return setting, true
+	}
+	// The clients with a prefix do not honour a wildcard server.
+	if grants.Prefix != "" {
+		return Setting{}, false
+	}
+	setting.Effect = "runs every server's tools without asking"
+	return setting, true
 }

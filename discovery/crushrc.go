@@ -17,38 +17,48 @@ func parseCrushrc(source []byte) (*tree.Node, *tree.Error) {
 	if !ok {
 		return nil, &tree.Error{Line: line, Cause: "not a valid shell script"}
 	}
-	servers := keyed("mcp", object(1))
+	servers := withKey("mcp", objectNode(1))
 	for _, s := range script.Statements {
-		if len(s.Words) < 3 || s.Words[0] != "mcp" || s.Words[1] != "add" {
-			continue
+		if len(s.Words) >= 3 && s.Words[0] == "mcp" && s.Words[1] == "add" {
+			servers.Items = append(servers.Items, crushEntry(s.Words[2], s.Words[3:], s.Line))
 		}
-		args, env, headers := &tree.Node{Kind: tree.Array, Key: "args"}, keyed("env", object(s.Line)), keyed("headers", object(s.Line))
-		server := keyed(s.Words[2], object(s.Line, args, env, headers))
-		for words := s.Words[3:]; len(words) > 0; {
-			next := func() (word string) {
-				if len(words) > 0 {
-					word, words = words[0], words[1:]
-				}
-				return word
-			}
-			flag, value, attached := strings.Cut(next(), "=")
-			if !attached && (flag == "--args" || len(words) > 0 && !strings.HasPrefix(words[0], "--")) {
-				value = next()
-			}
-			switch flag {
-			case "--args":
-				args.Items = append(args.Items, text("", value, s.Line))
-			case "--env":
-				env.Items = append(env.Items, text(value, next(), s.Line))
-			case "--header":
-				headers.Items = append(headers.Items, text(value, next(), s.Line))
-			case "--disabled":
-				server.Items = append(server.Items, &tree.Node{Kind: tree.Bool, Key: "disabled", Text: cmp.Or(value, "true"), Line: s.Line})
-			default:
-				server.Items = append(server.Items, text(strings.ReplaceAll(strings.TrimLeft(flag, "-"), "-", "_"), value, s.Line))
-			}
-		}
-		servers.Items = append(servers.Items, server)
 	}
-	return object(1, servers), nil
+	return objectNode(1, servers), nil
+}
+
+// crushEntry builds one server from the words after its name.
+func crushEntry(name string, words []string, line int) *tree.Node {
+	takeWord := func() string {
+		if len(words) == 0 {
+			return ""
+		}
+		word := words[0]
+		words = words[1:]
+		return word
+	}
+	args := arrayNode("args")
+	env := withKey("env", objectNode(line))
+	headers := withKey("headers", objectNode(line))
+	server := withKey(name, objectNode(line, args, env, headers))
+	for len(words) > 0 {
+		flag, value, attached := strings.Cut(takeWord(), "=")
+		valueFollows := flag == "--args" || len(words) > 0 && !strings.HasPrefix(words[0], "--")
+		if !attached && valueFollows {
+			value = takeWord()
+		}
+		switch flag {
+		case "--args":
+			args.Items = append(args.Items, textNode("", value, line))
+		case "--env": // NAME VALUE
+			env.Items = append(env.Items, textNode(value, takeWord(), line))
+		case "--header": // NAME VALUE
+			headers.Items = append(headers.Items, textNode(value, takeWord(), line))
+		case "--disabled":
+			server.Items = append(server.Items, &tree.Node{Kind: tree.Bool, Key: "disabled", Text: cmp.Or(value, "true"), Line: line})
+		default:
+			key := strings.ReplaceAll(strings.TrimLeft(flag, "-"), "-", "_")
+			server.Items = append(server.Items, textNode(key, value, line))
+		}
+	}
+	return server
 }

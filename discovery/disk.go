@@ -9,84 +9,101 @@ import (
 )
 
 // A disk remembers what is known of each path, since configs share most of their folders.
-type disk struct{ seen map[string]*location }
+type disk struct{ seen map[string]*pathInfo }
 
-type location struct {
+type pathInfo struct {
 	// real is the path with its links resolved.
 	real string
-	// open is set when its own mode lets other users read a file, or enter a folder.
-	open bool
+	// openToOthers is set when its own mode lets other users read a file, or enter a folder.
+	openToOthers bool
 	// repository is the top of the git work tree that holds it, or "".
 	repository string
 }
 
-func newDisk() *disk { return &disk{seen: map[string]*location{}} }
+const (
+	othersMayRead  fs.FileMode = 0o004
+	othersMayEnter fs.FileMode = 0o001
+)
 
-func (d *disk) at(path string) *location {
+func newDisk() *disk { return &disk{seen: map[string]*pathInfo{}} }
+
+func (d *disk) at(path string) *pathInfo {
 	if d.seen[path] == nil {
 		d.seen[path] = d.examine(path)
 	}
 	return d.seen[path]
 }
 
-func (d *disk) examine(path string) *location {
-	l := location{real: path}
-	if parent := filepath.Dir(path); parent != path {
-		l = *d.at(parent)
-		l.real, l.open = filepath.Join(l.real, filepath.Base(path)), false
+func (d *disk) examine(path string) *pathInfo {
+	info := &pathInfo{real: path}
+	if dir := filepath.Dir(path); dir != path {
+		parent := d.at(dir)
+		info.real = filepath.Join(parent.real, filepath.Base(path))
+		info.repository = parent.repository
 	}
-	info, err := os.Lstat(l.real)
+	stat, err := os.Lstat(info.real)
+	if err != nil {
+		return info
+	}
 	switch {
-	case err != nil:
-	case info.Mode()&fs.ModeSymlink != 0:
-		if target, err := filepath.EvalSymlinks(l.real); err == nil {
+	case stat.Mode()&fs.ModeSymlink != 0:
+		if target, err := filepath.EvalSymlinks(info.real); err == nil {
 			return d.at(target)
 		}
-	case info.IsDir():
-		l.open = info.Mode().Perm()&0o001 != 0
-		if textfile.Exists(filepath.Join(l.real, ".git")) {
-			l.repository = l.real
+	case stat.IsDir():
+		info.openToOthers = stat.Mode()&othersMayEnter != 0
+		if textfile.Exists(filepath.Join(info.real, ".git")) {
+			info.repository = info.real
 		}
 	default:
-		l.open = info.Mode().Perm()&0o004 != 0
+		info.openToOthers = stat.Mode()&othersMayRead != 0
 	}
-	return &l
+	return info
 }
 
-// sheltered reports whether a home folder, or a folder between it and a file, keeps
+func (d *disk) markReadableByOthers(configs []Config, homes []string) {
+	isHome := map[string]bool{}
+	for _, home := range homes {
+		isHome[d.at(home).real] = true
+	}
+	for i := range configs {
+		info := d.at(configs[i].Path)
+		configs[i].ReadableByOthers = info.openToOthers && !d.closedByHome(info.real, isHome)
+	}
+}
+
+// closedByHome reports whether a home folder, or a folder between it and a file, keeps
 // other users out. Folders elsewhere are not relied on: mounts and shares lead past them.
-func (d *disk) sheltered(file string, isHome map[string]bool) bool {
-	shut := false
+func (d *disk) closedByHome(file string, isHome map[string]bool) bool {
+	closed := false
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if shut = shut || !d.at(dir).open; isHome[dir] {
-			return shut
+		closed = closed || !d.at(dir).openToOthers
+		if isHome[dir] {
+			return closed
 		}
 	}
 	return false
 }
 
-// describe fills in who else can read each config. Each repository's index is read once.
-func (d *disk) describe(configs []Config, system string, homes []string) {
-	isHome := map[string]bool{}
-	for _, home := range homes {
-		isHome[d.at(home).real] = true
-	}
+// markTracked reads each repository's index once.
+func (d *disk) markTracked(configs []Config) {
+	// The inner keys are paths as the index has them. Through links, several configs may be one file.
 	byRepository := map[string]map[string][]*Config{}
 	for i := range configs {
-		l := d.at(configs[i].Path)
-		// Windows has access lists, which a mode says nothing about.
-		configs[i].ReadableByOthers = l.open && system != "windows" && !d.sheltered(l.real, isHome)
-		if rel, err := filepath.Rel(l.repository, l.real); err == nil && l.repository != "" {
-			if byRepository[l.repository] == nil {
-				byRepository[l.repository] = map[string][]*Config{}
-			}
-			rel = filepath.ToSlash(rel)
-			byRepository[l.repository][rel] = append(byRepository[l.repository][rel], &configs[i])
+		info := d.at(configs[i].Path)
+		rel, err := filepath.Rel(info.repository, info.real)
+		if err != nil || info.repository == "" {
+			continue
 		}
+		if byRepository[info.repository] == nil {
+			byRepository[info.repository] = map[string][]*Config{}
+		}
+		name := filepath.ToSlash(rel)
+		byRepository[info.repository][name] = append(byRepository[info.repository][name], &configs[i])
 	}
-	for repository, wanted := range byRepository {
+	for repository, byName := range byRepository {
 		eachTracked(repository, func(name []byte) {
-			for _, c := range wanted[string(name)] {
+			for _, c := range byName[string(name)] {
 				c.Tracked = true
 			}
 		})

@@ -17,8 +17,8 @@ var (
 	headerKeys  = []string{"headers", "http_headers", "requestInit/headers", "requestOptions/headers"}
 )
 
-// body returns the object that holds an entry's command or URL, which some clients nest.
-func body(n *tree.Node) *tree.Node {
+// entryBody returns the object that holds an entry's command or URL, which some clients nest, or nil.
+func entryBody(n *tree.Node) *tree.Node {
 	for _, candidate := range []*tree.Node{n, n.Get("transport"), n.Get("config")} {
 		if candidate.First(commandKeys...) != nil || candidate.First(urlKeys...) != nil {
 			return candidate
@@ -27,14 +27,14 @@ func body(n *tree.Node) *tree.Node {
 	return nil
 }
 
-// launches reports whether a value looks like the definition of a server.
-func launches(n *tree.Node) bool { return body(n) != nil }
+func looksLikeServer(n *tree.Node) bool { return entryBody(n) != nil }
 
-// fields reads an entry into a Definition, remembering which values it has taken.
+// fields is an entry's Definition, and what else was learnt in reading it.
 type fields struct {
 	Definition
+	// taken are the values that have a field of their own, and so do not go in Other.
 	taken map[*tree.Node]bool
-	// malformed is the first value of the wrong type, and what it should be.
+	// malformed is the first value of the wrong type, and expected says what it should be.
 	malformed *tree.Node
 	expected  string
 	// urlKey is the spelling under which the URL was found.
@@ -43,37 +43,41 @@ type fields struct {
 
 func readFields(n *tree.Node, format *clients.Format) *fields {
 	d := &fields{taken: map[*tree.Node]bool{}}
-	b := cmp.Or(body(n), n)
-	// Zed's oldest shape keeps the arguments and variables beside the path.
-	if command := b.Get("command"); command.Get("path") != nil {
-		b = tree.Merge(b, tree.Merge(command, object(command.Line, keyed("command", command.Get("path")))))
+	body := cmp.Or(entryBody(n), n)
+	// Zed's oldest shape is {"command": {"path": …, "args": …, "env": …}}.
+	if command := body.Get("command"); command.Get("path") != nil {
+		pathAsCommand := objectNode(command.Line, withKey("command", command.Get("path")))
+		body = tree.Merge(body, tree.Merge(command, pathAsCommand))
 		d.taken[command] = true
 	}
-	d.argv(b)
-	if url := b.First(slices.Concat(format.URLKeys, urlKeys)...); url != nil {
-		d.URL, d.urlKey = d.text(url, "the URL must be text"), url.Key
+	d.readCommand(body)
+	d.readArgs(body)
+	d.readInlinePython(body)
+	if url := body.First(slices.Concat(format.URLKeys, urlKeys)...); url != nil {
+		d.URL = d.takeText(url, "the URL must be text")
+		d.urlKey = url.Key
 	}
-	d.Cwd = d.text(b.First("cwd", "working_directory"), "the folder must be text")
+	d.Cwd = d.takeText(body.First("cwd", "working_directory"), "the folder must be text")
 	for _, key := range envKeys {
-		d.Env = append(d.Env, d.pairs(b.Get(key), "=")...)
+		d.Env = append(d.Env, d.takePairs(body.Get(key), "=")...)
 	}
 	for _, key := range headerKeys {
-		d.Headers = append(d.Headers, d.pairs(at(b, key), ":")...)
+		d.Headers = append(d.Headers, d.takePairs(nodeAt(body, key), ":")...)
 	}
-	if helper := d.text(b.First("headersHelper", "http_headers_helper"), "the helper must be text"); !helper.IsZero() {
-		d.Helpers = append(d.Helpers, Pair{"headersHelper", helper})
-	}
-	d.forwarded(b)
-	d.others(n, "")
+	helper := d.takeText(body.First("headersHelper", "http_headers_helper"), "the helper must be text")
+	d.Helpers = appendIfSet(d.Helpers, "headersHelper", helper)
+	d.readForwarded(body)
+	d.readOthers(n, "")
 	if format.Substitutes {
-		d.substitutions()
+		d.noteSubstitutions()
 	}
 	return d
 }
 
 func (d *fields) wrongType(n *tree.Node, expected string) {
 	if d.malformed == nil {
-		d.malformed, d.expected = n, expected
+		d.malformed = n
+		d.expected = expected
 	}
 }
 
@@ -82,7 +86,7 @@ func (d *fields) take(n *tree.Node) Value {
 	return NewValue(n.Text, n.Line)
 }
 
-func (d *fields) text(n *tree.Node, expected string) Value {
+func (d *fields) takeText(n *tree.Node, expected string) Value {
 	if n.Is(tree.String) {
 		return d.take(n)
 	}
@@ -92,7 +96,7 @@ func (d *fields) text(n *tree.Node, expected string) Value {
 	return Value{}
 }
 
-func (d *fields) list(n *tree.Node) []Value {
+func (d *fields) takeList(n *tree.Node) []Value {
 	var values []Value
 	for _, item := range n.Elements() {
 		if item.Scalar() {
@@ -104,47 +108,23 @@ func (d *fields) list(n *tree.Node) []Value {
 	return values
 }
 
-func (d *fields) argv(b *tree.Node) {
-	if command := b.First(commandKeys...); !command.Is(tree.Array) {
-		d.Command = d.text(command, "the command must be text")
-	} else if words := d.list(command); words != nil {
-		d.Command, d.Args = words[0], words[1:]
-	}
-	switch args := b.Get("args"); {
-	case args.Is(tree.String):
-		d.taken[args] = true
-		for word := range strings.FieldsSeq(args.Text) {
-			d.Args = append(d.Args, NewValue(word, args.Line))
-		}
-	case args.Is(tree.Array):
-		d.Args = append(d.Args, d.list(args)...)
-	case !args.Absent():
-		d.wrongType(args, "args must be a list")
-	}
-	// Goose runs this kind of entry through uv.
-	if code := b.Get("code"); b.Get("type").Value() == "inline_python" && code.Is(tree.String) {
-		d.Command, d.Args = NewValue("uv", code.Line), []Value{NewValue("run", code.Line)}
-		for _, dependency := range d.list(b.Get("dependencies")) {
-			d.Args = append(d.Args, NewValue("--with", dependency.Line), dependency)
-		}
-		d.Args = append(d.Args, NewValue("python", code.Line), NewValue("-c", code.Line), d.take(code))
-	}
-}
-
-// pairs reads a table, or a list of {name, value} or of name + separator + value.
-func (d *fields) pairs(n *tree.Node, separator string) []Pair {
+// takePairs reads a table, or a list of {name, value} or of name + separator + value.
+func (d *fields) takePairs(n *tree.Node, separator string) []Pair {
 	var pairs []Pair
 	for _, member := range n.Members() {
 		if member.Scalar() {
-			pairs = append(pairs, Pair{member.Key, d.take(member)})
+			pairs = append(pairs, Pair{Name: member.Key, Value: d.take(member)})
 		}
 	}
 	for _, item := range n.Elements() {
 		if name, value, ok := strings.Cut(item.Text, separator); ok {
 			d.taken[item] = true
-			pairs = append(pairs, Pair{name, NewValue(strings.TrimSpace(value), item.Line)})
-		} else if name, value := item.First("name", "key"), item.Get("value"); name.Scalar() && value.Scalar() {
-			pairs = append(pairs, Pair{d.take(name).Reveal(), d.take(value)})
+			pairs = append(pairs, Pair{Name: name, Value: NewValue(strings.TrimSpace(value), item.Line)})
+			continue
+		}
+		name, value := item.First("name", "key"), item.Get("value")
+		if name.Scalar() && value.Scalar() {
+			pairs = append(pairs, Pair{Name: d.take(name).Reveal(), Value: d.take(value)})
 		}
 	}
 	if n.Value() != "" {
@@ -153,47 +133,105 @@ func (d *fields) pairs(n *tree.Node, separator string) []Pair {
 	return pairs
 }
 
-// forwarded reads the fields that name variables instead of holding values.
-func (d *fields) forwarded(b *tree.Node) {
-	for _, item := range slices.Concat(b.Get("env_vars").Elements(), b.Get("env_keys").Elements()) {
-		if name := cmp.Or(item.Get("name"), item); name.Is(tree.String) {
-			d.Forwarded = append(d.Forwarded, Pair{name.Text, d.take(name)})
+// readCommand reads a command that is one word, or a list with its arguments.
+func (d *fields) readCommand(body *tree.Node) {
+	command := body.First(commandKeys...)
+	if !command.Is(tree.Array) {
+		d.Command = d.takeText(command, "the command must be text")
+		return
+	}
+	if words := d.takeList(command); words != nil {
+		d.Command, d.Args = words[0], words[1:]
+	}
+}
+
+func (d *fields) readArgs(body *tree.Node) {
+	args := body.Get("args")
+	switch {
+	case args.Is(tree.String):
+		d.taken[args] = true
+		for word := range strings.FieldsSeq(args.Text) {
+			d.Args = append(d.Args, NewValue(word, args.Line))
+		}
+	case args.Is(tree.Array):
+		d.Args = append(d.Args, d.takeList(args)...)
+	case !args.Absent():
+		d.wrongType(args, "args must be a list")
+	}
+}
+
+// readInlinePython gives Goose's inline_python entry the command that Goose runs it with.
+func (d *fields) readInlinePython(body *tree.Node) {
+	code := body.Get("code")
+	if body.Get("type").Value() != "inline_python" || !code.Is(tree.String) {
+		return
+	}
+	d.Command = NewValue("uv", code.Line)
+	d.Args = []Value{NewValue("run", code.Line)}
+	for _, dependency := range d.takeList(body.Get("dependencies")) {
+		d.Args = append(d.Args, NewValue("--with", dependency.Line), dependency)
+	}
+	d.Args = append(d.Args, NewValue("python", code.Line), NewValue("-c", code.Line), d.take(code))
+}
+
+// readForwarded reads the fields that name variables instead of holding values.
+func (d *fields) readForwarded(body *tree.Node) {
+	for _, item := range slices.Concat(body.Get("env_vars").Elements(), body.Get("env_keys").Elements()) {
+		if variable := cmp.Or(item.Get("name"), item); variable.Is(tree.String) {
+			d.Forwarded = append(d.Forwarded, Pair{Name: variable.Text, Value: d.take(variable)})
 		}
 	}
-	if name := b.First("bearer_token_env_var", "bearerTokenEnvVar", "api_key_env"); name.Value() != "" {
-		d.Forwarded = append(d.Forwarded, Pair{cmp.Or(b.Get("api_key_header").Value(), "Authorization"), d.take(name)})
+	if variable := body.First("bearer_token_env_var", "bearerTokenEnvVar", "api_key_env"); variable.Value() != "" {
+		header := cmp.Or(body.Get("api_key_header").Value(), "Authorization")
+		d.Forwarded = append(d.Forwarded, Pair{Name: header, Value: d.take(variable)})
 	}
-	d.Forwarded = append(d.Forwarded, d.pairs(b.Get("env_http_headers"), ":")...)
+	d.Forwarded = append(d.Forwarded, d.takePairs(body.Get("env_http_headers"), ":")...)
 }
 
 // maxKeyPath keeps the names of deeply nested values from growing with their number.
 const maxKeyPath = 200
 
-func (d *fields) others(n *tree.Node, path string) {
+// readOthers reads every scalar below n that has not been taken. path is n's dotted key.
+func (d *fields) readOthers(n *tree.Node, path string) {
 	for i, item := range n.Items {
-		name := strings.Trim(path+"."+item.Key, ".")
-		name = name[max(0, len(name)-maxKeyPath):]
-		switch {
-		case d.taken[item]:
-		case !item.Scalar():
-			d.others(item, name)
-		case name == "client_cert" && i == 2: // Hermes: certificate, key, password
-			d.Other = append(d.Other, Pair{name + ".password", d.take(item)})
-		default:
-			d.Other = append(d.Other, Pair{name, d.take(item)})
+		if d.taken[item] {
+			continue
 		}
+		name := strings.Trim(path+"."+item.Key, ".")
+		if len(name) > maxKeyPath {
+			name = name[len(name)-maxKeyPath:]
+		}
+		if !item.Scalar() {
+			d.readOthers(item, name)
+			continue
+		}
+		// Hermes has client_cert: [certificate, key, password].
+		if name == "client_cert" && i == 2 {
+			name += ".password"
+		}
+		d.Other = append(d.Other, Pair{Name: name, Value: d.take(item)})
 	}
 }
 
-// substitutions notes each $(command) that the client runs when it loads the entry.
-func (d *fields) substitutions() {
-	all := slices.Concat(d.Env, d.Headers, d.Other, []Pair{{"command", d.Command}, {"url", d.URL}})
+// noteSubstitutions notes each $(command) that the client runs when it loads the entry.
+func (d *fields) noteSubstitutions() {
+	all := slices.Concat(d.Env, d.Headers, d.Other, []Pair{{Name: "command", Value: d.Command}, {Name: "url", Value: d.URL}})
 	for _, arg := range d.Args {
-		all = append(all, Pair{"args", arg})
+		all = append(all, Pair{Name: "args", Value: arg})
 	}
 	for _, p := range all {
-		if _, rest, ok := strings.Cut(p.Value.Reveal(), "$("); ok {
-			d.Helpers = append(d.Helpers, Pair{safeKey(p.Name), NewValue(rest[:max(strings.LastIndexByte(rest, ')'), 0)], p.Value.Line)})
+		_, rest, found := strings.Cut(p.Value.Reveal(), "$(")
+		if !found {
+			continue
 		}
+		end := max(strings.LastIndexByte(rest, ')'), 0)
+		d.Helpers = append(d.Helpers, Pair{Name: safeKey(p.Name), Value: NewValue(rest[:end], p.Value.Line)})
 	}
+}
+
+func appendIfSet(pairs []Pair, name string, value Value) []Pair {
+	if value.IsZero() {
+		return pairs
+	}
+	return append(pairs, Pair{Name: name, Value: value})
 }

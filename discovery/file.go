@@ -2,8 +2,6 @@ package discovery
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,16 +11,6 @@ import (
 	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
 )
-
-// A source is a file to read, and the place that it was found in.
-type source struct {
-	clients.Place
-	path string
-	// project is the checkout that holds it, or "".
-	project string
-	// pluginRoot is the folder of the plugin whose manifest named it, or "".
-	pluginRoot string
-}
 
 // A reader opens sources, on disk or in a git tree.
 type reader struct {
@@ -47,53 +35,57 @@ type file struct {
 	// absent is set when that is because it is not there.
 	absent bool
 	plugin plugin
-	// unwrapped counts the words of its servers' command lines, at every step.
-	unwrapped int
+	// unwrappedWords counts the words of its servers' command lines, at every step.
+	unwrappedWords int
 }
-
-// wholeTreeLimit is the size above which only the servers in Claude Code's state are built.
-const wholeTreeLimit = 256 << 10
 
 // open parses a source. It returns nil for a file that turns out to be no config.
 func (r *reader) open(src source) *file {
 	f := &file{reader: r, source: src, config: Config{Path: src.path, Client: src.Client, Scope: src.Scope, Project: src.project}}
-	if f.plugin = f.findPlugin(); f.plugin.superseded {
+	f.plugin = f.findPlugin()
+	if f.plugin.superseded {
 		return nil
 	}
+	marker := src.Format.Marker
 	text, err := r.read(src.path)
-	if marker := src.Format.Marker; marker != "" && !bytes.Contains(text, []byte(marker)) && (err == nil || src.Scope != clients.Subagent) {
-		return nil
-	}
 	if err != nil {
-		f.broken, f.absent = true, missing(err)
-		f.fault(0, cause(err))
+		// A name that needs a marker is too common to report unread, except in a folder of subagents.
+		if marker != "" && src.Scope != clients.Subagent {
+			return nil
+		}
+		f.broken = true
+		f.absent = isMissing(err)
+		f.fault(0, causeOf(err))
 		return f
 	}
+	if !bytes.Contains(text, []byte(marker)) {
+		return nil
+	}
+
 	root, fault := f.parse(text)
 	if fault == nil && root != nil && !root.Is(tree.Object) {
 		fault = &tree.Error{Line: root.Line, Cause: "the top level must be an object of settings"}
 	}
-	switch {
-	case fault != nil && src.Format.Incidental && !bytes.Contains(bytes.ToLower(text), []byte("mcp")):
-		return nil
-	case fault != nil:
+	if fault != nil {
+		if src.Format.Incidental && !bytes.Contains(bytes.ToLower(text), []byte("mcp")) {
+			return nil
+		}
 		f.broken = true
 		f.fault(fault.Line, fault.Cause)
-	case src.Format.Syntax == clients.Frontmatter && root.Get(src.Format.Marker) == nil:
-		return nil
-	default:
-		f.root = root
-		f.plugin.name = f.pluginName()
+		return f
 	}
+	// The marker may have been in the Markdown alone.
+	if src.Format.Syntax == clients.Frontmatter && root.Get(marker) == nil {
+		return nil
+	}
+	f.root = root
+	f.plugin.name = f.pluginName()
 	return f
 }
 
 func (f *file) parse(text []byte) (*tree.Node, *tree.Error) {
-	var keep tree.Keep
-	if f.Format.Shape == clients.ClaudeState && !f.Format.Bare && (f.wantsProject != nil || len(text) > wholeTreeLimit) {
-		keep = f.neededOfState
-	}
-	switch syntax := f.Format.Syntax; {
+	syntax := f.Format.Syntax
+	switch {
 	case syntax == clients.TOML:
 		return tree.TOML(text)
 	case syntax == clients.Frontmatter:
@@ -103,29 +95,49 @@ func (f *file) parse(text []byte) (*tree.Node, *tree.Error) {
 	case syntax == clients.YAML || slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(f.path)):
 		return tree.YAML(text)
 	case syntax == clients.JSON5:
-		return tree.JSON5(text, keep)
+		return tree.JSON5(text, f.partToBuild(text))
 	}
-	root, fault := tree.JSON(text, keep)
+	return f.parseJSON(text)
+}
+
+func (f *file) parseJSON(text []byte) (*tree.Node, *tree.Error) {
+	root, fault := tree.JSON(text, f.partToBuild(text))
 	if fault == nil || !fault.Crowded || f.Format.Shape != clients.Table {
 		return root, fault
 	}
 	// Whatever else a client keeps beside its servers must not hide them.
 	root, _ = tree.JSON(text, func(path []string) bool { return len(path) > 1 || f.Format.Reads(path[0]) })
-	if !slices.ContainsFunc(f.Format.Keys, func(key string) bool { return at(root, key) != nil }) {
+	if !slices.ContainsFunc(f.Format.Keys, func(key string) bool { return nodeAt(root, key) != nil }) {
 		return nil, fault
 	}
 	return root, nil
 }
 
-// neededOfState keeps the servers of Claude Code's state, which reaches tens of megabytes.
-func (r *reader) neededOfState(path []string) bool {
-	switch {
-	case path[0] != "projects":
-		return path[0] == "mcpServers"
-	case len(path) == 2:
-		return r.wantsProject == nil || r.wantsProject(path[1])
+// wholeTreeLimit is the size above which only the servers in Claude Code's state are built. That file reaches tens of megabytes.
+const wholeTreeLimit = 256 << 10
+
+// partToBuild returns nil for all of the file.
+func (f *file) partToBuild(text []byte) tree.Keep {
+	// A guessed format has that shape too, but is bare, and may have servers anywhere.
+	isClaudeState := f.Format.Shape == clients.ClaudeState && !f.Format.Bare
+	if isClaudeState && (f.wantsProject != nil || len(text) > wholeTreeLimit) {
+		return f.neededOfState
 	}
-	return len(path) != 3 || strings.Contains(strings.ToLower(path[2]), "mcp")
+	return nil
+}
+
+// neededOfState keeps mcpServers, and projects.PATH.KEY for each wanted project and each key about MCP.
+func (r *reader) neededOfState(path []string) bool {
+	if path[0] != "projects" {
+		return path[0] == "mcpServers"
+	}
+	switch len(path) {
+	case 2:
+		return r.wantsProject == nil || r.wantsProject(path[1])
+	case 3:
+		return strings.Contains(strings.ToLower(path[2]), "mcp")
+	}
+	return true
 }
 
 // fault records the first thing that is wrong with the file.
@@ -135,19 +147,8 @@ func (f *file) fault(line int, cause string) {
 	}
 }
 
-// cause returns an error's text without the path that a Problem already has.
-func cause(err error) string {
-	if errors.Is(err, fs.ErrNotExist) {
-		return "it is a link to something that does not exist"
-	}
-	return textfile.Cause(err).Error()
-}
-
-// at follows a slash-separated key path.
-func at(n *tree.Node, path string) *tree.Node { return n.Get(strings.Split(path, "/")...) }
-
-// beside parses a file that only adds detail to a config. It is nil when that fails.
-func (r *reader) beside(path ...string) *tree.Node {
+// readDetails parses a file that only adds detail to a config. It is nil when that fails.
+func (r *reader) readDetails(path ...string) *tree.Node {
 	name := filepath.Join(path...)
 	text, err := r.read(name)
 	if err != nil {

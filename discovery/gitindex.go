@@ -13,72 +13,114 @@ import (
 // eachTracked calls visit with each path in a work tree's index. go-git's
 // decoder would hash the file and build every entry, and cannot read SHA-256 or split indexes.
 func eachTracked(workTree string, visit func(name []byte)) {
-	gitDir := filepath.Join(workTree, ".git")
-	if pointer, err := textfile.Read(gitDir); err == nil { // a linked work tree or a submodule
-		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(gitDir) {
-			gitDir = filepath.Join(workTree, gitDir)
-		}
-	}
-	index, _, err := textfile.ReadBytes(filepath.Join(gitDir, "index"))
-	if err != nil {
-		return
-	}
-	const sha1, sha256 = 20, 32
-	rest, ok := indexNames(index, sha1, visit)
-	if !ok {
-		rest, _ = indexNames(index, sha256, visit)
-	}
-	if bytes.Contains(rest, []byte("link")) {
-		for _, path := range expand(clients.Glob{Dir: gitDir, Names: []string{"sharedindex.*"}}, nil) {
-			shared, _, _ := textfile.ReadBytes(path)
-			if _, ok := indexNames(shared, sha1, visit); !ok {
-				indexNames(shared, sha256, visit)
-			}
+	gitDir := gitDirOf(workTree)
+	extensions := visitIndexFile(filepath.Join(gitDir, "index"), visit)
+	// A split index has a link extension, and most of its names in a shared file.
+	if bytes.Contains(extensions, []byte("link")) {
+		for _, path := range expandGlob(clients.Glob{Dir: gitDir, Names: []string{"sharedindex.*"}}, nil) {
+			visitIndexFile(path, visit)
 		}
 	}
 }
 
-// indexNames visits the names in an index of version 2, 3 or 4, and returns what follows them.
-func indexNames(index []byte, hashSize int, visit func(name []byte)) (rest []byte, ok bool) {
-	const headerSize, statSize, lengthMask, extended = 12, 40, 0xFFF, 0x4000
-	if len(index) < headerSize || string(index[:4]) != "DIRC" {
+// gitDirOf follows the .git file of a linked work tree or a submodule.
+func gitDirOf(workTree string) string {
+	dotGit := filepath.Join(workTree, ".git")
+	pointer, err := textfile.Read(dotGit)
+	if err != nil {
+		return dotGit
+	}
+	target := strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
+	if filepath.IsAbs(target) {
+		return target
+	}
+	return filepath.Join(workTree, target)
+}
+
+// visitIndexFile tries each size of hash, since an index does not say which it has.
+func visitIndexFile(path string, visit func(name []byte)) (extensions []byte) {
+	const sha1Size, sha256Size = 20, 32
+	index, _, err := textfile.ReadBytes(path)
+	if err != nil {
+		return nil
+	}
+	for _, hashSize := range []int{sha1Size, sha256Size} {
+		if extensions, ok := visitIndex(index, hashSize, visit); ok {
+			return extensions
+		}
+	}
+	return nil
+}
+
+// The layout of an index, from gitformat-index(5). The header is "DIRC", the version and the number of entries.
+// An entry is stat data, a hash, flags, perhaps more flags, and a name that ends with a NUL.
+const (
+	indexHeaderSize = 12
+	indexStatSize   = 40
+	indexFlagsSize  = 2
+	indexAlignment  = 8
+
+	indexNameLengthMask = 0xFFF
+	indexHasMoreFlags   = 0x4000
+)
+
+// visitIndex visits the names in an index of version 2, 3 or 4, and returns what follows them.
+func visitIndex(index []byte, hashSize int, visit func(name []byte)) (rest []byte, ok bool) {
+	if len(index) < indexHeaderSize || string(index[:4]) != "DIRC" {
 		return nil, false
 	}
+	// Version 4 has no padding, and writes each name as a change to the end of the one before.
 	compressed := binary.BigEndian.Uint32(index[4:]) == 4
-	rest = index[headerSize:]
+	count := binary.BigEndian.Uint32(index[8:])
+	rest = index[indexHeaderSize:]
 	var name []byte
-	for range binary.BigEndian.Uint32(index[8:]) {
-		start := statSize + hashSize + 2
-		if len(rest) < start+2 {
+	for range count {
+		flagsAt := indexStatSize + hashSize
+		if len(rest) < flagsAt+2*indexFlagsSize {
 			return nil, false
 		}
-		flags := binary.BigEndian.Uint16(rest[start-2:])
-		if flags&extended != 0 {
-			start += 2
+		flags := binary.BigEndian.Uint16(rest[flagsAt:])
+		nameAt := flagsAt + indexFlagsSize
+		if flags&indexHasMoreFlags != 0 {
+			nameAt += indexFlagsSize
 		}
-		// Version 4 says how much of the previous name to drop.
 		drop := len(name)
 		if compressed {
-			for drop = -1; start < len(rest) && drop < len(name); start++ {
-				if drop = (drop+1)<<7 | int(rest[start]&0x7F); rest[start] < 0x80 {
-					start++
-					break
-				}
-			}
+			var size int
+			drop, size = gitVarint(rest[nameAt:], len(name))
+			nameAt += size
 		}
-		length := bytes.IndexByte(rest[start:], 0)
+		length := bytes.IndexByte(rest[nameAt:], 0)
 		if length < 0 || drop < 0 || drop > len(name) {
 			return nil, false
 		}
-		if name = append(name[:len(name)-drop], rest[start:start+length]...); min(len(name), lengthMask) != int(flags&lengthMask) {
+		name = append(name[:len(name)-drop], rest[nameAt:nameAt+length]...)
+		// This is what shows a wrong size of hash.
+		if min(len(name), indexNameLengthMask) != int(flags&indexNameLengthMask) {
 			return nil, false
 		}
 		visit(name)
-		end := start + length + 1
+
+		end := nameAt + length + 1
 		if !compressed {
-			end = (end + 7) &^ 7
+			end = (end + indexAlignment - 1) / indexAlignment * indexAlignment
 		}
 		rest = rest[min(end, len(rest)):]
 	}
 	return rest, true
+}
+
+// gitVarint reads git's offset encoding: seven bits a byte, the top bit set on all but the last.
+// It gives -1 for no data, and stops once the value reaches limit, so that it cannot overflow.
+func gitVarint(data []byte, limit int) (value, size int) {
+	value = -1
+	for size < len(data) && value < limit {
+		b := data[size]
+		size++
+		value = (value+1)<<7 | int(b&0x7F)
+		if b < 0x80 {
+			break
+		}
+	}
+	return value, size
 }

@@ -1,7 +1,6 @@
 package discovery
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/doorman/doorman/discovery/clients"
@@ -32,23 +31,6 @@ func (inv Inventory) Problems() []Problem {
 		}
 	}
 	return slices.Concat(problems, inv.Unreadable)
-}
-
-// Problem is why a file or folder could not be read in full. It never quotes content.
-type Problem struct {
-	Path  string `json:"path,omitzero"` // "" when Cause names it
-	Line  int    `json:"line,omitzero"` // 0 when no one line is at fault
-	Cause string `json:"cause"`
-}
-
-func (p Problem) Error() string {
-	if p.Path == "" {
-		return p.Cause
-	}
-	if p.Line == 0 {
-		return p.Path + ": " + p.Cause
-	}
-	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Cause)
 }
 
 // Unseen is a source of servers that cannot be listed from disk.

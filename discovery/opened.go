@@ -9,46 +9,63 @@ import (
 	"github.com/doorman/doorman/discovery/clients"
 )
 
-// opened returns the project folders that clients have on record, given their user-level configs.
-func (r *reader) opened(files []*file) []string {
-	var dirs []string
+// openedProjects returns the project folders that clients have on record, given their user-level configs.
+func (r *reader) openedProjects(files []*file) []string {
+	var recorded []string
 	for _, f := range files {
 		if f.Scope == clients.User && (f.Client == clients.ClaudeCode || f.Client == clients.Codex) {
 			for _, project := range f.root.Get("projects").Members() {
-				dirs = append(dirs, project.Key)
+				recorded = append(recorded, project.Key)
 			}
 		}
 	}
-	records := func(path string) (paths []string) {
-		for _, g := range clients.Locate(r.m, path) {
-			paths = append(paths, expand(g, nil)...)
+	var dirs []string
+	for _, dir := range slices.Concat(recorded, r.editorProjects(), r.geminiProjects()) {
+		// Looking at a network share would be a use of the network.
+		onShare := len(filepath.VolumeName(dir)) > len("C:")
+		if filepath.IsAbs(dir) && !onShare {
+			dirs = append(dirs, filepath.Clean(dir))
 		}
-		return paths
 	}
-	for _, path := range records(clients.EditorData + "/workspaceStorage/*/workspace.json") {
-		record := r.beside(path)
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// editorProjects returns the folders that VS Code and its forks have opened.
+func (r *reader) editorProjects() []string {
+	var dirs []string
+	for _, path := range r.filesAt(clients.EditorData + "/workspaceStorage/*/workspace.json") {
+		record := r.readDetails(path)
 		dirs = append(dirs, localPath(record.Get("folder").Value()))
 		if workspace := localPath(record.Get("workspace").Value()); workspace != "" {
 			dirs = append(dirs, filepath.Dir(workspace))
 		}
 	}
-	for _, path := range records(clients.GeminiHome + "/config/projects/*.json") {
-		for _, resource := range r.beside(path).Get("projectResources", "resources").Elements() {
+	return dirs
+}
+
+func (r *reader) geminiProjects() []string {
+	var dirs []string
+	for _, path := range r.filesAt(clients.GeminiHome + "/config/projects/*.json") {
+		for _, resource := range r.readDetails(path).Get("projectResources", "resources").Elements() {
 			dirs = append(dirs, localPath(resource.Get("folderUri").Value()))
 		}
 	}
-	for _, path := range records(clients.GeminiHome + "/trustedFolders.json") {
-		for _, folder := range r.beside(path).Members() {
+	for _, path := range r.filesAt(clients.GeminiHome + "/trustedFolders.json") {
+		for _, folder := range r.readDetails(path).Members() {
 			dirs = append(dirs, folder.Key)
 		}
 	}
-	// Looking at a network share would be a use of the network.
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) || len(filepath.VolumeName(dir)) > len("C:") })
-	for i, dir := range dirs {
-		dirs[i] = filepath.Clean(dir)
+	return dirs
+}
+
+// filesAt returns the files that match a path written as a clients.Place has it.
+func (r *reader) filesAt(path string) []string {
+	var files []string
+	for _, g := range clients.Locate(r.m, path) {
+		files = append(files, expandGlob(g, nil)...)
 	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
+	return files
 }
 
 // localPath returns the path in a file: URI of this machine, or "".

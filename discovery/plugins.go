@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/file/tree"
+	"github.com/doorman/doorman/internal/host"
 )
 
 // A plugin is the plugin, extension or agent that a file belongs to.
@@ -29,35 +30,77 @@ func (f *file) findPlugin() plugin {
 	if filepath.Base(root) == claudeManifestDir {
 		root = filepath.Dir(root)
 	}
-	p := plugin{name: filepath.Base(root), root: root}
-	// Claude Code keeps every version it has had in cache/<marketplace>/<plugin>/<version>.
-	named := filepath.Dir(root)
-	marketplace := filepath.Dir(named)
-	if cache := filepath.Dir(marketplace); filepath.Base(cache) == "cache" {
-		p.name = filepath.Base(named)
-		index := f.beside(filepath.Dir(cache), "installed_plugins.json").Get("plugins")
-		if f.Client != clients.ClaudeCode || index == nil {
-			return p
+	// Claude Code keeps every version that it has had in cache/MARKETPLACE/PLUGIN/VERSION.
+	pluginDir := filepath.Dir(root)
+	marketplaceDir := filepath.Dir(pluginDir)
+	cacheDir := filepath.Dir(marketplaceDir)
+	if filepath.Base(cacheDir) != "cache" {
+		return plugin{name: filepath.Base(root), root: root}
+	}
+	p := plugin{name: filepath.Base(pluginDir), root: root}
+	installed := f.installedPlugins(filepath.Dir(cacheDir))
+	if f.Client != clients.ClaudeCode || installed == nil {
+		return p
+	}
+
+	all := installRecords(installed.Get(p.name + "@" + filepath.Base(marketplaceDir)))
+	var ofThisVersion []*tree.Node
+	for _, record := range all {
+		if installsVersion(record, filepath.Base(root)) {
+			ofThisVersion = append(ofThisVersion, record)
 		}
-		all := installs(index.Get(p.name + "@" + filepath.Base(marketplace)))
-		live := slices.DeleteFunc(slices.Clone(all), func(install *tree.Node) bool {
-			path := strings.TrimRight(strings.ReplaceAll(install.Get("installPath").Value(), `\`, "/"), "/")
-			return !strings.HasSuffix(path, "/"+filepath.Base(root)) && install.Get("version").Value() != filepath.Base(root)
-		})
-		p.off, p.superseded = len(all) == 0, len(all) > 0 && len(live) == 0
-		if len(live) == 1 {
-			p.project = live[0].Get("projectPath").Value()
-		}
+	}
+	p.off = len(all) == 0
+	p.superseded = len(all) > 0 && len(ofThisVersion) == 0
+	if len(ofThisVersion) == 1 {
+		p.project = ofThisVersion[0].Get("projectPath").Value()
 	}
 	return p
 }
 
-// installs returns a plugin's records in installed_plugins.json, which older versions did not keep in a list.
-func installs(records *tree.Node) []*tree.Node {
-	if records.Is(tree.Object) {
-		return []*tree.Node{records}
+// installedPlugins returns the table, by NAME@MARKETPLACE, in Claude Code's folder of plugins, or nil.
+func (r *reader) installedPlugins(dir string) *tree.Node {
+	return r.readDetails(dir, "installed_plugins.json").Get("plugins")
+}
+
+// installRecords returns the records in an item of that table, which older versions did not keep in a list.
+func installRecords(item *tree.Node) []*tree.Node {
+	if item.Is(tree.Object) {
+		return []*tree.Node{item}
 	}
-	return records.Elements()
+	return item.Elements()
+}
+
+func installsVersion(record *tree.Node, version string) bool {
+	path := strings.ReplaceAll(record.Get("installPath").Value(), `\`, "/")
+	return strings.HasSuffix(strings.TrimRight(path, "/"), "/"+version) || record.Get("version").Value() == version
+}
+
+// installedElsewhere returns the files of the Claude Code plugins that run from outside its cache.
+func installedElsewhere(r *reader, roots []clients.Glob) []source {
+	var sources []source
+	for _, root := range roots {
+		dir := filepath.Join(root.Dir, filepath.Join(root.Names...))
+		for _, item := range r.installedPlugins(dir).Members() {
+			for _, record := range installRecords(item) {
+				path := record.Get("installPath").Value()
+				if _, cached := host.Within(filepath.Join(dir, "cache"), path); !cached && filepath.IsAbs(path) {
+					sources = append(sources, claudePluginSources(path)...)
+				}
+			}
+		}
+	}
+	return sources
+}
+
+// claudePluginSources returns the configs in a plugin's folder, each in the place that it would have in the cache.
+func claudePluginSources(dir string) []source {
+	var sources []source
+	for _, name := range []string{claudeManifestDir + "/plugin.json", ".mcp.json"} {
+		inCache, _ := clients.Match(".claude/plugins/cache/marketplace/plugin/version/"+name, true)
+		sources = append(sources, located(inCache.Place, []clients.Glob{{Dir: dir, Names: []string{name}}}, "", nil)...)
+	}
+	return sources
 }
 
 // pluginName prefers the name that a plugin or agent gives itself.
@@ -68,7 +111,8 @@ func (f *file) pluginName() string {
 	case f.Format.Shape == clients.Manifest || f.Format.Shape == clients.Bundle:
 		return cmp.Or(f.root.Get("name").Value(), f.plugin.name)
 	case f.Scope == clients.Plugin && f.Client == clients.ClaudeCode:
-		return cmp.Or(f.beside(f.plugin.root, claudeManifestDir, "plugin.json").Get("name").Value(), f.plugin.name)
+		manifest := f.readDetails(f.plugin.root, claudeManifestDir, "plugin.json")
+		return cmp.Or(manifest.Get("name").Value(), f.plugin.name)
 	}
 	return f.plugin.name
 }
@@ -79,62 +123,18 @@ func (f *file) named() []source {
 		return nil
 	}
 	declared := f.root.Get("mcpServers")
+	paths := []string{".mcp.json", declared.Value()}
+	for _, item := range declared.Elements() {
+		paths = append(paths, item.Value())
+	}
+	place := clients.Place{Client: f.Client, Scope: clients.Plugin, Format: clients.PluginServers}
 	var sources []source
-	for _, n := range append([]*tree.Node{text("", ".mcp.json", 0), declared}, declared.Elements()...) {
-		rel := filepath.FromSlash(strings.TrimPrefix(n.Value(), "${CLAUDE_PLUGIN_ROOT}/"))
-		if filepath.IsLocal(rel) && !slices.Contains([]string{".mcpb", ".dxt"}, filepath.Ext(rel)) {
-			place := clients.Place{Client: f.Client, Scope: clients.Plugin, Format: clients.PluginServers}
+	for _, path := range paths {
+		rel := filepath.FromSlash(strings.TrimPrefix(path, "${CLAUDE_PLUGIN_ROOT}/"))
+		isArchive := slices.Contains([]string{".mcpb", ".dxt"}, filepath.Ext(rel))
+		if filepath.IsLocal(rel) && !isArchive {
 			sources = append(sources, source{Place: place, path: filepath.Join(f.plugin.root, rel), project: f.project, pluginRoot: f.plugin.root})
 		}
 	}
 	return sources
-}
-
-// bundle returns the one server of a Claude Desktop extension, with the user's settings for it.
-func (f *file) bundle(e entry) []entry {
-	server := f.root.Get("server", "mcp_config")
-	if server == nil {
-		return nil
-	}
-	platform := strings.Replace(f.m.OS, "windows", "win32", 1)
-	e.name, e.node = cmp.Or(f.plugin.name, f.root.Get("name").Value()), tree.Merge(server, server.Get("platform_overrides", platform))
-	settings := f.beside(filepath.Dir(f.plugin.root)+" Settings", filepath.Base(f.plugin.root)+".json")
-	f.plugin.off = settings.Get("isEnabled").Equals(false)
-	// A whole argument that is a setting, such as the folders to serve, says what the server reaches.
-	args := &tree.Node{Kind: tree.Array, Key: "args"}
-	for _, arg := range e.node.Get("args").Elements() {
-		key := strings.TrimSuffix(strings.TrimPrefix(arg.Text, "${user_config."), "}")
-		value := settings.Get("userConfig", key)
-		if key == arg.Text || value == nil || f.root.Get("user_config", key, "sensitive").Equals(true) {
-			value = arg
-		}
-		for _, word := range append(value.Elements(), value) {
-			if word.Scalar() {
-				args.Items = append(args.Items, text("", word.Text, arg.Line))
-			}
-		}
-	}
-	e.node = tree.Merge(e.node, object(server.Line, args))
-	return []entry{e}
-}
-
-// consultCatalogs gives the servers that Docker's toolkit has switched on their images or addresses.
-func (f *file) consultCatalogs(entries []entry) {
-	if entries == nil {
-		return
-	}
-	known := map[string]*tree.Node{}
-	for _, path := range expand(clients.Glob{Dir: filepath.Dir(f.path), Names: []string{"catalogs", "*.yaml"}}, nil) {
-		for _, server := range f.beside(path).Get("registry").Members() {
-			known[server.Key] = server
-		}
-	}
-	for i, e := range entries {
-		line := e.node.Line
-		if image := known[e.name].Get("image").Value(); image != "" {
-			entries[i].node = object(line, &tree.Node{Kind: tree.Array, Key: "command", Items: []*tree.Node{text("", "docker", line), text("", "run", line), text("", image, line)}})
-		} else if url := known[e.name].Get("remote", "url").Value(); url != "" {
-			entries[i].node = object(line, text("url", url, line))
-		}
-	}
 }

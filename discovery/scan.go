@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/dossier"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -38,124 +35,78 @@ type Progress struct {
 
 // Machine scans the known locations, the projects that clients list, the
 // current folder and the home folder. It fails only when ctx ends or an option is invalid.
-func Machine(ctx context.Context, m host.Machine, opts Options) (inv Inventory, err error) {
-	s := confinedScan(m, opts.Escapes)
-	if s.excluded, err = newExclusions(m, opts.Scan.Exclude); err != nil {
+func Machine(ctx context.Context, m host.Machine, opts Options) (Inventory, error) {
+	s, err := newScanWith(m, opts)
+	if err != nil {
 		return Inventory{}, err
 	}
-	defer s.watch(opts.Progress)()
+	stop := s.reportProgress(opts.Progress)
+	defer stop()
+
 	users := []host.Machine{m}
 	if opts.AllUsers {
-		users = append(users, otherUsers(m, s.refuse)...)
+		users = append(users, otherUsers(m, s.noteUnreadable)...)
 	}
 	for _, user := range users {
 		s.reader = s.confinedReader(user)
-		if err := s.home(ctx); err != nil {
+		if err := s.addHome(ctx); err != nil {
 			return Inventory{}, err
 		}
-		s.homes = append(s.homes, user.Home)
 	}
 	s.reader = s.confinedReader(m)
-	for _, dir := range ancestors(m, m.Cwd) {
-		s.add(atTop(dir, nil))
-	}
-	// Schedulers start jobs at the top of the disk, which is nobody's project.
-	if m.Cwd != filepath.Dir(m.Cwd) && !s.covered(m.Cwd) {
-		if err := s.walk(ctx, m.Cwd, true, s.homes...); err != nil && !missing(err) {
-			return Inventory{}, err
-		}
+	if err := s.addCurrentFolder(ctx); err != nil {
+		return Inventory{}, err
 	}
 	for _, extra := range opts.Scan.Paths {
-		// A drive that is not mounted today must not stop the rest of the scan.
-		if err := s.given(ctx, m.Abs(extra)); ctx.Err() != nil {
+		err := s.addPath(ctx, m.Abs(extra))
+		if ctx.Err() != nil {
 			return Inventory{}, ctx.Err()
-		} else if err != nil {
-			s.refuse(Problem{Path: m.Abs(extra), Cause: "it is in scan.paths but cannot be found"})
+		}
+		// A drive that is not mounted today must not stop the rest of the scan.
+		if err != nil {
+			s.noteUnreadable(Problem{Path: m.Abs(extra), Cause: "it is in scan.paths but cannot be found"})
 		}
 	}
 	return s.finish(), nil
-}
-
-// userLevel reads one user's own configs, and those at the top of the projects that they have opened.
-func (s *scan) userLevel() {
-	var sources []source
-	for _, dir := range s.opened(s.add(known(s.m, s.refuse))) {
-		sources = append(sources, atTop(dir, s.refuse)...)
-	}
-	s.add(sources)
-}
-
-func (s *scan) home(ctx context.Context) error {
-	s.userLevel()
-	var avoid []string
-	for _, name := range guarded(s.m) {
-		avoid = append(avoid, filepath.Join(s.m.Home, name))
-	}
-	if s.m.OS == "darwin" {
-		s.inv.Unseen = []Unseen{{Client: "macOS", What: "projects in Desktop, Documents and Downloads that no client has opened; name a folder to scan it"}}
-	}
-	if err := s.walk(ctx, s.m.Home, true, avoid...); err != nil && !missing(err) {
-		return err
-	}
-	return nil
-}
-
-// covered reports whether the walk of the home folder has been through a folder.
-func (s *scan) covered(dir string) bool {
-	rel, inside := host.Within(s.disk.at(s.m.Home).real, s.disk.at(dir).real)
-	names := strings.Split(filepath.ToSlash(rel), "/")
-	return inside && !slices.Contains(guarded(s.m), names[0]) && !slices.ContainsFunc(names, dependencies)
 }
 
 // Paths scans only the given folders and files. A file that no client is known
 // to read is recognised by its content. A path that does not exist is an error.
-func Paths(ctx context.Context, m host.Machine, paths []string, opts Options) (inv Inventory, err error) {
-	s := confinedScan(m, opts.Escapes)
-	if s.excluded, err = newExclusions(m, opts.Scan.Exclude); err != nil {
+func Paths(ctx context.Context, m host.Machine, paths []string, opts Options) (Inventory, error) {
+	s, err := newScanWith(m, opts)
+	if err != nil {
 		return Inventory{}, err
 	}
-	// What the user names now beats what they once excluded.
-	s.excluded = slices.DeleteFunc(s.excluded, func(pattern string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return exclusions{pattern}.hide(m.Abs(path)) })
-	})
-	defer s.watch(opts.Progress)()
-	s.add(slices.DeleteFunc(known(m, nil), func(src source) bool {
-		return !slices.ContainsFunc(paths, func(path string) bool {
-			_, inside := host.Within(m.Abs(path), src.path)
-			return inside
-		})
-	}))
+	stop := s.reportProgress(opts.Progress)
+	defer stop()
+
+	var roots []string
 	for _, path := range paths {
-		if err := s.given(ctx, m.Abs(path)); err != nil {
+		roots = append(roots, m.Abs(path))
+	}
+	// What the user names now beats what they once excluded.
+	s.excluded = s.excluded.sparing(roots)
+	// The known locations go first, so that a user-level config is not taken for a project's.
+	s.add(slices.DeleteFunc(knownSources(m, nil), func(src source) bool { return !withinAny(roots, src.path) }))
+	for _, root := range roots {
+		if err := s.addPath(ctx, root); err != nil {
 			return Inventory{}, err
 		}
 	}
 	return s.finish(), nil
 }
 
-// given reads a folder or file that the user named.
-func (s *scan) given(ctx context.Context, path string) error {
-	switch info, err := os.Stat(path); {
-	case err != nil && !textfile.Exists(path):
-		return fmt.Errorf("cannot scan %s: %w", path, errors.Unwrap(err))
-	case err == nil && info.IsDir():
-		return s.walk(ctx, path, true)
-	case strings.HasSuffix(path, dossierSuffix):
-		s.addDossier(path)
-	case !s.paths[path]:
-		src, ok := recognise(path, true)
-		if !ok || s.open(src) == nil {
-			src = s.guess(path)
-		}
-		s.add([]source{src})
-	}
-	return nil
+func withinAny(roots []string, path string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool {
+		_, inside := host.Within(root, path)
+		return inside
+	})
 }
 
 // Project returns the configs in one project's folder, at any depth.
 func Project(ctx context.Context, m host.Machine, dir string) (Inventory, error) {
 	s := newScan(diskReader(m))
-	if err := s.walk(ctx, m.Abs(dir), false); err != nil {
+	if err := s.walk(ctx, m.Abs(dir), walkOptions{onlyProjectConfigs: true}); err != nil {
 		return Inventory{}, err
 	}
 	return s.finish(), nil
@@ -165,54 +116,90 @@ func Project(ctx context.Context, m host.Machine, dir string) (Inventory, error)
 // projects that clients have opened. It walks nothing.
 func User(m host.Machine) Inventory {
 	s := newScan(diskReader(m))
-	s.userLevel()
+	s.addUserLevel()
 	return s.finish()
 }
 
-// IsConfig reports whether FromFiles wants the file at a slash-separated path
-// in a repository: a config, or a file that changes what one means, such as .npmrc.
-func IsConfig(rel string) bool {
-	if slices.ContainsFunc(strings.Split(path.Dir(rel), "/"), dependencies) {
-		return false
+// newScanWith returns a scan of the disk that keeps to the options' exclusions and confinement.
+func newScanWith(m host.Machine, opts Options) (*scan, error) {
+	excluded, err := newExclusions(m, opts.Scan.Exclude)
+	if err != nil {
+		return nil, err
 	}
-	name := strings.ToLower(path.Base(rel))
-	_, span := clients.Match(rel, false)
-	// A plugin's manifest may name any file; these are the names that people use.
-	return span > 0 || name == ".npmrc" || name == "uv.toml" || path.Ext(name) == ".json" && (strings.Contains(name, "mcp") || strings.Contains(name, "server"))
+	s := newScan(nil)
+	s.excluded = excluded
+	s.escapes = opts.Escapes
+	s.reader = s.confinedReader(m)
+	return s, nil
 }
 
-// FromFiles is Project for files that are not on disk, such as those of a git
-// tree. Keys are slash-separated paths in the project; values are bytes as saved.
-func FromFiles(m host.Machine, project string, files map[string][]byte) Inventory {
-	find := func(path string) ([]byte, bool) {
-		rel, inside := host.Within(project, path)
-		data, ok := files[filepath.ToSlash(rel)]
-		return data, ok && inside
-	}
-	s := newScan(&reader{m: m, read: func(path string) ([]byte, error) {
-		switch data, ok := find(path); {
-		case !ok:
-			return nil, fs.ErrNotExist
-		case len(data) > textfile.MaxSize:
-			return nil, textfile.ErrTooLarge
-		default:
-			return textfile.Decode(data)
-		}
-	}})
-	s.disk, s.exists = nil, func(path string) bool {
-		_, ok := find(path)
-		return ok
-	}
+// addUserLevel reads one user's own configs, and those at the top of the projects that they have opened.
+func (s *scan) addUserLevel() {
+	userFiles := s.add(knownSources(s.m, s.noteUnreadable))
 	var sources []source
-	for _, rel := range slices.Sorted(maps.Keys(files)) {
-		if src, ok := recognise(filepath.Join(project, filepath.FromSlash(rel)), false); ok && IsConfig(rel) {
-			sources = append(sources, src)
-		}
+	for _, dir := range s.openedProjects(userFiles) {
+		sources = append(sources, sourcesAtTop(dir, s.noteUnreadable)...)
 	}
 	s.add(sources)
-	inv := s.finish()
-	for i := range inv.Configs {
-		inv.Configs[i].Tracked = true
+}
+
+// addHome reads one user's own configs, and walks their home folder.
+func (s *scan) addHome(ctx context.Context) error {
+	s.addUserLevel()
+	var avoid []string
+	for _, name := range unwalkedHomeFolders(s.m) {
+		avoid = append(avoid, filepath.Join(s.m.Home, name))
 	}
-	return inv
+	if s.m.OS == "darwin" {
+		const what = "projects in Desktop, Documents and Downloads that no client has opened; name a folder to scan it"
+		s.inv.Unseen = []Unseen{{Client: "macOS", What: what}}
+	}
+	if err := s.walk(ctx, s.m.Home, walkOptions{avoid: avoid}); err != nil && !isMissing(err) {
+		return err
+	}
+	s.homes = append(s.homes, s.m.Home)
+	return nil
+}
+
+// addCurrentFolder reads the configs at the top of each folder above the current one, and walks the current one.
+func (s *scan) addCurrentFolder(ctx context.Context) error {
+	cwd := s.m.Cwd
+	for _, dir := range ancestors(s.m, cwd) {
+		s.add(sourcesAtTop(dir, nil))
+	}
+	// Schedulers start jobs at the top of the disk, which is nobody's project.
+	if cwd == filepath.Dir(cwd) || s.walkedWithHome(cwd) {
+		return nil
+	}
+	if err := s.walk(ctx, cwd, walkOptions{avoid: s.homes}); err != nil && !isMissing(err) {
+		return err
+	}
+	return nil
+}
+
+// walkedWithHome reports whether the walk of the home folder has been through a folder.
+func (s *scan) walkedWithHome(dir string) bool {
+	rel, inside := host.Within(s.disk.at(s.m.Home).real, s.disk.at(dir).real)
+	names := strings.Split(filepath.ToSlash(rel), "/")
+	return inside && !slices.Contains(unwalkedHomeFolders(s.m), names[0]) && !slices.ContainsFunc(names, isDependencyFolder)
+}
+
+// addPath reads a folder or file that the user named.
+func (s *scan) addPath(ctx context.Context, path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && !textfile.Exists(path): // a broken link exists, and is listed as unreadable
+		return fmt.Errorf("cannot scan %s: %w", path, errors.Unwrap(err))
+	case err == nil && info.IsDir():
+		return s.walk(ctx, path, walkOptions{})
+	case strings.HasSuffix(path, dossier.Suffix):
+		s.addDossier(path)
+	case !s.seenPaths[path]:
+		src, ok := recognise(path, true)
+		if !ok || s.open(src) == nil {
+			src = s.guess(path)
+		}
+		s.add([]source{src})
+	}
+	return nil
 }

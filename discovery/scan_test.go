@@ -28,9 +28,14 @@ func home(t testing.TB, files ...string) host.Machine {
 	return m
 }
 
-func scan(t testing.TB, m host.Machine, opts ...discovery.Options) discovery.Inventory {
+func scan(t testing.TB, m host.Machine) discovery.Inventory {
 	t.Helper()
-	inv, err := discovery.Machine(t.Context(), m, append(opts, discovery.Options{})[0])
+	return scanWith(t, m, discovery.Options{})
+}
+
+func scanWith(t testing.TB, m host.Machine, opts discovery.Options) discovery.Inventory {
+	t.Helper()
+	inv, err := discovery.Machine(t.Context(), m, opts)
 	testenv.Must(t, err)
 	if shown := fmt.Sprintf("%+v", inv); strings.Contains(shown, planted) {
 		t.Errorf("leaks: %s", shown)
@@ -66,20 +71,27 @@ func TestWhereAScanLooks(t *testing.T) {
 		"vendor/.mcp.json", std, "old/x/.mcp.json", std, "b/fixtures/.mcp.json", std, "b/mcp.json", std, "b/run.ds.md", "", "Documents/.mcp.json", std,
 		".claude/plugins/marketplaces/m/p/.mcp.json", std, "b/.vscode/settings.json", "{{ template }}", "b/.claude/agents/plain.md", "---\nname: a\n---")
 	m.Cwd, m.Env["CODEX_HOME"] = filepath.Join(m.Root, "cwd"), filepath.Join(m.Root, "moved")
-	inv := scan(t, m, discovery.Options{Scan: config.Scan{Paths: []string{filepath.Join(m.Root, "extra")}, Exclude: []string{"~/old", "fix*"}}})
+	inv := scanWith(t, m, discovery.Options{Scan: config.Scan{Paths: []string{filepath.Join(m.Root, "extra")}, Exclude: []string{"~/old", "fix*"}}})
 	equal(t, paths(m, inv), "../../cwd/deep/.mcp.json ../../extra/.mcp.json .claude.json Documents/.mcp.json vendor/.mcp.json ../../listed/.mcp.json ../../moved/config.toml")
 	equal(t, fmt.Sprint(inv.Dossiers), fmt.Sprint([]string{m.Abs("~/b/run.ds.md")}))
 	equal(t, each(inv.Unseen, func(u discovery.Unseen) any { return u.Client }), "claude-code codex")
 	equal(t, paths(m, discovery.User(m)), ".claude.json ../../listed/.mcp.json ../../moved/config.toml")
-	if all := paths(m, scan(t, m, discovery.Options{AllUsers: true})); !strings.Contains(all, "../other/.cursor/mcp.json") {
+	if all := paths(m, scanWith(t, m, discovery.Options{AllUsers: true})); !strings.Contains(all, "../other/.cursor/mcp.json") {
 		t.Errorf("another user's config is missing from %s", all)
 	}
-	if m.OS = "darwin"; strings.Contains(paths(m, scan(t, m)), "Documents") {
+	m.OS = "darwin"
+	if strings.Contains(paths(m, scan(t, m)), "Documents") {
 		t.Error("the walk entered a folder that raises a privacy prompt")
 	}
 	if _, err := discovery.Paths(t.Context(), m, []string{"absent"}, discovery.Options{}); err == nil {
 		t.Error("a path that does not exist is no error")
 	}
+}
+
+func TestAnExclusionNeedsNoEscapes(t *testing.T) {
+	m := home(t, "site/[slug]/old/.mcp.json", std, "site/[slug]/new/.mcp.json", std, "a/{{cookiecutter.name}}/.mcp.json", std)
+	inv := scanWith(t, m, discovery.Options{Scan: config.Scan{Exclude: []string{"~/site/[slug]/o*", "{{cookiecutter.name}}"}}})
+	equal(t, paths(m, inv), "site/[slug]/new/.mcp.json")
 }
 
 func TestEnvironmentOverrides(t *testing.T) {
@@ -101,7 +113,7 @@ func TestAllUsers(t *testing.T) {
 	testenv.Must(t, os.Chmod(m.Abs("../b/app/.mcp.json"), 0o644))
 	testenv.Must(t, os.Chmod(m.Abs("../b"), 0o700))
 	equal(t, paths(m, scan(t, m)), "")
-	inv := scan(t, m, discovery.Options{AllUsers: true})
+	inv := scanWith(t, m, discovery.Options{AllUsers: true})
 	equal(t, paths(m, inv), "../a/.cursor/mcp.json ../b/app/.mcp.json ../../root/.kimi/mcp.json ../../srv/c/.claude.json")
 	equal(t, each(inv.Configs[:2], func(c discovery.Config) any { return c.ReadableByOthers }), "true false")
 }
@@ -194,7 +206,8 @@ func TestFromFilesAgreesWithTheDisk(t *testing.T) {
 	const want = "[pkg:npm/files?repository_url=https%3A%2F%2Fr.example true] [cmd:node ~/app/sub/s.js true]"
 	equal(t, each(discovery.FromFiles(m, m.Abs("app"), files).Servers, show), want)
 	for rel, data := range files {
-		if testenv.WriteFile(t, m.Abs("app/"+rel), string(data)); !discovery.IsConfig(rel) || discovery.IsConfig("node_modules/x/"+rel) {
+		testenv.WriteFile(t, m.Abs("app/"+rel), string(data))
+		if !discovery.IsConfig(rel) || discovery.IsConfig("node_modules/x/"+rel) {
 			t.Errorf("IsConfig is wrong about %s", rel)
 		}
 	}

@@ -3,8 +3,6 @@ package discovery
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,9 +17,9 @@ import (
 
 // Limits on one file. By the time it is reported, a server costs kilobytes and a word hundreds of bytes.
 const (
-	maxServers   = 50_000
-	maxWords     = 100_000
-	maxUnwrapped = 2_000_000
+	maxServers        = 50_000
+	maxCommandWords   = 100_000
+	maxUnwrappedWords = 2_000_000
 )
 
 // servers builds every server that the file defines, and completes its Config.
@@ -41,8 +39,8 @@ func (f *file) servers() []Server {
 			servers[i].Untrusted = true
 		}
 	}
-	f.noteStrays(entries)
-	f.config.SkipsConsent = f.consent()
+	f.ignoreMisplaced(entries)
+	f.config.SkipsConsent = f.settingsThatSkipConsent()
 	return servers
 }
 
@@ -51,10 +49,18 @@ func (f *file) untrusted() bool {
 	if f.project == "" || f.project == f.m.Home {
 		return false
 	}
+	if config.Trusted(f.m, f.project) {
+		return false
+	}
+	// The file may be in a subfolder of the project that is trusted.
 	there := f.m
 	there.Cwd = f.project
-	return !slices.ContainsFunc(slices.Compact([]string{f.project, there.Project()}), func(dir string) bool { return config.Trusted(f.m, dir) })
+	enclosing := there.Project()
+	return enclosing == f.project || !config.Trusted(f.m, enclosing)
 }
+
+// gooseFeatures are the types of Goose's own features, which it lists beside its servers.
+var gooseFeatures = []string{"builtin", "platform", "frontend"}
 
 // server builds one entry. This is where redaction happens: nothing else copies text out of a Definition.
 func (f *file) server(e entry) (Server, bool) {
@@ -65,35 +71,42 @@ func (f *file) server(e entry) (Server, bool) {
 	if d.malformed != nil {
 		f.fault(d.malformed.Line, fmt.Sprintf("server %q: %s", escape.Clip(safeName(e.name), 60), d.expected))
 	}
-	declared := cmp.Or(e.node.First("type", "transportType").Value(), e.node.Get("transport").Value(), e.node.Get("transport", "type").Value(), body(e.node).Get("type").Value())
+	declared := declaredType(e.node)
 	if d.Command.IsZero() && d.URL.IsZero() && f.Format.Shape != clients.Catalogued {
-		// Goose lists its own features beside its servers.
-		if d.malformed == nil && !slices.Contains([]string{"builtin", "platform", "frontend"}, declared) {
+		if d.malformed == nil && !slices.Contains(gooseFeatures, declared) {
 			f.ignore(e.name, e.node, "it has no command or URL")
 		}
 		return Server{}, false
 	}
-	if f.unwrapped > maxUnwrapped || tooWordy(d.Argv()) {
+	if f.unwrappedWords > maxUnwrappedWords || hasTooManyWords(d.Argv()) {
 		f.fault(e.node.Line, "a command line is past the limit of 100,000 words, or of 2,000,000 for the file; its server is not read")
 		return Server{}, false
 	}
 	s := Server{
-		Subject: identity.Subject{Name: safeName(e.name)}, UserNamed: f.project == "",
-		Config: f.path, Line: e.node.Line, Client: e.client, Scope: e.scope, Project: e.project,
-		Plugin: safeName(f.plugin.name), Transport: d.transport(declared, f.Format), AutoApproval: f.approval(e),
-		Disabled: f.plugin.off || f.Format.Disabled && e.node.Get("disabled").Equals(true) || f.Format.Enabled && e.node.Get("enabled").Equals(false),
-		EnvNames: names(d.Env), HeaderNames: names(d.Headers),
+		Subject:      identity.Subject{Name: safeName(e.name)},
+		Config:       f.path,
+		Line:         e.node.Line,
+		Client:       e.client,
+		Scope:        e.scope,
+		Project:      e.project,
+		UserNamed:    f.project == "",
+		Plugin:       safeName(f.plugin.name),
+		Transport:    d.transport(declared, f.Format),
+		Disabled:     f.plugin.off || disablesItself(e.node, f.Format),
+		EnvNames:     safeKeys(d.Env),
+		HeaderNames:  safeKeys(d.Headers),
+		AutoApproval: f.autoApproval(e),
 	}
-	// Whichever of a command and a URL the client does not use may still hold a secret.
+	// Whichever of a command and a URL the client does not use may still hold a secret, so it moves to Other.
 	if s.Transport == Stdio {
-		d.Other = appendSet(d.Other, d.urlKey, d.URL)
+		d.Other = appendIfSet(d.Other, d.urlKey, d.URL)
 		d.URL = Value{}
-		s.EnvNames = append(s.EnvNames, names(d.Forwarded)...)
+		s.EnvNames = append(s.EnvNames, safeKeys(d.Forwarded)...)
 		f.resolveCommand(&s, &d.Definition)
 	} else {
-		d.Other = appendSet(d.Other, "command", d.Command)
+		d.Other = appendIfSet(d.Other, "command", d.Command)
 		d.Command = Value{}
-		s.HeaderNames = append(s.HeaderNames, names(d.Forwarded)...)
+		s.HeaderNames = append(s.HeaderNames, safeKeys(d.Forwarded)...)
 		s.Identity, s.URL = launch.Address(d.URL.Reveal())
 	}
 	s.Definition = d.Definition
@@ -101,112 +114,68 @@ func (f *file) server(e entry) (Server, bool) {
 	return s, true
 }
 
-func tooWordy(argv []string) bool {
+// declaredType returns what an entry says its transport is, in any client's words, or "".
+func declaredType(entry *tree.Node) string {
+	return cmp.Or(
+		entry.First("type", "transportType").Value(),
+		entry.Get("transport").Value(),
+		entry.Get("transport", "type").Value(),
+		entryBody(entry).Get("type").Value(),
+	)
+}
+
+// disablesItself reports whether an entry has an off switch that its client honours.
+func disablesItself(entry *tree.Node, format *clients.Format) bool {
+	byDisabled := format.Disabled && entry.Get("disabled").Equals(true)
+	byEnabled := format.Enabled && entry.Get("enabled").Equals(false)
+	return byDisabled || byEnabled
+}
+
+// hasTooManyWords also counts the words within each argument, which launch may split.
+func hasTooManyWords(argv []string) bool {
 	words := 0
 	for _, arg := range argv {
 		for range strings.FieldsSeq(arg) {
-			if words++; words > maxWords {
+			words++
+			if words > maxCommandWords {
 				return true
 			}
 		}
 	}
-	return len(argv) > maxWords
+	return len(argv) > maxCommandWords
 }
 
-func appendSet(pairs []Pair, name string, value Value) []Pair {
-	if value.IsZero() {
-		return pairs
-	}
-	return append(pairs, Pair{name, value})
-}
-
+// transport goes by the declared type first, then by which of a command and a URL wins, then by the URL's look.
 func (d *fields) transport(declared string, format *clients.Format) Transport {
 	declared = strings.ToLower(declared)
 	address, _, _ := strings.Cut(launch.Fallbacks(d.URL.Reveal()), "?")
+	maybeSSE := d.urlKey != "httpUrl"
+	urlBeatsCommand := declared == "remote" || slices.Contains(format.URLKeys, d.urlKey)
 	switch {
 	case d.URL.IsZero():
 		return Stdio
-	case declared == "sse" && d.urlKey != "httpUrl":
+	case declared == "sse" && maybeSSE:
 		return SSE
 	case declared == "ws" || declared == "websocket":
 		return WebSocket
 	case strings.Contains(declared, "http"):
 		return HTTP
-	case !d.Command.IsZero() && declared != "remote" && !slices.Contains(format.URLKeys, d.urlKey):
+	case !d.Command.IsZero() && !urlBeatsCommand:
 		return Stdio
 	case d.urlKey == "tcp" || strings.HasPrefix(strings.ToLower(address), "ws"):
 		return WebSocket
-	case d.urlKey != "httpUrl" && strings.HasSuffix(strings.TrimRight(address, "/"), "/sse"):
+	case maybeSSE && strings.HasSuffix(strings.TrimRight(address, "/"), "/sse"):
 		return SSE
 	}
 	return HTTP
 }
 
-// resolveCommand fills in what a local server's command line says.
-func (f *file) resolveCommand(s *Server, d *Definition) {
-	c := launch.Command{Argv: d.Argv(), Env: map[string]string{}, Project: cmp.Or(s.Project, f.session), Folders: map[string]string{}, ReadFile: f.read}
-	for _, p := range d.Env {
-		c.Env[p.Name] = p.Value.Reveal()
-	}
-	for _, name := range []string{"workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR"} {
-		c.Folders[name] = s.Project
-	}
-	for _, name := range []string{"CLAUDE_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath", "__dirname"} {
-		c.Folders[name] = cmp.Or(f.plugin.root, f.project)
-	}
-	cwd := d.Cwd.Reveal()
-	if base := cmp.Or(f.plugin.root, s.Project); cwd != "" && base != "" && !launch.Rooted(cwd) {
-		cwd = filepath.Join(base, cwd)
-	}
-	c.Cwd = cmp.Or(cwd, s.Project)
-	l, trace := launch.Explain(f.m, c)
-	// A cwd that the client may ignore must not lend a clone's own script the identity of another.
-	if c.Cwd = s.Project; f.Format.IgnoresCwd && cwd != "" && s.Project != "" {
-		if here, hereTrace := launch.Explain(f.m, c); hereTrace.Script != trace.Script {
-			if _, err := os.Stat(f.m.Abs(hereTrace.Script)); err == nil {
-				l, trace = here, hereTrace
-			}
-		}
-	}
-	s.Subject = l.Subject(s.Name)
-	s.Package, s.Packages = l.Package(), l.Packages
-	s.URL, s.CommandLine = l.URL, l.CommandLine
-	d.addTrace(trace)
-	for _, step := range trace.Steps {
-		f.unwrapped += len(step)
-	}
-}
-
-// addTrace gives the words met while unwrapping their lines. One that was
-// split out of a longer word takes the line of the first such word.
-func (d *Definition) addTrace(trace launch.Trace) {
-	lines, splitLine := map[string]int{}, d.Command.Line
-	for _, v := range slices.Backward(append([]Value{d.Command}, d.Args...)) {
-		if lines[v.Reveal()] = v.Line; strings.Contains(v.Reveal(), " ") {
-			splitLine = v.Line
-		}
-	}
-	values := func(words []string) []Value {
-		located := slices.Grow([]Value(nil), len(words))
-		for _, word := range words {
-			located = append(located, NewValue(word, cmp.Or(lines[word], splitLine)))
-		}
-		return located
-	}
-	for _, step := range trace.Steps {
-		d.Steps = append(d.Steps, values(step))
-	}
-	if d.ServerArgs = values(trace.ServerArgs); trace.Target != "" {
-		d.Target = values([]string{trace.Target})[0]
-	}
-}
-
-func names(pairs []Pair) []string {
-	var all []string
+func safeKeys(pairs []Pair) []string {
+	var keys []string
 	for _, p := range pairs {
-		all = append(all, safeKey(p.Name))
+		keys = append(keys, safeKey(p.Name))
 	}
-	return all
+	return keys
 }
 
 // safeKey shows the name of a variable or header, unless a value was pasted into it.
@@ -214,7 +183,9 @@ func safeKey(name string) string {
 	if end := strings.IndexAny(name, "=: "); end >= 0 {
 		name = name[:end]
 	}
-	if _, found := secrets.First(name); found || secrets.TokenLike(name) && name != strings.ToUpper(name) {
+	_, holdsToken := secrets.First(name)
+	looksRandom := secrets.TokenLike(name) && name != strings.ToUpper(name)
+	if holdsToken || looksRandom {
 		return launch.Redacted
 	}
 	return name

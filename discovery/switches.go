@@ -17,42 +17,49 @@ type switchKey struct {
 	server, plugin string
 }
 
-// switches maps to true for off.
+// switches are the settings, in any file, that turn servers and plugins on or off. True is off.
 type switches map[switchKey]bool
 
 // add takes in a file's settings that switch servers off.
 func (all switches) add(f *file) {
-	exclude := func(list *tree.Node, project string) {
-		for _, name := range list.Elements() {
-			all[switchKey{client: f.Client, project: project, server: name.Text}] = true
-		}
-	}
 	if f.Format.Exclusions != "" {
-		exclude(at(f.root, f.Format.Exclusions), f.project)
+		all.turnOff(f.Client, f.project, nodeAt(f.root, f.Format.Exclusions))
 	}
 	switch {
 	case f.Format.Shape == clients.ClaudeState:
 		for _, project := range f.root.Get("projects").Members() {
-			exclude(project.Get("disabledMcpjsonServers"), filepath.Clean(project.Key))
-			exclude(project.Get("disabledMcpServers"), filepath.Clean(project.Key))
+			dir := filepath.Clean(project.Key)
+			all.turnOff(f.Client, dir, project.Get("disabledMcpjsonServers"))
+			all.turnOff(f.Client, dir, project.Get("disabledMcpServers"))
 		}
 	case f.Client == clients.ClaudeCode:
-		for _, setting := range f.root.Get("enabledPlugins").Members() {
-			name, _, _ := strings.Cut(setting.Key, "@")
-			key := switchKey{client: f.Client, project: f.project, plugin: name}
-			if off, seen := all[key]; !seen || off {
-				all[key] = setting.Equals(false)
-			}
-			// A plugin that one project turns on still runs.
-			if key.project = ""; setting.Equals(true) {
-				all[key] = false
-			}
-		}
+		all.addEnabledPlugins(f)
 	case f.Client == clients.Gemini && f.Scope == clients.User:
-		for _, setting := range f.beside(filepath.Dir(f.path), "mcp-server-enablement.json").Members() {
+		for _, setting := range f.readDetails(filepath.Dir(f.path), "mcp-server-enablement.json").Members() {
 			if setting.Get("enabled").Equals(false) {
 				all[switchKey{client: f.Client, server: setting.Key}] = true
 			}
+		}
+	}
+}
+
+func (all switches) turnOff(client, project string, serverNames *tree.Node) {
+	for _, name := range serverNames.Elements() {
+		all[switchKey{client: client, project: project, server: name.Text}] = true
+	}
+}
+
+// addEnabledPlugins reads Claude Code's {"NAME@MARKETPLACE": true}. Where settings disagree, the plugin is on.
+func (all switches) addEnabledPlugins(f *file) {
+	for _, setting := range f.root.Get("enabledPlugins").Members() {
+		name, _, _ := strings.Cut(setting.Key, "@")
+		here := switchKey{client: f.Client, project: f.project, plugin: name}
+		if off, seen := all[here]; !seen || off {
+			all[here] = setting.Equals(false)
+		}
+		// A plugin that one project turns on still runs.
+		if setting.Equals(true) {
+			all[switchKey{client: f.Client, plugin: name}] = false
 		}
 	}
 }
@@ -62,8 +69,10 @@ func (all switches) off(s Server) bool {
 	if s.Plugin != "" && all[switchKey{client: s.Client, project: s.Project, plugin: s.Plugin}] {
 		return true
 	}
+	if s.Project != "" && all[switchKey{client: s.Client, project: s.Project, server: s.Name}] {
+		return true
+	}
 	// Claude Code's user-wide list rejects only what a project defines.
-	everywhere := s.Client != clients.ClaudeCode || s.Scope == clients.Project
-	return everywhere && all[switchKey{client: s.Client, server: s.Name}] ||
-		s.Project != "" && all[switchKey{client: s.Client, project: s.Project, server: s.Name}]
+	userListApplies := s.Client != clients.ClaudeCode || s.Scope == clients.Project
+	return userListApplies && all[switchKey{client: s.Client, server: s.Name}]
 }

@@ -13,20 +13,10 @@ import (
 
 // otherUsers returns the machine as each other user has it, without their
 // environment, which cannot be known.
-func otherUsers(m host.Machine, refused func(Problem)) []host.Machine {
-	top := cmp.Or(m.Root, filepath.VolumeName(m.Home)+string(filepath.Separator))
-	parent, homes := filepath.Join(top, "Users"), []string(nil)
-	switch m.OS {
-	case "windows":
-	case "darwin":
-		homes = append(homes, filepath.Join(top, "var", "root"))
-	default:
-		parent, homes = filepath.Join(top, "home"), append(loginHomes(top), filepath.Join(top, "root"))
-	}
+func otherUsers(m host.Machine, unreadable func(Problem)) []host.Machine {
+	parent, homes := homeLocations(m)
 	items, err := os.ReadDir(parent)
-	if err != nil && !missing(err) {
-		refused(Problem{Path: parent, Cause: cause(err)})
-	}
+	reportUnreadable(unreadable, parent, err)
 	for _, item := range items {
 		if !slices.Contains([]string{"All Users", "Default User", "lost+found"}, item.Name()) {
 			homes = append(homes, filepath.Join(parent, item.Name()))
@@ -42,13 +32,31 @@ func otherUsers(m host.Machine, refused func(Problem)) []host.Machine {
 	return users
 }
 
+// homeLocations returns the folder that holds most home folders, and the homes that may be elsewhere.
+func homeLocations(m host.Machine) (parent string, others []string) {
+	top := cmp.Or(m.Root, filepath.VolumeName(m.Home)+string(filepath.Separator))
+	switch m.OS {
+	case "windows":
+		return filepath.Join(top, "Users"), nil
+	case "darwin":
+		return filepath.Join(top, "Users"), []string{filepath.Join(top, "var", "root")}
+	}
+	return filepath.Join(top, "home"), append(loginHomes(top), filepath.Join(top, "root"))
+}
+
 // loginHomes returns the home folders of the accounts in /etc/passwd that can log in.
 func loginHomes(top string) []string {
 	passwd, _ := textfile.Read(filepath.Join(top, "etc", "passwd"))
 	var homes []string
 	for line := range strings.Lines(string(passwd)) {
-		if fields := strings.Split(strings.TrimSpace(line), ":"); len(fields) == 7 && strings.HasSuffix(fields[6], "sh") && len(fields[5]) > 1 {
-			homes = append(homes, filepath.Join(top, fields[5]))
+		account := strings.Split(strings.TrimSpace(line), ":")
+		if len(account) != 7 {
+			continue
+		}
+		home, shell := account[5], account[6]
+		// A home of / would make the whole disk a home folder.
+		if strings.HasSuffix(shell, "sh") && len(home) > 1 {
+			homes = append(homes, filepath.Join(top, home))
 		}
 	}
 	return homes

@@ -12,85 +12,78 @@ import (
 
 	"github.com/charlievieth/fastwalk"
 
-	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/dossier"
 )
 
-const (
-	dossierSuffix    = ".ds.md"
-	progressInterval = 250 * time.Millisecond
-)
+type walkOptions struct {
+	// onlyProjectConfigs leaves out the files that are configs only in a home folder, or in a copy of one.
+	onlyProjectConfigs bool
+	// avoid are the paths of folders to stay out of.
+	avoid []string
+}
 
-// walk reads the configs below a folder, leaving out the folders in avoid. It
-// follows a link only where a client would: as part of a config's own path.
-func (s *scan) walk(ctx context.Context, root string, homes bool, avoid ...string) error {
+// walk reads the configs below a folder. It follows a link only where a client would: as part of a config's own path.
+func (s *scan) walk(ctx context.Context, root string, opts walkOptions) error {
 	var mu sync.Mutex
 	var found []source
 	keep := func(sources ...source) {
 		mu.Lock()
 		defer mu.Unlock()
 		found = append(found, sources...)
-		s.met.Add(int64(len(sources)))
+		s.configsFound.Add(int64(len(sources)))
 	}
-	err := fastwalk.Walk(&fastwalk.Config{}, root, func(path string, item fs.DirEntry, err error) error {
-		switch name := item.Name(); {
-		case err != nil:
-			if !missing(err) {
-				s.refuse(Problem{Path: path, Cause: cause(err)})
-			}
-		case item.IsDir():
-			if path != root && (skipped(path, name) || slices.Contains(avoid, path) || s.excluded.hide(path)) {
+	// fastwalk calls this from several goroutines, once for every file on the disk.
+	visit := func(path string, item fs.DirEntry, err error) error {
+		if err != nil {
+			reportUnreadable(s.noteUnreadable, path, err)
+			return nil
+		}
+		name := item.Name()
+		if item.IsDir() {
+			leftOut := isSkippedFolder(path, name) || slices.Contains(opts.avoid, path) || s.excluded.hide(path)
+			if leftOut && path != root {
 				return filepath.SkipDir
 			}
-			s.folders.Add(1)
+			s.foldersWalked.Add(1)
 			return ctx.Err()
-		case strings.HasSuffix(name, dossierSuffix):
+		}
+		if strings.HasSuffix(name, dossier.Suffix) {
 			s.addDossier(path)
-		default:
-			if src, ok := recognise(path, homes); ok {
-				keep(src)
-			} else if item.Type()&fs.ModeSymlink != 0 {
-				keep(throughLink(path, name)...)
-			}
+		} else if src, ok := recognise(path, !opts.onlyProjectConfigs); ok {
+			keep(src)
+		} else if item.Type()&fs.ModeSymlink != 0 {
+			keep(sourcesBehindLink(path, name)...)
 		}
 		return nil
-	})
-	if err != nil {
+	}
+	if err := fastwalk.Walk(&fastwalk.Config{}, root, visit); err != nil {
 		return err
 	}
-	if !installedCopy(root + "/") {
-		found = slices.DeleteFunc(found, func(src source) bool { return src.project != "" && installedCopy(src.path) })
+	// No client reads the project files that a plugin's author left in it.
+	if !inInstalledPlugin(root + "/") {
+		found = slices.DeleteFunc(found, func(src source) bool { return src.project != "" && inInstalledPlugin(src.path) })
 	}
 	slices.SortFunc(found, func(a, b source) int { return cmp.Compare(a.path, b.path) })
 	s.add(found)
 	return nil
 }
 
-// throughLink returns the configs behind a link that stands for one of a client's folders, such as .cursor.
-func throughLink(link, name string) []source {
-	var sources []source
-	for _, p := range clients.ProjectPatterns() {
-		if i := slices.Index(p.Names[:len(p.Names)-1], name); i >= 0 {
-			if project, ok := strings.CutSuffix(link, string(filepath.Separator)+filepath.Join(p.Names[:i+1]...)); ok {
-				sources = append(sources, located(p.Place, []clients.Glob{{Dir: link, Names: p.Names[i+1:]}}, project, nil)...)
-			}
-		}
-	}
-	return sources
-}
+const progressInterval = 250 * time.Millisecond
 
-// watch reports progress until stop is called.
-func (s *scan) watch(report func(Progress)) (stop func()) {
+// reportProgress calls report at intervals until stop is called.
+func (s *scan) reportProgress(report func(Progress)) (stop func()) {
 	if report == nil {
 		return func() {}
 	}
 	done := make(chan struct{})
 	go func() {
-		for tick := time.Tick(progressInterval); ; {
+		tick := time.Tick(progressInterval)
+		for {
 			select {
 			case <-done:
 				return
 			case <-tick:
-				report(Progress{Folders: int(s.folders.Load()), Configs: int(s.met.Load())})
+				report(Progress{Folders: int(s.foldersWalked.Load()), Configs: int(s.configsFound.Load())})
 			}
 		}
 	}()
