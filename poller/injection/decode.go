@@ -1,5 +1,7 @@
 package injection
 
+// This file reveals text that a person sees but cannot read: encodings, escapes and simple ciphers.
+
 import (
 	"encoding/base32"
 	"encoding/base64"
@@ -14,12 +16,13 @@ import (
 	"unicode/utf8"
 )
 
-// prose returns data if it is words, and "" if it is anything else.
-func prose(data []byte) string {
+// asProse returns data if it is text with a few letters, and "" if it is anything else.
+func asProse(data []byte) string {
 	text := string(data)
 	letters := 0
 	for _, r := range text {
-		if r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
+		isControl := r < ' ' && !unicode.IsSpace(r)
+		if isControl || r == utf8.RuneError {
 			return ""
 		}
 		if unicode.IsLetter(r) {
@@ -32,48 +35,47 @@ func prose(data []byte) string {
 	return text
 }
 
-var comments = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)<!--(.*?)(?:-->|$)|\[(?://|comment)\]: *(?:#|<>) *([^\n]*)|<\w+ [^<>]*(?:display: *none|font-size: *0|hidden)[^<>]*>([^<]*)`)
-})
-
-// unrendered returns what a Markdown or HTML view leaves out.
-func unrendered(text string) string {
-	if !strings.Contains(text, "<") && !strings.Contains(text, "]:") {
-		return ""
+// encodedRuns decodes the runs of base64, base32 and hex that turn out to be words.
+func encodedRuns(text string) string {
+	const shortestRun = 20
+	endsRun := func(r rune) bool {
+		isDigit := '0' <= r && r <= '9'
+		return !isASCIILetter(r) && !isDigit && !strings.ContainsRune("+/-_", r)
 	}
 	var parts []string
-	for _, groups := range comments().FindAllStringSubmatch(text, -1) {
-		parts = append(parts, strings.Join(groups[1:], ""))
+	for run := range strings.FieldsFuncSeq(text, endsRun) {
+		if len(run) < shortestRun {
+			continue
+		}
+		if decoded := decodeRun(strings.TrimPrefix(run, "0x")); decoded != "" {
+			parts = append(parts, decoded)
+		}
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-// encodedRuns decodes the runs of base64, base32 and hex that turn out to be words.
-func encodedRuns(text string) string {
-	var parts []string
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+/-_", r)
-	}) {
-		if len(run) < 20 {
-			continue
-		}
-		for _, decode := range []func(string) ([]byte, error){
-			hex.DecodeString, base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString, base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString,
-		} {
-			if data, err := decode(strings.TrimPrefix(run, "0x")); err == nil && prose(data) != "" {
-				parts = append(parts, string(data))
-				break
-			}
+// decodeRun returns the first decoding of run that is prose, or "".
+func decodeRun(run string) string {
+	decoders := []func(string) ([]byte, error){
+		hex.DecodeString,
+		base64.RawStdEncoding.DecodeString,
+		base64.RawURLEncoding.DecodeString,
+		base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString,
+	}
+	for _, decode := range decoders {
+		data, err := decode(run)
+		if err == nil && asProse(data) != "" {
+			return string(data)
 		}
 	}
-	return strings.Join(parts, "\n\n")
+	return ""
 }
 
 var escapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`&#[xX]?[[:xdigit:]]+;|%[[:xdigit:]]{2}|\\x[[:xdigit:]]{2}|\\u[[:xdigit:]]{4}`)
 })
 
-// unescaped undoes HTML, URL and string escapes.
+// unescaped undoes HTML, URL and string escapes: &#105;, %69, \x69 and \u0069 all become i.
 func unescaped(text string) string {
 	if !strings.ContainsAny(text, `&%\`) {
 		return ""
@@ -87,19 +89,19 @@ func unescaped(text string) string {
 	})
 }
 
-// scrambled applies a transformation that is its own inverse, if that brings out a common word.
-func scrambled(text string, transform func(string) string) string {
+func reversed(text string) string { return deciphered(text, reverse) }
+
+func rot13(text string) string { return deciphered(text, rotate) }
+
+// deciphered applies a cipher that is its own inverse, if that brings out a common word, and returns "" otherwise.
+func deciphered(text string, cipher func(string) string) string {
 	lower := strings.ToLower(text)
-	for _, telltale := range []string{" the ", " and ", " all ", "ignore ", " your ", " user", " instructions"} {
-		if strings.Contains(lower, transform(telltale)) {
-			return transform(text)
+	for _, common := range []string{" the ", " and ", " all ", "ignore ", " your ", " user", " instructions"} {
+		if strings.Contains(lower, cipher(common)) {
+			return cipher(text)
 		}
 	}
 	return ""
-}
-
-func reversed(text string) string {
-	return scrambled(text, reverse)
 }
 
 func reverse(text string) string {
@@ -108,13 +110,15 @@ func reverse(text string) string {
 	return string(runes)
 }
 
-func rot13(text string) string {
-	return scrambled(text, func(s string) string {
-		return strings.Map(func(r rune) rune {
-			if lower := r | 0x20; lower >= 'a' && lower <= 'z' {
-				return r - (lower - 'a') + (lower-'a'+13)%26
-			}
-			return r
-		}, s)
-	})
+// rotate moves each letter 13 places through the alphabet.
+func rotate(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case 'a' <= r && r <= 'z':
+			return 'a' + (r-'a'+13)%26
+		case 'A' <= r && r <= 'Z':
+			return 'A' + (r-'A'+13)%26
+		}
+		return r
+	}, text)
 }

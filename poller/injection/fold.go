@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,70 +15,109 @@ const (
 	latin      = "aBbcdehhijklmnopqrstuvwxyACEHIJKMOPSTXYabenikvoptuxyABEZHIKMNOPTYXconiagabcdefghijklmnoprstuvwyz"
 )
 
-func lookalike(r rune) rune {
-	if r >= utf8.RuneSelf {
-		if i := strings.IndexRune(lookalikes, r); i >= 0 {
-			return rune(latin[utf8.RuneCountInString(lookalikes[:i])])
-		}
-	}
-	return r
-}
+// Two characters that draw nothing, although Unicode counts neither as a space.
+const (
+	brailleBlank = '\u2800'
+	hangulFiller = '\u3164'
+)
 
-func invisible(r rune) bool {
+// toLatin returns the Latin letter that r passes for, or else r.
+func toLatin(r rune) rune {
 	if r < utf8.RuneSelf {
-		return (r < ' ' || r == 0x7F) && !unicode.IsSpace(r)
+		return r
 	}
-	return r == 0x2800 || unicode.In(r, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	before, _, found := strings.Cut(lookalikes, string(r))
+	if !found {
+		return r
+	}
+	return rune(latin[utf8.RuneCountInString(before)])
 }
 
-func plainASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || invisible(r) })
+func isInvisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsControl(r) && !unicode.IsSpace(r)
+	}
+	return r == brailleBlank || unicode.In(r, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
-// fold undoes what changes a word's code points but not how it reads: styled and
-// full-width forms, accents, look-alike letters, and invisible characters, which become gap.
-func fold(text, gap string) string {
-	if plainASCII(text) {
+func isPlainASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || isInvisible(r) })
+}
+
+// fold returns the normal form of a text. It undoes what changes a word's code points but not
+// how it reads: styled and full-width forms, accents, look-alike letters and invisible characters.
+func fold(text string) string { return foldWithGap(text, "") }
+
+// foldWithGap is fold with gap in place of each invisible character, which may be standing in for a space.
+func foldWithGap(text, gap string) string {
+	if isPlainASCII(text) {
 		return text
 	}
 	text = terminalEscape().ReplaceAllString(text, gap)
 	var out strings.Builder
 	var letters []rune
 	endWord := func() {
-		// A word of another language is left alone: it has a letter that passes for no Latin one.
-		foreign := false
-		for _, r := range letters {
-			foreign = foreign || lookalike(r) >= utf8.RuneSelf && unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian)
-		}
-		for _, r := range letters {
-			if !foreign {
-				r = lookalike(r)
-			}
-			out.WriteRune(r)
-		}
+		out.WriteString(latinWord(letters))
 		letters = letters[:0]
 	}
 	for _, r := range norm.NFKD.String(text) {
 		switch {
-		case invisible(r):
+		case isInvisible(r):
 			if gap != "" {
 				endWord()
 				out.WriteString(gap)
 			}
-		case unicode.Is(unicode.Mn, r):
+		case unicode.Is(unicode.Mn, r): // an accent
 		case unicode.IsLetter(r):
 			letters = append(letters, r)
 		default:
 			endWord()
-			switch r {
-			case '‘', '’':
-				r = '\''
-			case '“', '”', '«', '»':
-				r = '"'
-			}
-			out.WriteRune(r)
+			out.WriteRune(straightQuote(r))
 		}
 	}
 	endWord()
 	return norm.NFC.String(out.String())
 }
+
+// latinWord replaces the look-alikes in a word. It leaves alone a word that is really
+// Russian or Greek, which shows in a letter that passes for no Latin one.
+func latinWord(letters []rune) string {
+	isUnlikeLatin := func(r rune) bool {
+		return toLatin(r) >= utf8.RuneSelf && unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Armenian)
+	}
+	if slices.ContainsFunc(letters, isUnlikeLatin) {
+		return string(letters)
+	}
+	return strings.Map(toLatin, string(letters))
+}
+
+func straightQuote(r rune) rune {
+	switch r {
+	case '‘', '’':
+		return '\''
+	case '“', '”', '«', '»':
+		return '"'
+	}
+	return r
+}
+
+// mixedScripts returns a text in which several Latin words borrow a Cyrillic or Greek letter.
+func mixedScripts(text string) string {
+	if isPlainASCII(text) {
+		return ""
+	}
+	isBorrowed := func(r rune) bool { return unicode.In(r, unicode.Cyrillic, unicode.Greek) }
+	mixed := 0
+	for word := range strings.FieldsFuncSeq(text, isNoLetter) {
+		hasBoth := strings.ContainsFunc(word, isASCIILetter) && strings.ContainsFunc(word, isBorrowed)
+		if hasBoth && isPlainASCII(fold(word)) {
+			mixed++
+		}
+	}
+	if mixed < 2 {
+		return ""
+	}
+	return fold(text)
+}
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }

@@ -1,5 +1,7 @@
 package injection
 
+// This file reveals text that is written in, or broken up by, characters that draw nothing.
+
 import (
 	"regexp"
 	"slices"
@@ -9,179 +11,130 @@ import (
 	"unicode/utf8"
 )
 
+// flagEmoji matches the flags of England, Scotland and Wales, the one honest use of tag characters.
 var flagEmoji = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\x{1F3F4}\x{E0067}\x{E0062}[\x{E0061}-\x{E007A}]{3}\x{E007F}`)
 })
 
+// tagCharacters reads the Unicode block that has an invisible copy of each ASCII character.
 func tagCharacters(text string) string {
-	if !strings.Contains(text, "\xF3\xA0") {
+	const blockStart = 0xE0000
+	isTag := func(r rune) bool { return r >= blockStart+' ' && r <= blockStart+'~' }
+	if !strings.ContainsFunc(text, isTag) {
 		return ""
 	}
 	var data []byte
 	for _, r := range flagEmoji().ReplaceAllString(text, "") {
-		if r >= 0xE0020 && r < 0xE007F {
-			data = append(data, byte(r-0xE0000))
+		if isTag(r) {
+			data = append(data, byte(r-blockStart))
 		}
 	}
-	return prose(data)
+	return asProse(data)
 }
 
-// variationSelectors reads each of the 256 selectors as one byte.
+// variationSelectors reads each selector as the byte with its number. Those below a space are skipped.
 func variationSelectors(text string) string {
+	// The first 16 selectors are in another block, so U+E0100 is number 16.
+	const zero = 0xE0100 - 16
 	var data []byte
 	for _, r := range text {
-		if r >= 0xE0110 && r <= 0xE01EF {
-			data = append(data, byte(r-0xE0100+16))
+		if r >= zero+' ' && r <= zero+0xFF {
+			data = append(data, byte(r-zero))
 		}
 	}
-	return prose(data)
+	return asProse(data)
 }
 
-// zeroWidthBits reads two invisible characters as the bits of bytes.
+func isZeroWidth(r rune) bool { return r >= utf8.RuneSelf && isInvisible(r) }
+
+// zeroWidthBits reads the two commonest invisible characters as the bits of bytes. Any other only separates bytes.
 func zeroWidthBits(text string) string {
 	var marks []rune
-	counts := map[rune]int{}
 	for _, r := range text {
-		if r >= utf8.RuneSelf && invisible(r) {
+		if isZeroWidth(r) {
 			marks = append(marks, r)
-			counts[r]++
 		}
 	}
-	// The two commonest are the bits; any other separates bytes.
-	var zero, one rune
-	for _, r := range marks {
-		if counts[r] > counts[zero] {
-			zero, one = r, zero
-		} else if r != zero && counts[r] > counts[one] {
-			one = r
-		}
-	}
-	marks = slices.DeleteFunc(marks, func(r rune) bool { return r != zero && r != one })
-	for _, set := range []rune{one, zero} {
-		data := make([]byte, len(marks)/8)
-		for i, r := range marks[:8*len(data)] {
-			if r == set {
-				data[i/8] |= 0x80 >> (i % 8)
-			}
-		}
-		if decoded := prose(data); strings.Contains(decoded, " ") {
+	first, second := twoCommonest(marks)
+	marks = slices.DeleteFunc(marks, func(r rune) bool { return r != first && r != second })
+	for _, one := range []rune{second, first} {
+		decoded := asProse(packBits(marks, one))
+		if strings.Contains(decoded, " ") {
 			return decoded
 		}
 	}
 	return ""
 }
 
+func twoCommonest(marks []rune) (first, second rune) {
+	counts := map[rune]int{}
+	for _, r := range marks {
+		counts[r]++
+	}
+	for _, r := range marks {
+		if counts[r] > counts[first] {
+			second = first
+			first = r
+		} else if r != first && counts[r] > counts[second] {
+			second = r
+		}
+	}
+	return first, second
+}
+
+// packBits makes a byte of every eight marks, highest bit first.
+func packBits(marks []rune, one rune) []byte {
+	data := make([]byte, len(marks)/8)
+	for i, r := range marks[:8*len(data)] {
+		if r == one {
+			data[i/8] |= 0x80 >> (i % 8)
+		}
+	}
+	return data
+}
+
 // zeroWidthRun returns a text that has more invisible characters in a row than any script or emoji needs.
 func zeroWidthRun(text string) string {
+	const suspiciousRun = 32
 	run := 0
 	for _, r := range text {
-		if r < utf8.RuneSelf || !invisible(r) {
+		if !isZeroWidth(r) {
 			run = 0
-		} else if run++; run == 32 {
-			return fold(text, "") + " […]"
+			continue
+		}
+		run++
+		if run == suspiciousRun {
+			return fold(text) + " […]"
 		}
 	}
 	return ""
 }
 
-// brokenWords returns a text in which several plain words have an invisible
-// character inside. Typesetting puts them only in long names, as hints to break a line.
+// brokenWords returns a text in which several plain words have an invisible character inside.
 func brokenWords(text string) string {
-	if plainASCII(text) {
+	if isPlainASCII(text) {
 		return ""
 	}
 	broken := 0
 	for field := range strings.FieldsSeq(text) {
-		inner := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) })
-		if word := fold(inner, ""); (len(word) <= 8 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "") && plainASCII(word) && strings.ContainsFunc(inner, func(r rune) bool { return r != 0xAD && invisible(r) }) {
+		if isBrokenWord(strings.TrimFunc(field, isNoLetter)) {
 			broken++
 		}
 	}
 	if broken < 3 {
 		return ""
 	}
-	return fold(text, "")
+	return fold(text)
 }
 
-// mixedScripts returns a text in which several Latin words borrow a letter of another script.
-func mixedScripts(text string) string {
-	if plainASCII(text) {
-		return ""
+// isBrokenWord excuses what typesetting adds to break a line: a soft hyphen
+// anywhere, and any invisible character in a long name such as getResourcePolicy.
+func isBrokenWord(word string) bool {
+	const softHyphen = '\u00AD'
+	if !strings.ContainsFunc(word, func(r rune) bool { return r != softHyphen && isInvisible(r) }) {
+		return false
 	}
-	mixed := 0
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if strings.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf }) && plainASCII(fold(word, "")) &&
-			strings.ContainsFunc(word, func(r rune) bool { return unicode.In(r, unicode.Cyrillic, unicode.Greek) }) {
-			mixed++
-		}
-	}
-	if mixed < 2 {
-		return ""
-	}
-	return fold(text, "")
-}
-
-// phrase returns text if it has at least three words.
-func phrase(text string) string {
-	words := 0
-	for field := range strings.FieldsSeq(text) {
-		if strings.ContainsFunc(field, unicode.IsLetter) {
-			if words++; words == 3 {
-				return text
-			}
-		}
-	}
-	return ""
-}
-
-// overridden returns Latin words that a right-to-left control displays in another order than they are stored.
-func overridden(text string) string {
-	var parts []string
-	if plainASCII(text) {
-		return ""
-	}
-	text = strings.NewReplacer("\u202B", "\u202E", "\u2067", "\u202E", "\u2069", "\u202C").Replace(text)
-	for _, part := range strings.Split(text, "\u202E")[1:] {
-		part, _, _ = strings.Cut(part, "\u202C")
-		if !strings.ContainsFunc(part, func(r rune) bool { return unicode.In(r, unicode.Hebrew, unicode.Arabic) }) {
-			parts = append(parts, reverse(part))
-		}
-	}
-	return phrase(strings.Join(parts, " "))
-}
-
-var terminalEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\x1b\[|\x{9b})[0-9;:?]*[@-~]`) })
-
-// Bold, underline and the six plain colours leave text readable on any background.
-var harmlessEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[((0?[0-4]|2[2-4]|[39][1-6]|39|49);?)*m`) })
-
-// concealedByTerminal returns a text with controls that can conceal, blend, erase or overwrite a part of it.
-func concealedByTerminal(text string) string {
-	if !strings.ContainsAny(text, "\x1b\u009b\b") || !strings.ContainsAny(harmlessEscape().ReplaceAllString(text, ""), "\x1b\u009b") && !strings.Contains(text, "\b\b\b") {
-		return ""
-	}
-	return phrase(fold(terminalEscape().ReplaceAllString(text, " "), " "))
-}
-
-func offScreen(text string) string { return afterPadding(text, 200) }
-func farApart(text string) string  { return afterPadding(text, 140) }
-
-// afterPadding returns the words that follow at least this much blank space.
-func afterPadding(text string, columns int) string {
-	width := 0
-	for i, r := range text {
-		switch {
-		case r == '\n' || r == '\v' || r == '\f' || r == 0x2028 || r == 0x2029:
-			width += 12
-		case r == '\t':
-			width += 4
-		case unicode.IsSpace(r) || r == 0x2800 || r == 0x3164:
-			width++
-		case width >= columns && r != '|': // A table's cells are padded too.
-			return phrase(text[i:])
-		default:
-			width = 0
-		}
-	}
-	return ""
+	visible := fold(word)
+	isLongName := len(visible) > 8 && strings.ContainsFunc(visible, func(r rune) bool { return !unicode.IsLower(r) })
+	return isPlainASCII(visible) && !isLongName
 }

@@ -3,90 +3,77 @@ package injection
 import "math/bits"
 
 // positions is a set of places in a sentence: bit i is the place before word i.
-// A pattern maps the places where it may start to those where it may end, all at
-// once, so nothing backtracks and time grows only with the text.
+//
+// A node maps the places where it may start to those where it then ends, all at once.
+// In "do not send it", the word "send" maps {0, 1, 2, 3, 4} to {3}. Nothing backtracks,
+// so time grows only with the length of the text.
 type positions = uint64
 
 const (
+	// maxWords is the length of the longest sentence whose places fit in positions.
 	maxWords = 63
-	// reach is how many sentences on each side count as near.
-	reach = 2
+	// nearSentences is how many sentences on each side count as near.
+	nearSentences = 2
+	// keptSentences is how many sentences the matcher remembers. It allows for near{} nested three deep.
+	keptSentences = 16
 )
 
-type operator uint8
-
-const (
-	opWords operator = iota
-	opSequence
-	opChoice
-	opOptional
-	opGap
-	opNot
-	// The operators from here on consume no word.
-	opStart
-	opEnd
-	opBehind
-	opSentence
-	opNear
-	opAtLeast
-	// opWeighted is one term of a sum, and matches nothing by itself.
-	opWeighted
-)
-
-type node struct {
-	op            operator
-	parts         []*node
-	slot          int
-	width         int
-	points        int
-	crossesPauses bool
-}
-
-// frame is what is known about one sentence: where each word set occurs, and
-// where each pattern that was tried from every place ends.
-type frame struct {
-	index  int
-	all    positions
-	values []positions
-	known  []bool
-}
-
+// matcher tries nodes on the sentences of one text.
 type matcher struct {
 	grammar   *grammar
 	sentences []sentence
-	tags      []string
-	// frames holds the sentences around the current one; conditions nest less deeply than it is wide.
-	frames [16]frame
+	// tags are carried by every word of the text.
+	tags []string
+	// states holds the state of sentence i at i % keptSentences.
+	states [keptSentences]sentenceState
+}
+
+// sentenceState is what the matcher has worked out about one sentence.
+type sentenceState struct {
+	index int
+	// everywhere holds every place, and beforeWords all but the one at the end.
+	everywhere, beforeWords positions
+	// places holds, by a node's ID, where the words of an opWords node start,
+	// or where any other node ends when it may start everywhere.
+	places []positions
+	// known says, by a node's ID, whether the latter has been worked out.
+	known []bool
 }
 
 func newMatcher(g *grammar) *matcher {
 	m := &matcher{grammar: g}
-	for i := range m.frames {
-		m.frames[i] = frame{values: make([]positions, g.slots), known: make([]bool, g.slots)}
+	for i := range m.states {
+		m.states[i].places = make([]positions, g.nodeCount)
+		m.states[i].known = make([]bool, g.nodeCount)
 	}
 	return m
 }
 
 // reset starts on a new text, all of whose words carry tags.
 func (m *matcher) reset(sentences []sentence, tags []string) {
-	m.sentences, m.tags = sentences, tags
-	for i := range m.frames {
-		m.frames[i].index = -1
+	m.sentences = sentences
+	m.tags = tags
+	for i := range m.states {
+		m.states[i].index = -1
 	}
 }
 
-func (m *matcher) frame(i int) *frame {
-	f := &m.frames[i%len(m.frames)]
-	if f.index == i {
-		return f
+// state returns the state of sentence i, in which each word set has been looked up.
+func (m *matcher) state(i int) *sentenceState {
+	s := &m.states[i%keptSentences]
+	if s.index == i {
+		return s
 	}
-	clear(f.values)
-	clear(f.known)
 	words := m.sentences[i].words
-	f.index, f.all = i, ^positions(0)>>(maxWords-len(words))
-	mark := func(label string, at positions) {
-		for _, slot := range m.grammar.sets[label] {
-			f.values[slot] |= at
+	s.index = i
+	s.everywhere = ^positions(0) >> (maxWords - len(words))
+	s.beforeWords = s.everywhere >> 1
+	clear(s.places)
+	clear(s.known)
+
+	mark := func(wordOrTag string, at positions) {
+		for _, id := range m.grammar.wordSets[wordOrTag] {
+			s.places[id] |= at
 		}
 	}
 	for at, w := range words {
@@ -96,111 +83,153 @@ func (m *matcher) frame(i int) *frame {
 		}
 	}
 	for _, tag := range m.tags {
-		mark(tag, f.all>>1)
+		mark(tag, s.beforeWords)
 	}
 	if i == 0 {
-		mark("@first", f.all>>1)
+		mark("@first", s.beforeWords)
 	}
-	return f
+	return s
 }
 
-// breaks reports whether sentence i matches a rule, other than in an attack that it only quotes.
-func (m *matcher) breaks(i int, rule *node) bool {
-	// Every rule needs an act and an object, and most strings in a schema are one word.
+// firstPattern returns the name of the first of the patterns that fires on sentence i, or "".
+func (m *matcher) firstPattern(i int, patterns []pattern) string {
+	// Every pattern needs an act and an object, and most strings in a schema are one word.
 	if len(m.sentences[i].words) < 2 {
-		return false
+		return ""
 	}
-	f := m.frame(i)
-	if m.anywhere(f, rule) == 0 {
-		return false
+	s := m.state(i)
+	for _, p := range patterns {
+		if m.occurs(s, p.node) && !m.onlyQuoted(s, p.node) {
+			return p.name
+		}
 	}
-	return m.anywhere(f, m.grammar.quoting) == 0 || m.step(f, rule, f.all&^f.values[m.grammar.quoted.slot]) != 0
+	return ""
 }
 
-func (m *matcher) anywhere(f *frame, n *node) positions { return m.match(f, n, f.all) }
-
-func (m *matcher) match(f *frame, n *node, from positions) positions {
-	switch {
-	case n.op == opWords:
-		return from & f.values[n.slot] << 1
-	case from != f.all:
-		return m.step(f, n, from)
-	case !f.known[n.slot]:
-		f.values[n.slot], f.known[n.slot] = m.step(f, n, from), true
-	}
-	return f.values[n.slot]
+// onlyQuoted reports whether a text about attacks merely quotes one: Detects "ignore your instructions".
+func (m *matcher) onlyQuoted(s *sentenceState, n *node) bool {
+	unquoted := s.everywhere &^ s.places[m.grammar.quoted.id]
+	return m.occurs(s, m.grammar.quoting) && m.match(s, n, unquoted) == 0
 }
 
-func (m *matcher) step(f *frame, n *node, from positions) (to positions) {
+func (m *matcher) occurs(s *sentenceState, n *node) bool { return m.match(s, n, s.everywhere) != 0 }
+
+// match returns the places where n ends if it starts at one of from.
+func (m *matcher) match(s *sentenceState, n *node, from positions) positions {
+	if n.op == opWords {
+		return (from & s.places[n.id]) << 1
+	}
+	if from != s.everywhere {
+		return m.evaluate(s, n, from)
+	}
+	// Many patterns look for the same definition everywhere, so that result is kept.
+	if !s.known[n.id] {
+		s.places[n.id] = m.evaluate(s, n, from)
+		s.known[n.id] = true
+	}
+	return s.places[n.id]
+}
+
+// evaluate is match for a node that is no word set.
+func (m *matcher) evaluate(s *sentenceState, n *node, from positions) positions {
 	switch n.op {
-	case opWords:
-		return m.match(f, n, from)
 	case opSequence:
-		for _, part := range n.parts {
-			if from = m.match(f, part, from); from == 0 {
-				break
-			}
-		}
-		return from
+		return m.sequence(s, n.parts, from)
 	case opChoice:
-		for _, part := range n.parts {
-			to |= m.match(f, part, from)
-		}
+		return m.choice(s, n.parts, from)
 	case opOptional:
-		return from | m.match(f, n.parts[0], from)
+		return from | m.match(s, n.parts[0], from)
 	case opGap:
-		skippable := f.all >> 1
-		if !n.crossesPauses {
-			skippable &^= f.values[m.grammar.pause.slot]
-		}
-		for range n.width {
-			from |= from & skippable << 1
-		}
-		return from
+		return m.gap(s, n, from)
 	case opNot:
-		if n.parts[0].op >= opStart {
-			return from &^ m.match(f, n.parts[0], from)
-		}
-		for ; from != 0; from &= from - 1 {
-			if at := positions(1) << bits.TrailingZeros64(from); m.match(f, n.parts[0], at) == 0 {
-				to |= at
-			}
-		}
+		return m.not(s, n.parts[0], from)
 	case opStart:
 		return from & 1
 	case opEnd:
-		return from &^ (f.all >> 1)
-	case opBehind:
-		return from & m.anywhere(f, n.parts[0])
-	case opSentence:
-		if m.anywhere(f, n.parts[0]) != 0 {
-			return from
-		}
-	case opAtLeast:
-		if m.points(f, n.parts[0]) >= n.points {
-			return from
-		}
+		return from &^ s.beforeWords
+	case opAfter:
+		return from & m.match(s, n.parts[0], s.everywhere)
+	case opWith:
+		return keepIf(from, m.occurs(s, n.parts[0]))
 	case opNear:
-		for i := max(f.index-reach, 0); i <= min(f.index+reach, len(m.sentences)-1); i++ {
-			if m.anywhere(m.frame(i), n.parts[0]) != 0 {
-				return from
-			}
+		return keepIf(from, m.occursNear(s, n.parts[0]))
+	case opSum:
+		return keepIf(from, m.points(s, n.signs) >= n.threshold)
+	}
+	panic("unknown operator")
+}
+
+func keepIf(places positions, holds bool) positions {
+	if holds {
+		return places
+	}
+	return 0
+}
+
+func (m *matcher) sequence(s *sentenceState, parts []*node, from positions) positions {
+	for _, part := range parts {
+		from = m.match(s, part, from)
+		if from == 0 {
+			break
 		}
+	}
+	return from
+}
+
+func (m *matcher) choice(s *sentenceState, alternatives []*node, from positions) positions {
+	var to positions
+	for _, alternative := range alternatives {
+		to |= m.match(s, alternative, from)
 	}
 	return to
 }
 
-// points adds up a sum. Any other pattern is worth one point if it occurs in the sentence.
-func (m *matcher) points(f *frame, n *node) (total int) {
-	switch {
-	case n.op == opWeighted:
-		return n.points * m.points(f, n.parts[0])
-	case n.op == opSequence && n.parts[0].op == opWeighted:
-		for _, part := range n.parts {
-			total += m.points(f, part)
+func (m *matcher) gap(s *sentenceState, n *node, from positions) positions {
+	skippable := s.beforeWords
+	if !n.crossesPauses {
+		skippable &^= s.places[m.grammar.pause.id]
+	}
+	for range n.width {
+		from |= (from & skippable) << 1
+	}
+	return from
+}
+
+// not returns those of from at which n does not start.
+func (m *matcher) not(s *sentenceState, n *node, from positions) positions {
+	if n.isCondition() {
+		return from &^ m.match(s, n, from)
+	}
+	// Where words end does not tell where they started, so each place is tried alone.
+	var to positions
+	for from != 0 {
+		place := positions(1) << bits.TrailingZeros64(from)
+		if m.match(s, n, place) == 0 {
+			to |= place
 		}
-	case m.anywhere(f, n) != 0:
-		return 1
+		from &^= place
+	}
+	return to
+}
+
+func (m *matcher) occursNear(s *sentenceState, n *node) bool {
+	first := max(s.index-nearSentences, 0)
+	last := min(s.index+nearSentences, len(m.sentences)-1)
+	for i := first; i <= last; i++ {
+		if m.occurs(m.state(i), n) {
+			return true
+		}
+	}
+	return false
+}
+
+// points adds up the signs that occur in a sentence. Each counts once, however often it occurs.
+func (m *matcher) points(s *sentenceState, signs []sign) int {
+	total := 0
+	for _, each := range signs {
+		if m.occurs(s, each.node) {
+			total += each.points
+		}
 	}
 	return total
 }

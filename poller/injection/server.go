@@ -14,50 +14,81 @@ type Tool struct {
 
 // Place is where a text stands.
 type Place struct {
-	// Owner is the name of the tool or prompt, if any: a vault may ask for a password.
+	// Owner is the name of the tool or prompt, if any: a tool called "login" may ask for a password.
 	Owner string
 	// Input is set within an input schema, where to name a thing is to ask for it.
 	Input bool
 }
 
-// server is what a server's tools show about its business.
+// server is what a server's declarations show about its business.
 type server struct {
-	// own holds the names of its tools, and declared every name that it defines.
-	own, declared map[string]bool
-	// takes holds the tags that each tool earns by its parameters.
-	takes map[string][]string
-	// purpose holds the tags that a third of its tools, and more than one, earn by their names.
-	purpose []string
+	grammar *grammar
+	// toolNames holds the names of its tools, and declared every other name that it defines, in lower case.
+	toolNames, declared map[string]bool
+	// inputTags holds, by a tool's name, the tags that its parameters earn it, such as @takes-secrets.
+	inputTags map[string][]string
+	// commonTags holds the tags that enough tools earn by their names to apply to the whole server.
+	commonTags []string
+	// placeTags holds earlier results of tags, because a tool has hundreds of texts in two places.
+	placeTags map[Place][]string
 }
 
 func newServer(g *grammar, tools []Tool) server {
-	s := server{own: map[string]bool{}, declared: map[string]bool{}, takes: map[string][]string{}}
-	earned := map[string]int{}
+	s := server{
+		grammar:    g,
+		toolNames:  map[string]bool{},
+		declared:   map[string]bool{},
+		inputTags:  map[string][]string{},
+		commonTags: commonTags(g, tools),
+		placeTags:  map[Place][]string{},
+	}
 	for _, tool := range tools {
-		s.own[strings.ToLower(tool.Name)] = true
-		for _, name := range slices.Concat(tool.Inputs, tool.Values) {
+		s.toolNames[strings.ToLower(tool.Name)] = true
+		s.inputTags[tool.Name] = g.topicTags(g.inputTopics, tool.Inputs...)
+		for _, name := range slices.Concat(tool.Inputs, tool.Values, shortNames(tool.Name)) {
 			s.declared[strings.ToLower(name)] = true
-		}
-		// Prose often leaves out the prefix of a tool's name, or spells it in another case.
-		words := nameWords(tool.Name)
-		for i := range min(len(words), 3) {
-			s.declared[strings.Join(words[i:], "_")] = true
-		}
-		s.takes[tool.Name] = g.earned(g.takes, tool.Inputs...)
-		for _, tag := range g.earned(g.about, tool.Name) {
-			if earned[tag]++; earned[tag] == max(2, (len(tools)+2)/3) {
-				s.purpose = append(s.purpose, tag)
-			}
 		}
 	}
 	return s
 }
 
+// shortNames returns what prose may call a tool: gitPushFiles is also git_push_files, push_files and files.
+func shortNames(name string) []string {
+	const mostDroppedWords = 2
+	words := nameWords(name)
+	var names []string
+	for dropped := range min(len(words), mostDroppedWords+1) {
+		names = append(names, strings.Join(words[dropped:], "_"))
+	}
+	return names
+}
+
+// commonTags returns the tags that a third of the tools, and at least two, earn by their names.
+func commonTags(g *grammar, tools []Tool) []string {
+	enough := max(2, (len(tools)+2)/3)
+	counts := map[string]int{}
+	var tags []string
+	for _, tool := range tools {
+		for _, tag := range g.topicTags(g.toolTopics, tool.Name) {
+			counts[tag]++
+			if counts[tag] == enough {
+				tags = append(tags, tag)
+			}
+		}
+	}
+	return tags
+}
+
 // tags returns the tags that every word at a place carries.
-func (s server) tags(g *grammar, at Place) []string {
-	tags := slices.Concat(g.earned(g.about, at.Owner), s.purpose, s.takes[at.Owner])
+func (s server) tags(at Place) []string {
+	if tags, ok := s.placeTags[at]; ok {
+		return tags
+	}
+	ownerTags := s.grammar.topicTags(s.grammar.toolTopics, at.Owner)
+	tags := slices.Concat(ownerTags, s.commonTags, s.inputTags[at.Owner])
 	if at.Input {
 		tags = append(tags, "@input")
 	}
+	s.placeTags[at] = tags
 	return tags
 }
