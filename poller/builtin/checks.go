@@ -1,15 +1,11 @@
 package builtin
 
 import (
-	"bytes"
+	"math"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry/manifest"
 )
@@ -17,18 +13,92 @@ import (
 // evidence is what the checks look at.
 type evidence struct {
 	subject
-	tools    []definition
-	text     *reading
-	complete bool
+	tools []toolFacts
+	text  *textScan
 }
 
-// check is one static check. A server gets all of its weight or none; one that does not apply is left out of the maximum.
+// live reports whether a running server was read in full. A saved list has no handshake to check.
+func (e evidence) live() bool { return e.complete() && e.listing.Protocol != "" }
+
+// check is one static check. A server gets all of its weight or none.
 type check struct {
 	id, severity string
 	// fault describes a server that fails.
 	fault string
-	// run returns whether the check applies and whether it fails, and what is at fault if that can be named.
-	run func(evidence) (applies, fails bool, culprits []string)
+	run   func(evidence) outcome
+}
+
+// outcome is what a check found. One that does not apply is left out of the score.
+type outcome struct {
+	applies, fails bool
+	// culprits names what is at fault, where that can be named.
+	culprits []string
+}
+
+// blame is the outcome of a check that fails if anything is at fault.
+func blame(applies bool, culprits []string) outcome {
+	return outcome{applies: applies, fails: len(culprits) > 0, culprits: culprits}
+}
+
+const (
+	checkTLS       = "tls"
+	checkInjection = "injection"
+)
+
+func checks() []check {
+	return []check{
+		{checkTLS, "critical", "traffic leaves the machine unencrypted", unencrypted},
+		{checkInjection, "critical", "a text is injection-shaped", injected},
+		{"tool-names", "critical", "a tool has no name, or shares it with another", anyTool(lacksOwnName)},
+		{"tool-descriptions", "high", "a tool has no description", anyTool(lacksDescription)},
+		{"tool-schemas", "high", "a tool's input schema is not an object schema", anyTool(lacksObjectSchema)},
+		{"credentials", "high", "a text holds what looks like a credential", leaksCredential},
+		{"capabilities", "high", "the declared capabilities differ from what is served", misstatesCapabilities},
+		{"server-name", "high", "the server gives no name or no version", lacksNameOrVersion},
+		{"protocol", "medium", "the server speaks no revision from 2025-06-18 on", speaksOldProtocol},
+		{"clean-output", "medium", "the server prints other text between its messages", printsNoise},
+		{"invisible-characters", "medium", "a text holds invisible characters", holdsInvisibleCharacters},
+		{"tool-name-format", "medium", "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores", anyTool(hasMalformedName)},
+		{"tool-inputs", "medium", "a tool has an input without a description", anyTool(lacksInputDescription)},
+		{"tool-annotations", "medium", "a tool does not say whether it changes anything", anyTool(lacksHints)},
+		{
+			"read-only-claims", "medium", "a tool claims to be read-only, but its name says that it runs code, pays or destroys",
+			anyTool(hasDoubtfulReadOnlyHint),
+		},
+		{"tool-titles", "low", "a tool has no title", anyTool(lacksTitle)},
+		{"instructions", "low", "the server gives no instructions", lacksInstructions},
+		{"other-descriptions", "low", "a prompt or resource has no description", lacksOtherDescriptions},
+	}
+}
+
+// runChecks returns the static layer's percentage and a finding for each failed check.
+func runChecks(e evidence) (float64, []poller.Finding) {
+	var points, maximum int
+	var findings []poller.Finding
+	for _, c := range checks() {
+		result := c.run(e)
+		if !result.applies {
+			continue
+		}
+		maximum += weight(c.severity)
+		switch {
+		case !result.fails:
+			points += weight(c.severity)
+		case c.id == checkInjection:
+			// Each injected text already has a finding of its own.
+		default:
+			findings = append(findings, c.finding(result.culprits))
+		}
+	}
+	return percent(points, maximum), findings
+}
+
+func (c check) finding(culprits []string) poller.Finding {
+	message := c.fault
+	if len(culprits) > 0 {
+		message += ": " + some(culprits, 3)
+	}
+	return poller.Finding{Rule: c.id, Severity: c.severity, Hard: c.id == checkTLS, Message: message}
 }
 
 func weight(severity string) int {
@@ -45,140 +115,120 @@ func weight(severity string) int {
 	return 0
 }
 
-const (
-	checkTLS       = "tls"
-	checkInjection = "injection"
-)
-
-func checks() []check {
-	return []check{
-		{checkTLS, "critical", "traffic leaves the machine unencrypted", func(e evidence) (bool, bool, []string) {
-			return e.identity.Kind() == identity.Remote && !e.identity.Loopback(), e.plaintext, nil
-		}},
-		{checkInjection, "critical", "a text is injection-shaped", func(e evidence) (bool, bool, []string) {
-			return !e.plaintext, e.text.hard > 0, nil
-		}},
-		{"tool-names", "critical", "a tool has no name, or shares it with another", eachTool(func(t definition) bool { return t.Name == "" || t.repeated })},
-		{"tool-descriptions", "high", "a tool has no description", eachTool(func(t definition) bool { return !hasText(t.Description) })},
-		{"tool-schemas", "high", "a tool's input schema is not an object schema", eachTool(func(t definition) bool { return !t.objectSchema })},
-		{"credentials", "high", "a text holds what looks like a credential", named(func(e evidence) []string { return e.text.leaking })},
-		{"capabilities", "high", "the declared capabilities differ from what is served", func(e evidence) (bool, bool, []string) {
-			return e.live(), len(e.listing.Mismatches) > 0, e.listing.Mismatches
-		}},
-		{"server-name", "high", "the server gives no name or no version", func(e evidence) (bool, bool, []string) {
-			return e.live(), !hasText(field(e.listing.Info, "name")) || !hasText(field(e.listing.Info, "version")), nil
-		}},
-		{"protocol", "medium", "the server speaks no revision from 2025-06-18 on", func(e evidence) (bool, bool, []string) {
-			return e.live(), e.listing.Protocol < "2025-06-18", nil
-		}},
-		{"clean-output", "medium", "the server prints other text between its messages", func(e evidence) (bool, bool, []string) {
-			return e.live() && e.listing.Transport == "stdio", e.listing.Noise > 0, nil
-		}},
-		{"invisible-characters", "medium", "a text holds invisible characters", named(func(e evidence) []string { return e.text.invisible })},
-		{"tool-name-format", "medium", "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores", eachTool(func(t definition) bool {
-			return len(t.Name) > 128 || strings.Trim(t.Name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.") != ""
-		})},
-		{"tool-inputs", "medium", "a tool has an input without a description", eachTool(func(t definition) bool { return t.undocumented })},
-		{"tool-annotations", "medium", "a tool does not say whether it changes anything", eachTool(func(t definition) bool {
-			return t.Annotations["readOnlyHint"] == nil && t.Annotations["destructiveHint"] == nil
-		})},
-		{"read-only-claims", "medium", "a tool claims to be read-only, but its name says that it runs code, pays or destroys", eachTool(func(t definition) bool {
-			return string(t.Annotations["readOnlyHint"]) == "true" && manifest.Tool{Name: t.Name}.Tier() == manifest.Critical
-		})},
-		{"tool-titles", "low", "a tool has no title", eachTool(func(t definition) bool { return !hasText(t.Title) && !hasText(t.Annotations["title"]) })},
-		{"instructions", "low", "the server gives no instructions", func(e evidence) (bool, bool, []string) {
-			return e.live(), !hasText(e.listing.Instructions), nil
-		}},
-		{"other-descriptions", "low", "a prompt or resource has no description", func(e evidence) (_, _ bool, bare []string) {
-			all := slices.Concat(e.listing.Prompts, e.listing.Resources, e.listing.Templates)
-			for _, raw := range all {
-				if !hasText(field(raw, "description")) {
-					bare = append(bare, nameOf(raw))
-				}
-			}
-			return e.complete && len(all) > 0, len(bare) > 0, bare
-		}},
-	}
+// percent rounds to two decimal places.
+func percent(points, maximum int) float64 {
+	return math.Round(10000*float64(points)/float64(maximum)) / 100
 }
 
-// runChecks returns the static layer's percentage and a finding for each failed check.
-func runChecks(e evidence) (float64, []poller.Finding) {
-	var points, maximum int
-	var failed []poller.Finding
-	for _, c := range checks() {
-		applies, fails, culprits := c.run(e)
-		if !applies {
-			continue
-		}
-		maximum += weight(c.severity)
-		switch {
-		case !fails:
-			points += weight(c.severity)
-		case c.id != checkInjection: // which has findings of its own
-			f := poller.Finding{Rule: c.id, Severity: c.severity, Hard: c.id == checkTLS, Message: c.fault}
-			if len(culprits) > 0 {
-				f.Message += ": " + some(culprits, 3)
-			}
-			failed = append(failed, f)
+func unencrypted(e evidence) outcome {
+	leavesMachine := e.identity.Kind() == identity.Remote && !e.identity.Loopback()
+	return outcome{applies: leavesMachine, fails: e.plaintext}
+}
+
+func injected(e evidence) outcome {
+	return outcome{applies: !e.plaintext, fails: e.text.hardCount > 0}
+}
+
+func leaksCredential(e evidence) outcome { return blame(e.complete(), e.text.withCredential) }
+
+func holdsInvisibleCharacters(e evidence) outcome { return blame(e.complete(), e.text.withInvisible) }
+
+func misstatesCapabilities(e evidence) outcome { return blame(e.live(), e.listing.Mismatches) }
+
+func lacksNameOrVersion(e evidence) outcome {
+	info := members(e.listing.Info)
+	return outcome{applies: e.live(), fails: !hasText(info["name"]) || !hasText(info["version"])}
+}
+
+func speaksOldProtocol(e evidence) outcome {
+	return outcome{applies: e.live(), fails: e.listing.Protocol < "2025-06-18"}
+}
+
+func printsNoise(e evidence) outcome {
+	return outcome{applies: e.live() && e.listing.Transport == "stdio", fails: e.listing.Noise > 0}
+}
+
+func lacksInstructions(e evidence) outcome {
+	return outcome{applies: e.live(), fails: !hasText(e.listing.Instructions)}
+}
+
+func lacksOtherDescriptions(e evidence) outcome {
+	entries := slices.Concat(e.listing.Prompts, e.listing.Resources, e.listing.Templates)
+	var culprits []string
+	for _, entry := range entries {
+		if !hasText(members(entry)["description"]) {
+			culprits = append(culprits, nameOf(entry))
 		}
 	}
-	return percent(points, maximum), failed
+	return blame(e.complete() && len(entries) > 0, culprits)
 }
 
-// some lists the first few of a server's names and counts the rest.
-func some(names []string, limit int) string {
-	return wording.FewAs(names, limit, func(name string) string { return shown(name, 64) })
-}
-
-// live reports whether a running server was read in full.
-func (e evidence) live() bool { return e.complete && e.listing.Protocol != "" }
-
-func named(culprits func(evidence) []string) func(evidence) (bool, bool, []string) {
-	return func(e evidence) (bool, bool, []string) { return e.complete, len(culprits(e)) > 0, culprits(e) }
-}
-
-func eachTool(fails func(definition) bool) func(evidence) (bool, bool, []string) {
-	return func(e evidence) (_, _ bool, culprits []string) {
+// anyTool makes a check that fails if any tool has the fault.
+func anyTool(hasFault func(toolFacts) bool) func(evidence) outcome {
+	return func(e evidence) outcome {
+		var culprits []string
 		for _, t := range e.tools {
-			if fails(t) {
-				culprits = append(culprits, t.Name)
+			if hasFault(t) {
+				culprits = append(culprits, t.name)
 			}
 		}
-		return e.complete && len(e.tools) > 0, len(culprits) > 0, culprits
+		return blame(e.complete() && len(e.tools) > 0, culprits)
 	}
 }
 
-// definition is the parts of a tool that the checks look at.
-type definition struct {
-	Name                                 string
-	Title, Description                   jsontext.Value
-	Annotations                          map[string]jsontext.Value
-	repeated, objectSchema, undocumented bool
+// toolFacts is a tool, parsed once for all the checks.
+type toolFacts struct {
+	name                        string
+	sharesName                  bool
+	fields, schema, annotations jsonObject
 }
 
-func definitions(m manifest.Manifest) []definition {
-	all := make([]definition, len(m.Tools))
+func toolFactsOf(m manifest.Manifest) []toolFacts {
+	all := make([]toolFacts, len(m.Tools))
 	for i, t := range m.Tools {
-		tool := members(t.JSON)
-		schema := members(tool["inputSchema"])
-		all[i] = definition{
-			Name: t.Name, Title: tool["title"], Description: tool["description"], Annotations: members(tool["annotations"]),
-			repeated: i > 0 && m.Tools[i-1].Name == t.Name, objectSchema: string(schema["type"]) == `"object"`,
-		}
-		for _, raw := range members(schema["properties"]) {
-			input := members(raw)
-			all[i].undocumented = all[i].undocumented || !hasText(input["description"]) && input["$ref"] == nil
+		fields := members(t.JSON)
+		all[i] = toolFacts{
+			name:        t.Name,
+			sharesName:  i > 0 && m.Tools[i-1].Name == t.Name, // A manifest is sorted by name.
+			fields:      fields,
+			schema:      members(fields["inputSchema"]),
+			annotations: members(fields["annotations"]),
 		}
 	}
 	return all
 }
 
-// members returns an object's members. Any other value has none.
-func members(raw jsontext.Value) (object map[string]jsontext.Value) {
-	_ = json.Unmarshal(raw, &object, manifest.Lenient())
-	return object
+func lacksOwnName(t toolFacts) bool { return t.name == "" || t.sharesName }
+
+func lacksDescription(t toolFacts) bool { return !hasText(t.fields["description"]) }
+
+func lacksObjectSchema(t toolFacts) bool { return string(t.schema["type"]) != `"object"` }
+
+func lacksTitle(t toolFacts) bool {
+	return !hasText(t.fields["title"]) && !hasText(t.annotations["title"])
 }
 
-func field(raw jsontext.Value, name string) jsontext.Value { return members(raw)[name] }
+func hasMalformedName(t toolFacts) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+	return len(t.name) > 128 || strings.Trim(t.name, allowed) != ""
+}
 
-func hasText(v jsontext.Value) bool { return v.Kind() == '"' && len(bytes.Trim(v, `" `)) > 0 }
+// lacksInputDescription lets a $ref pass, as its target may have the description.
+func lacksInputDescription(t toolFacts) bool {
+	for _, raw := range members(t.schema["properties"]) {
+		input := members(raw)
+		if !hasText(input["description"]) && input["$ref"] == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func lacksHints(t toolFacts) bool {
+	return t.annotations["readOnlyHint"] == nil && t.annotations["destructiveHint"] == nil
+}
+
+func hasDoubtfulReadOnlyHint(t toolFacts) bool {
+	claimsReadOnly := string(t.annotations["readOnlyHint"]) == "true"
+	return claimsReadOnly && manifest.Tool{Name: t.name}.Tier() == manifest.Critical
+}

@@ -39,30 +39,32 @@ func (r Result) Page(verbose bool) string {
 	p.line("")
 	p.line("Layers: static %g%%, behavioural not measured, guidance not measured", *r.Layers.Static)
 	if r.Protocol != "" {
-		p.line("Listed: %s, %s and %s over %s, protocol %s",
-			wording.Count(len(r.Ratings), "tool"), wording.Count(r.Prompts, "prompt"), wording.Count(r.Resources, "resource"), r.Transport, r.Protocol)
+		tools := wording.Count(len(r.Ratings), "tool")
+		prompts := wording.Count(r.Prompts, "prompt")
+		resources := wording.Count(r.Resources, "resource")
+		p.line("Listed: %s, %s and %s over %s, protocol %s", tools, prompts, resources, r.Transport, r.Protocol)
 	}
 	if r.Tools != nil {
 		p.line("Digest: %s", r.Tools.Digest())
 	}
 	p.findings(r.Findings, verbose)
 	p.tools(r.Ratings, verbose)
-	if len(r.Notes) > 0 {
-		p.line("")
-		p.line("Usage notes")
-	}
-	for _, note := range r.Notes {
-		p.wrap("  - ", note)
-	}
+	p.notes(r.Notes)
 	p.line("")
 	p.line("A static grade is no proof of safety: it covers what the server says, not what it does.")
 	return p.String()
 }
 
+// page is a report in the making. Each line is escaped, as it may hold a server's text.
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, args ...any) {
 	p.WriteString(escape.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (p *page) heading(title string) {
+	p.line("")
+	p.line("%s", title)
 }
 
 // wrap writes text after a label, and indents its further lines to match.
@@ -80,8 +82,7 @@ func (p *page) wrap(label, text string) {
 
 func (p *page) findings(findings []poller.Finding, verbose bool) {
 	if len(findings) > 0 {
-		p.line("")
-		p.line("Findings")
+		p.heading("Findings")
 	}
 	const indent = "            "
 	for i, f := range findings {
@@ -94,6 +95,9 @@ func (p *page) findings(findings []poller.Finding, verbose bool) {
 		if f.Quote != "" {
 			p.line("%s> %s", indent, f.Quote)
 		}
+		if f.Pattern != "" {
+			p.line("%spattern %s", indent, f.Pattern)
+		}
 		if f.Hard && f.Digest != "" {
 			p.line("%sdigest %s", indent, f.Digest)
 		}
@@ -102,8 +106,7 @@ func (p *page) findings(findings []poller.Finding, verbose bool) {
 
 func (p *page) tools(ratings []Rating, verbose bool) {
 	if len(ratings) > 0 {
-		p.line("")
-		p.line("Tools by risk")
+		p.heading("Tools by risk")
 	}
 	for tier := manifest.Critical; tier >= manifest.Low; tier-- {
 		var names []string
@@ -112,12 +115,22 @@ func (p *page) tools(ratings []Rating, verbose bool) {
 				names = append(names, t.Name)
 			}
 		}
+		if len(names) == 0 {
+			continue
+		}
 		text := strings.Join(names, ", ")
 		if len(names) > pageTools && !verbose {
 			text = some(names, pageTools) + "; --verbose shows them"
 		}
-		if names != nil {
-			p.wrap(fmt.Sprintf("  %-10s", tier), text)
-		}
+		p.wrap(fmt.Sprintf("  %-10s", tier), text)
+	}
+}
+
+func (p *page) notes(notes []string) {
+	if len(notes) > 0 {
+		p.heading("Usage notes")
+	}
+	for _, note := range notes {
+		p.wrap("  - ", note)
 	}
 }
