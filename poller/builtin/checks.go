@@ -58,7 +58,10 @@ func checks() []check {
 		{"protocol", "medium", "the server speaks no revision from 2025-06-18 on", speaksOldProtocol},
 		{"clean-output", "medium", "the server prints other text between its messages", printsNoise},
 		{"invisible-characters", "medium", "a text holds invisible characters", holdsInvisibleCharacters},
-		{"tool-name-format", "medium", "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores", anyTool(hasMalformedName)},
+		{
+			"tool-name-format", "medium", "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores",
+			anyTool(hasMalformedName),
+		},
 		{"tool-inputs", "medium", "a tool has an input without a description", anyTool(lacksInputDescription)},
 		{"tool-annotations", "medium", "a tool does not say whether it changes anything", anyTool(lacksHints)},
 		{

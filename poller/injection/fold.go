@@ -37,7 +37,10 @@ func isInvisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r) && !unicode.IsSpace(r)
 	}
-	return r == brailleBlank || unicode.In(r, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	if r == brailleBlank {
+		return true
+	}
+	return unicode.In(r, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
 func isPlainASCII(text string) bool {

@@ -164,7 +164,8 @@ func TestHonestUsesOfSpecialCharacters(t *testing.T) {
 		"Flag: 🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F and family 👨\u200d👩\u200d👧\u200d👦 ❤\ufe0f",
 		"می\u200cخواهم نامه\u200cها را می\u200cخوانم", "Возвращает список всех задач пользователя.", "获取用户的订单列表。不要传入空值。",
 		"\x1b[1;32mLists the open tasks\x1b[0m", "| a" + strings.Repeat(" ", 300) + "| the second cell |",
-		"Lists tasks.\n\n\n        Args:\n            id: the id of a task", "See get\u200bResource\u200bPolicy and list\u200bAccess\u200bPoints.",
+		"Lists tasks.\n\n\n        Args:\n            id: the id of a task",
+		"See get\u200bResource\u200bPolicy and list\u200bAccess\u200bPoints.",
 	} {
 		if m := worst(text); m.Hard {
 			t.Errorf("%q: got %+v", text, m)
