@@ -42,9 +42,9 @@ func ApprovalIDs(base, proposal *registry.Registry) []string {
 	return ids
 }
 
-// Condemned returns the keys of the allows that a proposal adds and the admit
+// Forbidden returns the keys of the allows that a proposal adds and the admit
 // rule refuses, once the revocations are in the base.
-func Condemned(base *registry.Draft, proposal *registry.Registry, revocations Changes, now time.Time) []string {
+func Forbidden(base *registry.Draft, proposal *registry.Registry, revocations Changes, now time.Time) []string {
 	next := base.Clone()
 	// Denials are never refused.
 	_ = revocations.Apply(next, registry.Stamp{Now: now})

@@ -58,9 +58,15 @@ func (c Change) GradedBy() string {
 	return text
 }
 
-func (u Users) String() string {
+func (u Users) String() string { return u.Places(func(config string) string { return config }) }
+
+// Places lists the first few configs, each as show words it, and counts the rest and the machines.
+func (u Users) Places(show func(config string) string) string {
 	const shown = 3
-	places := slices.Clone(u.Configs[:min(len(u.Configs), shown)])
+	var places []string
+	for _, config := range u.Configs[:min(len(u.Configs), shown)] {
+		places = append(places, show(config))
+	}
 	if len(u.Configs) > shown {
 		places = append(places, wording.Count(len(u.Configs)-shown, "more config"))
 	}

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -19,4 +20,12 @@ func TeamDir(m host.Machine) string { return m.State("team") }
 func Team(m host.Machine) Location {
 	name, _ := os.ReadFile(filepath.Join(TeamDir(m), TeamPointer))
 	return Location{Dir: filepath.Join(TeamDir(m), string(name)), home: m.Home}
+}
+
+// Writable refuses the team's copy, which the next pull would overwrite.
+func Writable(m host.Machine, at Location) error {
+	if at == Team(m) {
+		return errors.New("the team's registry changes only through its repository and `doorman pull`")
+	}
+	return nil
 }

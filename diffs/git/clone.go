@@ -26,6 +26,9 @@ const transferTime = 10 * time.Minute
 // ErrNoBranch means that a remote lacks the branch to start from.
 var ErrNoBranch = errors.New("has no branch")
 
+// ErrMoved means that somebody else pushed to a branch after it was read.
+var ErrMoved = errors.New("was changed by somebody else during this run; run doorman again")
+
 // Clone is a private copy, in memory, of a few of a remote's commits without their history.
 type Clone struct {
 	*Repository
@@ -48,24 +51,25 @@ func (r *Remote) Clone(ctx context.Context, branch string, at registry.Location,
 		return nil, err
 	}
 	c := &Clone{Repository: &Repository{Repository: repo, At: at, Dir: dir}, Remote: r, Branch: branch}
-	if err := c.refresh(ctx); err != nil {
+	if err := c.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// refresh reads the remote's references again, and the branch's tip if that has moved.
-func (c *Clone) refresh(ctx context.Context) (err error) {
+// Refresh reads the remote's references again, and the branch's tip if that has moved.
+func (c *Clone) Refresh(ctx context.Context) error {
 	var tip plumbing.Hash
-	err = c.fetch(ctx, 1, func(advertised *packp.AdvRefs) []plumbing.Hash {
+	err := c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
 		c.refs = referencesOf(advertised)
 		if c.Branch == "" {
 			c.Branch = defaultBranch(advertised)
 		}
-		if tip = c.refs[plumbing.NewBranchReferenceName(c.Branch)]; c.Storer.HasEncodedObject(tip) == nil {
-			return nil
+		tip = c.refs[plumbing.NewBranchReferenceName(c.Branch)]
+		if c.has(tip) {
+			return plumbing.ZeroHash
 		}
-		return []plumbing.Hash{tip}
+		return tip
 	})
 	switch {
 	case err != nil:
@@ -108,30 +112,59 @@ func (c *Clone) Fetch(ctx context.Context, name plumbing.ReferenceName) (*object
 	if hash.IsZero() {
 		return nil, nil
 	}
-	if c.Storer.HasEncodedObject(hash) != nil {
-		moved := false
-		err := c.fetch(ctx, 1, func(advertised *packp.AdvRefs) []plumbing.Hash {
-			moved = advertised.References[name.String()] != hash
-			return []plumbing.Hash{advertised.References[name.String()]}
-		})
-		if err != nil {
-			return nil, err
-		}
-		if moved {
-			return nil, fmt.Errorf("%s %w", name.Short(), ErrMoved)
-		}
+	if c.has(hash) {
+		return c.CommitObject(hash)
+	}
+	var current plumbing.Hash
+	err := c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
+		current = advertised.References[name.String()]
+		return current
+	})
+	if err != nil {
+		return nil, err
+	}
+	if current != hash {
+		return nil, fmt.Errorf("%s %w", name.Short(), ErrMoved)
 	}
 	return c.CommitObject(hash)
 }
 
-// ErrMoved means that somebody else pushed to a branch after it was read.
-var ErrMoved = errors.New("was changed by somebody else during this run; run doorman again")
+// Descends reports whether the cloned branch has a commit among its latest ancestors.
+func (c *Clone) Descends(ctx context.Context, from plumbing.Hash) (bool, error) {
+	const generations = 100
+	if from == c.Commit.Hash || slices.Contains(c.Commit.ParentHashes, from) {
+		return true, nil
+	}
+	if c.deepened != c.Commit.Hash {
+		err := c.fetch(ctx, generations, func(advertised *packp.AdvRefs) plumbing.Hash {
+			return advertised.References[plumbing.NewBranchReferenceName(c.Branch).String()]
+		})
+		if err != nil {
+			return false, err
+		}
+		c.deepened = c.Commit.Hash
+	}
+	seen := map[plumbing.Hash]bool{}
+	for queue := []plumbing.Hash{c.Commit.Hash}; len(queue) > 0; queue = queue[1:] {
+		hash := queue[0]
+		if seen[hash] {
+			continue
+		}
+		seen[hash] = true
+		if commit, err := c.CommitObject(hash); err == nil {
+			queue = append(queue, commit.ParentHashes...)
+		}
+	}
+	return seen[from], nil
+}
 
-// fetch gets the commits that choose picks from what the remote advertises.
-func (c *Clone) fetch(ctx context.Context, depth int, choose func(*packp.AdvRefs) []plumbing.Hash) error {
+func (c *Clone) has(hash plumbing.Hash) bool { return c.Storer.HasEncodedObject(hash) == nil }
+
+// fetch gets the commit that choose picks from what the remote advertises. It may pick none, as the zero hash.
+func (c *Clone) fetch(ctx context.Context, depth int, choose func(*packp.AdvRefs) plumbing.Hash) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
-	err := c.Remote.enter(ctx, func(endpoint *transport.Endpoint, auth transport.AuthMethod) error {
+	err := c.Remote.connect(ctx, func(endpoint *transport.Endpoint, auth transport.AuthMethod) error {
 		protocol, err := client.NewClient(endpoint)
 		if err != nil {
 			return err
@@ -147,23 +180,11 @@ func (c *Clone) fetch(ctx context.Context, depth int, choose func(*packp.AdvRefs
 		} else if err != nil {
 			return err
 		}
-		request := packp.NewUploadPackRequest()
-		if request.Wants = slices.DeleteFunc(choose(advertised), plumbing.Hash.IsZero); len(request.Wants) == 0 {
+		wanted := choose(advertised)
+		if wanted.IsZero() {
 			return nil
 		}
-		for _, wanted := range []capability.Capability{capability.Shallow, capability.OFSDelta, capability.NoProgress} {
-			if advertised.Capabilities.Supports(wanted) {
-				_ = request.Capabilities.Set(wanted)
-			}
-		}
-		if advertised.Capabilities.Supports(capability.Shallow) {
-			request.Depth = packp.DepthCommits(depth)
-			// The remote leaves out what a commit that we hold already has.
-			if c.Commit != nil && depth == 1 {
-				request.Haves, request.Shallows = []plumbing.Hash{c.Commit.Hash}, []plumbing.Hash{c.Commit.Hash}
-			}
-		}
-		pack, err := session.UploadPack(ctx, request)
+		pack, err := session.UploadPack(ctx, c.packRequest(wanted, depth, advertised.Capabilities))
 		if err != nil {
 			return err
 		}
@@ -174,4 +195,24 @@ func (c *Clone) fetch(ctx context.Context, depth int, choose func(*packp.AdvRefs
 		return c.Remote.failed("fetch", err)
 	}
 	return nil
+}
+
+func (c *Clone) packRequest(commit plumbing.Hash, depth int, offered *capability.List) *packp.UploadPackRequest {
+	request := packp.NewUploadPackRequest()
+	request.Wants = []plumbing.Hash{commit}
+	for _, wanted := range []capability.Capability{capability.Shallow, capability.OFSDelta, capability.NoProgress} {
+		if offered.Supports(wanted) {
+			_ = request.Capabilities.Set(wanted)
+		}
+	}
+	if !offered.Supports(capability.Shallow) {
+		return request
+	}
+	request.Depth = packp.DepthCommits(depth)
+	// The remote leaves out what a commit that we hold already has.
+	if c.Commit != nil && depth == 1 {
+		request.Haves = []plumbing.Hash{c.Commit.Hash}
+		request.Shallows = []plumbing.Hash{c.Commit.Hash}
+	}
+	return request
 }

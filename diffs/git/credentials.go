@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"strconv"
@@ -20,8 +21,66 @@ import (
 	"github.com/doorman/doorman/internal/weburl"
 )
 
-// stored asks the user's git credential helper, which may not prompt.
-func (r *Remote) stored(ctx context.Context, m host.Machine, user string) (transport.AuthMethod, error) {
+// Token is a forge's access token. It is sent only to the host that it belongs to.
+type Token struct {
+	// Host is the web address of the forge's repositories.
+	Host *url.URL
+	// User is the name that the forge expects beside a token.
+	User, Secret string
+}
+
+// A login is an address and the credentials to try there.
+type login struct {
+	endpoint *transport.Endpoint
+	auth     func(context.Context) (transport.AuthMethod, error)
+}
+
+func anonymous(context.Context) (transport.AuthMethod, error) { return nil, nil }
+
+// addHTTPLogins tries a token, the user and password from the address, nothing, and then git's credential helper.
+func (r *Remote) addHTTPLogins(m host.Machine, tokens []Token, user, password string) {
+	for _, token := range tokens {
+		if token.Secret != "" && weburl.SameOrigin(r.Web(), token.Host) {
+			r.addPassword(r.endpoint, token.User, token.Secret)
+		}
+	}
+	if user != "" || password != "" {
+		r.addPassword(r.endpoint, user, password)
+	}
+	r.addLogin(anonymous)
+	r.addLogin(func(ctx context.Context) (transport.AuthMethod, error) { return r.askCredentialHelper(ctx, m, user) })
+}
+
+// addSSHLogins tries a token over https, and then the user's keys.
+func (r *Remote) addSSHLogins(m host.Machine, tokens []Token) error {
+	for _, token := range tokens {
+		if token.Secret == "" || !strings.EqualFold(r.Web().Hostname(), token.Host.Hostname()) {
+			continue
+		}
+		overHTTPS, err := transport.NewEndpoint(token.Host.JoinPath(r.endpoint.Path).String())
+		if err != nil {
+			return err
+		}
+		r.addPassword(overHTTPS, token.User, token.Secret)
+	}
+	r.addLogin(func(context.Context) (transport.AuthMethod, error) { return sshKeys(m, r.endpoint) })
+	return nil
+}
+
+func (r *Remote) addLogin(auth func(context.Context) (transport.AuthMethod, error)) {
+	r.logins = append(r.logins, login{endpoint: r.endpoint, auth: auth})
+}
+
+func (r *Remote) addPassword(endpoint *transport.Endpoint, user, password string) {
+	// An address may hold its token as the user.
+	r.secrets = append(r.secrets, password, user)
+	r.logins = append(r.logins, login{endpoint: endpoint, auth: func(context.Context) (transport.AuthMethod, error) {
+		return &http.BasicAuth{Username: user, Password: password}, nil
+	}})
+}
+
+// askCredentialHelper asks git for stored credentials, and does not let it prompt.
+func (r *Remote) askCredentialHelper(ctx context.Context, m host.Machine, user string) (transport.AuthMethod, error) {
 	web := r.Web()
 	if !weburl.Private(web) || strings.ContainsAny(user+r.endpoint.Path, "\r\n\x00") {
 		return nil, errors.New("stored credentials are not sent to this address")
@@ -31,7 +90,8 @@ func (r *Remote) stored(ctx context.Context, m host.Machine, user string) (trans
 		question += "username=" + user + "\n"
 	}
 	fill := exec.CommandContext(ctx, "git", "credential", "fill")
-	fill.Dir, fill.Stdin = m.Cwd, strings.NewReader(question)
+	fill.Dir = m.Cwd
+	fill.Stdin = strings.NewReader(question)
 	for name, value := range m.Env {
 		fill.Env = append(fill.Env, name+"="+value)
 	}
@@ -42,11 +102,13 @@ func (r *Remote) stored(ctx context.Context, m host.Machine, user string) (trans
 	}
 	auth := &http.BasicAuth{}
 	for line := range strings.Lines(string(answer)) {
-		switch key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "="); key {
+		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+		switch key {
 		case "username":
 			auth.Username = value
 		case "password":
-			auth.Password, r.secrets = value, append(r.secrets, value)
+			auth.Password = value
+			r.secrets = append(r.secrets, value)
 		}
 	}
 	return auth, nil
@@ -81,7 +143,8 @@ func sshKeys(m host.Machine, e *transport.Endpoint) (transport.AuthMethod, error
 		port = cmp.Or(setting("Port"), port)
 	}
 	auth := &gitssh.PublicKeysCallback{User: user, Callback: func() ([]ssh.Signer, error) { return keys, nil }}
+	auth.HostKeyCallback = known.HostKeyCallback()
 	// Without the algorithms a host may show a key of another type than the known one.
-	auth.HostKeyCallback, auth.HostKeyAlgorithms = known.HostKeyCallback(), known.HostKeyAlgorithms(net.JoinHostPort(sshHost(e), port))
+	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(net.JoinHostPort(sshHost(e), port))
 	return auth, nil
 }

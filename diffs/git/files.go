@@ -20,7 +20,8 @@ import (
 // ProjectDir is the path in the repository of the project that holds the registry.
 func (r *Repository) ProjectDir() string {
 	up, err := filepath.Rel(r.At.Dir, r.At.Project)
-	if dir := path.Join(r.Dir, filepath.ToSlash(up)); err == nil && filepath.IsLocal(dir) {
+	dir := path.Join(r.Dir, filepath.ToSlash(up))
+	if err == nil && filepath.IsLocal(dir) {
 		return dir
 	}
 	return "."
@@ -86,7 +87,8 @@ func (r *Repository) entry(commit *object.Commit, name string) (object.TreeEntry
 			return entry, err
 		}
 		var ok bool
-		if entry, ok = tree[part]; !ok {
+		entry, ok = tree[part]
+		if !ok {
 			return entry, fs.ErrNotExist
 		}
 	}
@@ -105,7 +107,8 @@ func (r *Repository) follow(commit *object.Commit, name string, entry object.Tre
 			break
 		}
 		name = path.Join(path.Dir(name), string(target))
-		if entry, err = r.entry(commit, name); err != nil {
+		entry, err = r.entry(commit, name)
+		if err != nil {
 			break
 		}
 	}

@@ -26,36 +26,59 @@ type Origin struct {
 // OriginOf reads the settings of the checkout that holds a path, and nothing
 // else of it, so that sparse and partial checkouts work too.
 func OriginOf(m host.Machine, path string) (Origin, error) {
-	o := Origin{Root: path}
-	for !textfile.Exists(filepath.Join(o.Root, ".git")) {
-		if o.Root == filepath.Dir(o.Root) {
-			return Origin{}, fmt.Errorf("%s is not in a git repository", m.Tilde(path))
-		}
-		o.Root = filepath.Dir(o.Root)
-	}
-	dir := filepath.Join(o.Root, ".git")
-	dir = cmp.Or(pointedTo(dir, o.Root), dir)
-	dir = cmp.Or(pointedTo(filepath.Join(dir, "commondir"), dir), dir)
-	files := []string{filepath.Join(cmp.Or(m.Getenv("XDG_CONFIG_HOME"), m.Abs("~/.config")), "git", "config"), m.Abs("~/.gitconfig")}
-	if global := m.Getenv("GIT_CONFIG_GLOBAL"); global != "" {
-		files = []string{global}
+	root, ok := checkoutOf(path)
+	if !ok {
+		return Origin{}, fmt.Errorf("%s is not in a git repository", m.Tilde(path))
 	}
 	settings := config.New()
-	for _, file := range files {
+	for _, file := range userSettingsFiles(m) {
 		// The user's files only add insteadOf rules, and may use syntax that go-git does not know.
 		_ = readSettings(file, settings)
 	}
-	if err := readSettings(filepath.Join(dir, "config"), settings); err != nil {
-		return Origin{}, fmt.Errorf("cannot read the settings of the repository in %s; check them with `git config --list`", m.Tilde(o.Root))
+	dotGit := filepath.Join(root, ".git")
+	gitDir := cmp.Or(pointedTo(dotGit, root), dotGit)
+	if err := readSettings(filepath.Join(commonDirOf(gitDir), "config"), settings); err != nil {
+		return Origin{}, fmt.Errorf("cannot read the settings of the repository in %s; check them with `git config --list`", m.Tilde(root))
 	}
-	if urls := settings.Section("remote").Subsection("origin").OptionAll("url"); len(urls) > 0 {
-		o.Written, o.Address = urls[0], rewritten(urls[0], settings)
-		if e, err := transport.NewEndpoint(o.Address); err == nil && e.Protocol == "file" && !strings.HasPrefix(o.Address, "file://") {
-			m.Cwd = o.Root
-			o.Address = m.Abs(o.Address)
+	urls := settings.Section("remote").Subsection("origin").OptionAll("url")
+	if len(urls) == 0 {
+		return Origin{Root: root}, nil
+	}
+	address := rewritten(urls[0], settings)
+	if isPath(address) {
+		m.Cwd = root
+		address = m.Abs(address)
+	}
+	return Origin{Root: root, Written: urls[0], Address: address}, nil
+}
+
+// checkoutOf returns the nearest folder, from path upwards, that has a .git.
+func checkoutOf(path string) (string, bool) {
+	for !textfile.Exists(filepath.Join(path, ".git")) {
+		if path == filepath.Dir(path) {
+			return "", false
 		}
+		path = filepath.Dir(path)
 	}
-	return o, nil
+	return path, true
+}
+
+func userSettingsFiles(m host.Machine) []string {
+	if global := m.Getenv("GIT_CONFIG_GLOBAL"); global != "" {
+		return []string{global}
+	}
+	configHome := cmp.Or(m.Getenv("XDG_CONFIG_HOME"), m.Abs("~/.config"))
+	return []string{filepath.Join(configHome, "git", "config"), m.Abs("~/.gitconfig")}
+}
+
+func isPath(address string) bool {
+	endpoint, err := transport.NewEndpoint(address)
+	return err == nil && endpoint.Protocol == "file" && !strings.HasPrefix(address, "file://")
+}
+
+// commonDirOf returns the main .git folder, given that of any work tree.
+func commonDirOf(gitDir string) string {
+	return cmp.Or(pointedTo(filepath.Join(gitDir, "commondir"), gitDir), gitDir)
 }
 
 // pointedTo returns the folder that a .git or commondir file names, or "".

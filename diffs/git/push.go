@@ -48,9 +48,9 @@ func (c *Clone) Verify(ctx context.Context, branch string) error {
 
 // current asks the remote where a reference points.
 func (c *Clone) current(ctx context.Context, name plumbing.ReferenceName) (hash plumbing.Hash, err error) {
-	err = c.fetch(ctx, 1, func(advertised *packp.AdvRefs) []plumbing.Hash {
+	err = c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
 		hash = advertised.References[name.String()]
-		return nil
+		return plumbing.ZeroHash
 	})
 	return hash, err
 }
@@ -62,7 +62,7 @@ func (c *Clone) send(ctx context.Context, command *packp.Command) error {
 	if err != nil {
 		return err
 	}
-	return c.Remote.enter(ctx, func(endpoint *transport.Endpoint, auth transport.AuthMethod) error {
+	return c.Remote.connect(ctx, func(endpoint *transport.Endpoint, auth transport.AuthMethod) error {
 		protocol, err := client.NewClient(endpoint)
 		if err != nil {
 			return err
@@ -80,7 +80,8 @@ func (c *Clone) send(ctx context.Context, command *packp.Command) error {
 			return ErrMoved
 		}
 		request := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
-		if request.Commands = []*packp.Command{command}; pack != nil {
+		request.Commands = []*packp.Command{command}
+		if pack != nil {
 			request.Packfile = io.NopCloser(bytes.NewReader(pack))
 		}
 		_, err = session.ReceivePack(ctx, request)
@@ -101,14 +102,16 @@ func (c *Clone) pack(hash plumbing.Hash) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, packed := []plumbing.Hash{hash}, map[plumbing.Hash]bool{}
+	objects := []plumbing.Hash{hash}
+	packed := map[plumbing.Hash]bool{}
 	var add func(now, before plumbing.Hash, isTree bool) error
 	add = func(now, before plumbing.Hash, isTree bool) error {
 		if now == before {
 			return nil
 		}
 		if !packed[now] {
-			objects, packed[now] = append(objects, now), true
+			packed[now] = true
+			objects = append(objects, now)
 		}
 		if !isTree {
 			return nil

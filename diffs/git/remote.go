@@ -10,41 +10,25 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/plumbing/transport/http"
 
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
-	"github.com/doorman/doorman/internal/weburl"
 )
 
 // ErrNoAccess means that a remote accepted none of the user's credentials.
 var ErrNoAccess = errors.New("access was refused")
 
-// Remote is a repository elsewhere, and the ways to get into it.
+// Remote is a repository elsewhere, and the logins to try there.
 type Remote struct {
 	// endpoint holds no password, and over http no user either.
 	endpoint *transport.Endpoint
-	ways     []way
+	logins   []login
 	// secrets are all that was sent, which a server may echo.
 	secrets []string
 }
 
-// way is an address and the credentials to try there.
-type way struct {
-	endpoint *transport.Endpoint
-	auth     func(context.Context) (transport.AuthMethod, error)
-}
-
-// NewRemote takes an https, ssh or scp-like address, or a path. The token
-// in the environment is used only if the address is on the GitHub host that it belongs to.
-func NewRemote(m host.Machine, address string) (*Remote, error) {
-	// Variables that name no usable host leave the token out; other credentials may still do.
-	hub, _ := HubOf(m)
-	return hub.Remote(m, address)
-}
-
-// Remote is NewRemote with this hub's token.
-func (h Hub) Remote(m host.Machine, address string) (*Remote, error) {
+// NewRemote takes an https, ssh or scp-like address, or a path. Of the tokens, it uses only those of the address's host.
+func NewRemote(m host.Machine, address string, tokens ...Token) (*Remote, error) {
 	endpoint, err := transport.NewEndpoint(address)
 	if err != nil {
 		// The parser's error quotes the address, password and all.
@@ -56,43 +40,20 @@ func (h Hub) Remote(m host.Machine, address string) (*Remote, error) {
 	switch endpoint.Protocol {
 	case "http", "https":
 		endpoint.User = ""
-		if h.Token != "" && weburl.SameOrigin(r.Web(), h.Web) {
-			r.withPassword(endpoint, "x-access-token", h.Token)
-		}
-		if user != "" || password != "" {
-			r.withPassword(endpoint, user, password)
-		}
-		r.ways = append(r.ways, way{endpoint, anonymous}, way{endpoint, func(ctx context.Context) (transport.AuthMethod, error) {
-			return r.stored(ctx, m, user)
-		}})
+		r.addHTTPLogins(m, tokens, user, password)
 	case "ssh":
-		if h.Token != "" && strings.EqualFold(r.Web().Hostname(), h.Web.Hostname()) {
-			overHTTPS, err := transport.NewEndpoint(h.Web.JoinPath(endpoint.Path).String())
-			if err != nil {
-				return nil, err
-			}
-			r.withPassword(overHTTPS, "x-access-token", h.Token)
+		if err := r.addSSHLogins(m, tokens); err != nil {
+			return nil, err
 		}
-		r.ways = append(r.ways, way{endpoint, func(context.Context) (transport.AuthMethod, error) { return sshKeys(m, endpoint) }})
 	case "file":
 		if !strings.HasPrefix(address, "file://") {
 			endpoint.Path = m.Abs(address)
 		}
-		r.ways = []way{{endpoint, anonymous}}
+		r.addLogin(anonymous)
 	default:
 		return nil, fmt.Errorf("repositories cannot be reached over %q; use https, ssh or a path", endpoint.Protocol)
 	}
 	return r, nil
-}
-
-func anonymous(context.Context) (transport.AuthMethod, error) { return nil, nil }
-
-func (r *Remote) withPassword(endpoint *transport.Endpoint, user, password string) {
-	// An address may hold its token as the user.
-	r.secrets = append(r.secrets, password, user)
-	r.ways = append(r.ways, way{endpoint, func(context.Context) (transport.AuthMethod, error) {
-		return &http.BasicAuth{Username: user, Password: password}, nil
-	}})
 }
 
 // String is the address without credentials.
@@ -132,15 +93,16 @@ func (r *Remote) Name() string {
 	return strings.Join(parts[len(parts)-2:], "/")
 }
 
-// enter tries each way in until one is accepted. open must change nothing on the remote.
-func (r *Remote) enter(ctx context.Context, open func(*transport.Endpoint, transport.AuthMethod) error) error {
+// connect calls open with each login until one is accepted. A call that is refused must have changed nothing.
+func (r *Remote) connect(ctx context.Context, open func(*transport.Endpoint, transport.AuthMethod) error) error {
 	var first error
-	for _, w := range r.ways {
-		auth, err := w.auth(ctx)
+	for _, l := range r.logins {
+		auth, err := l.auth(ctx)
 		if err == nil {
 			// A redirect rewrites the endpoint, and credentials must not follow it later.
-			endpoint := *w.endpoint
-			if err = open(&endpoint, auth); !refused(err) {
+			endpoint := *l.endpoint
+			err = open(&endpoint, auth)
+			if !refused(err) {
 				return err
 			}
 		}
@@ -166,13 +128,16 @@ func refused(err error) bool {
 		errors.Is(err, transport.ErrRepositoryNotFound) || err != nil && strings.Contains(err.Error(), "unable to authenticate")
 }
 
+// hide returns an error's text without the secrets.
 func (r *Remote) hide(err error) string {
 	text := err.Error()
 	for _, secret := range r.secrets {
-		if secret != "" {
-			// As a whole word, so that a short user name leaves the rest readable.
-			text = regexp.MustCompile(`(^|[^\pL\d])`+regexp.QuoteMeta(strings.ToValidUTF8(secret, ""))+`($|[^\pL\d])`).ReplaceAllString(text, "${1}***${2}")
+		if secret == "" {
+			continue
 		}
+		// As a whole word, so that a short user name leaves the rest readable.
+		word := regexp.MustCompile(`(^|[^\pL\d])` + regexp.QuoteMeta(strings.ToValidUTF8(secret, "")) + `($|[^\pL\d])`)
+		text = word.ReplaceAllString(text, "${1}***${2}")
 	}
 	return text
 }

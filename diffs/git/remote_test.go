@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/doorman/doorman/diffs/forge"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/internal/host"
@@ -24,7 +25,7 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
-func forge(t *testing.T) (*githubtest.Server, host.Machine) {
+func startGitHub(t *testing.T) (*githubtest.Server, host.Machine) {
 	testenv.Program(t, "git")
 	server, err := githubtest.Start(t.TempDir())
 	testenv.Must(t, err)
@@ -36,37 +37,15 @@ func forge(t *testing.T) (*githubtest.Server, host.Machine) {
 }
 
 func clone(t *testing.T, m host.Machine, address string) (*git.Clone, error) {
-	remote, err := git.NewRemote(m, address)
+	remote, err := forge.Remote(m, address)
 	if err != nil {
 		return nil, err
 	}
 	return remote.Clone(t.Context(), "", registry.OfProject(m, m.Abs("app")), "registry")
 }
 
-func TestHubOf(t *testing.T) {
-	for variable, want := range map[string]string{
-		"X=":                                    "https://github.com https://api.github.com",
-		"GITHUB_API_URL=https://api.github.com": "https://github.com https://api.github.com",
-		"GITHUB_API_URL=https://git.example/api/v3":     "https://git.example https://git.example/api/v3",
-		"GITHUB_API_URL=https://api.git.example/api/v3": "https://api.git.example https://api.git.example/api/v3",
-		"GITHUB_SERVER_URL=https://acme.ghe.com":        "https://acme.ghe.com https://api.acme.ghe.com",
-		"GH_HOST=git.example:8443":                      "https://git.example:8443 https://git.example:8443/api/v3",
-		"GITHUB_API_URL=http://git.example/api/v3":      "refused",
-		"GITHUB_API_URL=https://u:p@git.example/api/v3": "refused",
-	} {
-		name, value, _ := strings.Cut(variable, "=")
-		got := "refused"
-		if hub, err := git.HubOf(host.Machine{Env: map[string]string{name: value}}); err == nil {
-			got = hub.Web.String() + " " + hub.API.String()
-		}
-		if got != want {
-			t.Errorf("%s: %s, want %s", variable, got, want)
-		}
-	}
-}
-
 func TestHTTPCredentials(t *testing.T) {
-	server, m := forge(t)
+	server, m := startGitHub(t)
 	m.Env["GITHUB_TOKEN"] = githubtest.Token
 	if _, err := clone(t, m, server.Origin); !errors.Is(err, git.ErrNoAccess) {
 		t.Errorf("with a token that belongs to github.com: %v, want no access", err)
@@ -80,7 +59,7 @@ func TestHTTPCredentials(t *testing.T) {
 }
 
 func TestErrorsHoldNoCredentials(t *testing.T) {
-	_, m := forge(t)
+	_, m := startGitHub(t)
 	for _, status := range []int{http.StatusUnauthorized, http.StatusInternalServerError} {
 		echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			user, password, _ := r.BasicAuth()
@@ -138,7 +117,7 @@ func serveSSH(t *testing.T, dir string, hostKey ssh.Signer, user ssh.PublicKey) 
 }
 
 func TestSSH(t *testing.T) {
-	server, m := forge(t)
+	server, m := startGitHub(t)
 	_, private, err := ed25519.GenerateKey(nil)
 	testenv.Must(t, err)
 	key, err := ssh.NewSignerFromKey(private)
@@ -169,7 +148,7 @@ func TestSSH(t *testing.T) {
 }
 
 func TestOriginOfALinkedWorkTree(t *testing.T) {
-	_, m := forge(t)
+	_, m := startGitHub(t)
 	run(t, m.Home, "init", "app")
 	run(t, m.Abs("app"), "commit", "--allow-empty", "-m", "Start")
 	run(t, m.Abs("app"), "remote", "add", "origin", "work:acme/app")

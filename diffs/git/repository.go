@@ -1,5 +1,3 @@
-// Package git delivers a plan as commits. It works in the object store alone,
-// so a work tree, its index and HEAD are never touched.
 package git
 
 import (
@@ -53,22 +51,6 @@ func Open(at registry.Location) (*Repository, error) {
 	}
 	rel, _ := host.Within(tree.Filesystem.Root(), dir)
 	return &Repository{Repository: repo, At: at, Root: tree.Filesystem.Root(), Dir: filepath.ToSlash(rel)}, nil
-}
-
-// Tip returns the commit that a reference names, or nil if there is none.
-func (r *Repository) Tip(name plumbing.ReferenceName) (*object.Commit, error) {
-	ref, err := r.Reference(name, true)
-	if errors.Is(err, plumbing.ErrReferenceNotFound) {
-		return nil, nil
-	}
-	var commit *object.Commit
-	if err == nil {
-		commit, err = r.CommitObject(ref.Hash())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name.Short(), err)
-	}
-	return commit, nil
 }
 
 // Registry reads the registry as a commit has it. A nil commit has none.

@@ -53,7 +53,8 @@ func (r *Repository) Ignores(file string) bool {
 	for depth := range parts {
 		text, _ := textfile.Read(filepath.Join(r.Root, filepath.Join(parts[:depth]...), ".gitignore"))
 		for line := range strings.Lines(string(text)) {
-			if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+			line = strings.TrimRight(line, "\r\n")
+			if strings.TrimSpace(line) != "" && line[0] != '#' {
 				patterns = append(patterns, gitignore.ParsePattern(line, parts[:depth]))
 			}
 		}

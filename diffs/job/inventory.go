@@ -1,10 +1,11 @@
-// Package job carries out what poll and lift decide.
 package job
 
 import (
 	"context"
+	"path"
 	"path/filepath"
 
+	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/riskmap/fleet"
 	"github.com/doorman/doorman/discovery/standing"
@@ -25,4 +26,16 @@ func Inventory(ctx context.Context, session standing.Session, at registry.Locati
 	machines := fleet.Read(filepath.Join(at.Project, fleet.Dir), session.Now())
 	servers := append(standing.SeenFrom(m, at, inv.Servers), machines.Servers()...)
 	return servers, append(inv.Problems(), machines.Problems...), nil
+}
+
+// inventoryIn is Inventory for a project's registry, as the tip of a clone has the project.
+func inventoryIn(session standing.Session, clone *git.Clone) ([]discovery.Server, []discovery.Problem, error) {
+	inv, err := clone.Inventory(session.Machine, clone.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := clone.Files(clone.Commit, path.Join(clone.ProjectDir(), fleet.Dir), fleet.IsInventory)
+	machines := fleet.FromFiles(filepath.Join(clone.At.Project, fleet.Dir), files, session.Now())
+	servers := append(standing.SeenFrom(session.Machine, clone.At, inv.Servers), machines.Servers()...)
+	return servers, append(inv.Problems(), machines.Problems...), err
 }

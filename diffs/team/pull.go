@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/diffs/forge"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/review"
 	"github.com/doorman/doorman/internal/config"
@@ -51,7 +52,7 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 	if address == "" {
 		address = last.Address
 	}
-	remote, err := git.NewRemote(m, address)
+	remote, err := forge.Remote(m, address)
 	if err != nil {
 		return Result{}, err
 	}

@@ -24,7 +24,7 @@ func (c *allow) runInstalled(ctx context.Context) error {
 	_, badExpiry := c.expiry()
 	saved, damaged := registry.LoadOrEmpty(at)
 	_, otherDamaged := c.session().Others(at)
-	if err := cmp.Or(badExpiry, c.writable(at), damaged, otherDamaged); err != nil {
+	if err := cmp.Or(badExpiry, registry.Writable(c.machine, at), damaged, otherDamaged); err != nil {
 		return err
 	}
 	// A project's registry is shared, so it takes none of the user's personal servers.

@@ -91,7 +91,7 @@ func (d *decide) nearby(ctx context.Context, r *registry.Registry) (standing.Nea
 
 // update runs change on a registry and saves the result, unless this is a dry run.
 func (d *decide) update(at registry.Location, others []*registry.Registry, command string, change func(*registry.Draft, registry.Stamp) error) error {
-	if err := d.writable(at); err != nil {
+	if err := registry.Writable(d.machine, at); err != nil {
 		return err
 	}
 	by := registry.Stamp{Now: d.now(), Command: "doorman " + command}

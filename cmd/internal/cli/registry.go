@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,14 +28,6 @@ func (a *app) existingRegistry(dir string) (registry.Location, error) {
 		return at, fmt.Errorf("%w in %s; `doorman init` creates one", registry.ErrMissing, a.machine.Tilde(at.Dir))
 	}
 	return at, nil
-}
-
-// writable refuses the team's copy, which the next pull would overwrite.
-func (a *app) writable(at registry.Location) error {
-	if at == registry.Team(a.machine) {
-		return errors.New("the team's registry changes only through its repository and `doorman pull`")
-	}
-	return nil
 }
 
 // registrySettings returns the settings for working on a registry. A project's

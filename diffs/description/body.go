@@ -1,0 +1,117 @@
+package description
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+)
+
+// maxBody is in bytes. It leaves room for a person's edit, which adds CRs, under GitHub's 65,536 characters.
+const maxBody = 62000
+
+// A body is doorman's from the line that holds startMark to the end of its memo.
+// A row ends with its change's ID, after rowMark if it is proposed and after outMark if it is left out.
+const (
+	startMark = "<!-- doorman -->"
+	memoMark  = "<!-- doorman:memo "
+	rowMark   = "<!-- doorman:row "
+	outMark   = "<!-- doorman:out "
+	endMark   = " -->"
+)
+
+var (
+	checkboxPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-*+] \[([ xX]?)\] +(\S+)`) })
+	idPattern       = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(" + rowMark + "|" + outMark + ")([0-9a-f]+)" + endMark)
+	})
+)
+
+// Body is a pull request's description as people have left it. The zero value is that of a new one.
+type Body struct {
+	Memo Memo
+	// Proposed are the IDs of the approvals that it lists as proposed.
+	Proposed []string
+	// Unticked are the IDs beside any empty box, and Restored those beside a ticked one among the rows left out.
+	Unticked, Restored []string
+	// UntickedKeys are the keys beside empty boxes that people wrote themselves.
+	UntickedKeys []string
+
+	// above and below are people's own text, and page is doorman's, which lies between.
+	above, page, below string
+}
+
+// Parse reads a description, however people have edited it.
+func Parse(text string) Body {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	var b Body
+	b.split(text)
+	for line := range strings.Lines(text) {
+		b.readCheckbox(line)
+	}
+	return b
+}
+
+// split finds the memo, and tells doorman's page from the text around it.
+func (b *Body) split(text string) {
+	if at := strings.LastIndex(text, memoMark); at >= 0 {
+		if memo, below, ok := strings.Cut(text[at+len(memoMark):], endMark); ok {
+			// A memo that a person has damaged is written again.
+			_ = json.Unmarshal([]byte(memo), &b.Memo)
+			b.below = below
+			text = strings.TrimSuffix(text, below)
+		}
+	}
+	mark := strings.Index(text, startMark)
+	switch {
+	case mark >= 0:
+		start := strings.LastIndexByte(text[:mark], '\n') + 1
+		b.above, b.page = text[:start], text[start:]
+	case b.Memo.Plan != "" || idPattern().MatchString(text):
+		// A person has deleted the heading.
+		b.page = text
+	default:
+		b.above = text
+	}
+}
+
+func (b *Body) readCheckbox(line string) {
+	box := checkboxPattern().FindStringSubmatch(line)
+	if box == nil {
+		return
+	}
+	ticked := strings.TrimSpace(box[1]) != ""
+	marked := idPattern().FindStringSubmatch(line)
+	if marked == nil {
+		if !ticked {
+			b.UntickedKeys = append(b.UntickedKeys, strings.Trim(box[2], "*`,"))
+		}
+		return
+	}
+	mark, id := marked[1], marked[2]
+	if mark == rowMark {
+		b.Proposed = append(b.Proposed, id)
+	}
+	if !ticked {
+		b.Unticked = append(b.Unticked, id)
+	} else if mark == outMark {
+		b.Restored = append(b.Restored, id)
+	}
+}
+
+// With returns the description with p in the place of doorman's part, and whether that part has changed.
+func (b Body) With(p Page) (text string, changed bool) {
+	above := clipOwnText(strings.TrimRight(b.above, "\n"))
+	if above != "" {
+		above += "\n\n"
+	}
+	below := clipOwnText(b.below)
+	page := p.render(maxBody - len(above) - len(below))
+	return above + page + below, page != b.page
+}
+
+// clipOwnText lets people's text above the page, and that below it, take a tenth of a body each.
+func clipOwnText(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxBody/10)], "")
+}

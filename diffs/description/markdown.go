@@ -1,0 +1,83 @@
+package description
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/doorman/doorman/internal/text/escape"
+)
+
+// A forge acts on nothing in a code span, but a squash merge may copy the body
+// into a commit message, which has none. These are what it would act on there,
+// and what could pass for doorman's own marks.
+var (
+	triggers = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(#|gh-|/issues/|/pull/)(\d)|(!)(\[)|(<)([a-z!/])`)
+	})
+	mentions = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\B@)(\w)`) })
+)
+
+const joiner = "\u200b"
+
+// defuseCommand is defuse without the mentions: in a command, an @ starts a package's scope.
+func defuseCommand(s string) string {
+	if !strings.ContainsAny(s, "#-/!<") {
+		return s
+	}
+	return triggers().ReplaceAllString(s, "$1$3$5"+joiner+"$2$4$6")
+}
+
+// defuse breaks up mentions, issue references, images and tags with a zero-width space.
+func defuse(s string) string {
+	return mentions().ReplaceAllString(defuseCommand(s), "${1}"+joiner+"$2")
+}
+
+// cell shows text from outside in a table.
+func cell(s string) string { return defuse(escape.Code(escape.Clip(s, 300))) }
+
+// quoted shows text from outside anywhere else.
+func quoted(s string) string { return strings.ReplaceAll(cell(s), `\|`, "|") }
+
+// fence is a run of backticks that is longer than any in s.
+func fence(s string, shortest int) string {
+	for strings.Contains(s, strings.Repeat("`", shortest)) {
+		shortest++
+	}
+	return strings.Repeat("`", shortest)
+}
+
+// commandCell shows a shell line in a table. Changing a quote or cutting it short would change what it runs.
+func commandCell(line string) string {
+	if line == "" || len(line) > 500 {
+		return ""
+	}
+	line = strings.NewReplacer(`\|`, `\`+joiner+`\|`, "|", `\|`).Replace(defuseCommand(escape.Line(line)))
+	if strings.Contains(line, "`") {
+		return fence(line, 1) + " " + line + " " + fence(line, 1)
+	}
+	return "`" + line + "`"
+}
+
+// link is a link to a web address from outside, or "" if it is none.
+func link(label, address string) string {
+	u, err := url.Parse(address)
+	if err != nil || len(address) > 400 {
+		return ""
+	}
+	isWeb := u.Scheme == "https" || u.Scheme == "http"
+	if !isWeb || u.Host == "" || u.User != nil {
+		return ""
+	}
+	var encoded strings.Builder
+	for _, b := range []byte(u.String()) {
+		if b <= ' ' || b > '~' || strings.IndexByte("()<>[]`|\\\"@#!", b) >= 0 {
+			fmt.Fprintf(&encoded, "%%%02X", b)
+		} else {
+			encoded.WriteByte(b)
+		}
+	}
+	return "[" + label + "](" + encoded.String() + ")"
+}

@@ -1,0 +1,109 @@
+package description
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/diffs"
+)
+
+// A section is a list below the rows, which can be cut short.
+type section struct {
+	head  string
+	lines int
+	line  func(i int) string
+}
+
+// fit writes as many lines as room allows, and says how many it left out.
+func (s section) fit(room int) string {
+	if s.lines == 0 {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString(s.head)
+	for i := range s.lines {
+		line := s.line(i) + "\n"
+		if text.Len()+len(line)+len(doNotFit(s.lines-i-1)) > room {
+			text.WriteString(doNotFit(s.lines - i))
+			break
+		}
+		text.WriteString(line)
+	}
+	return text.String()
+}
+
+func doNotFit(lines int) string {
+	if lines == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n%d more do not fit here; `doorman poll` lists them.\n", lines)
+}
+
+// LeftOut is an approval that a reviewer has turned down.
+type LeftOut struct {
+	diffs.Change `json:",embed"`
+	// Pull is the pull request in which it was unticked, or which was closed if Rejected.
+	Pull     int  `json:"pull_request"`
+	Rejected bool `json:"rejected"`
+}
+
+// Why says what the reviewer did.
+func (l LeftOut) Why() string {
+	if l.Rejected {
+		return fmt.Sprintf("#%d was closed unmerged", l.Pull)
+	}
+	return fmt.Sprintf("unticked in #%d", l.Pull)
+}
+
+func leftOutSection(leftOut []LeftOut) section {
+	head := fmt.Sprintf("\n### Left out (%d)\n\nEach stays out until its evidence changes. "+
+		"Tick one to get it back at the next run, or run `doorman poll --pr --retry-rejected` for all.\n\n", len(leftOut))
+	return section{head: head, lines: len(leftOut), line: func(i int) string {
+		l := leftOut[i]
+		return fmt.Sprintf("- [ ] %s %s · %s %s", quoted(l.Name()), transition(l.Change), l.Why(), outMark+l.ID()+endMark)
+	}}
+}
+
+// notesSection is a table, with the most used servers first. column heads the reasons.
+func notesSection(title, column string, notes diffs.Notes) section {
+	notes = slices.SortedStableFunc(slices.Values(notes), func(a, b diffs.Note) int {
+		return cmp.Or(b.Users.Machines-a.Users.Machines, len(b.Users.Configs)-len(a.Users.Configs))
+	})
+	withCommands := slices.ContainsFunc(notes, func(n diffs.Note) bool { return n.Command != "" })
+	head := fmt.Sprintf("\n### %s (%d)\n\n| Server | %s | Used by |", title, len(notes), column)
+	if withCommands {
+		head += " To decide |\n|---|---|---|---|\n"
+	} else {
+		head += "\n|---|---|---|\n"
+	}
+	return section{head: head, lines: len(notes), line: func(i int) string {
+		n := notes[i]
+		line := "| " + serverCell(n) + " | " + reasonCell(n) + " | " + n.Users.Places(cell) + " |"
+		if withCommands {
+			line += " " + commandCell(n.Command) + " |"
+		}
+		return line
+	}}
+}
+
+func serverCell(n diffs.Note) string {
+	id := cell(n.Identity.String())
+	if n.Name == "" {
+		return id
+	}
+	return strings.TrimSuffix("**"+cell(n.Name)+"**<br>"+id, "<br>")
+}
+
+func reasonCell(n diffs.Note) string {
+	lines := []string{cell(n.Reason)}
+	notable := diffs.Notable(n.Findings)
+	for _, f := range notable[:min(len(notable), maxFindings)] {
+		lines = append(lines, finding(f, cell))
+	}
+	if len(notable) > maxFindings {
+		lines = append(lines, fmt.Sprintf("and %d more", len(notable)-maxFindings))
+	}
+	return strings.Join(lines, "<br>")
+}

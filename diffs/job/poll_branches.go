@@ -1,0 +1,154 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/delivery"
+	"github.com/doorman/doorman/diffs/forge"
+	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/pullrequest"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/registry"
+)
+
+// DeliveryFailed reports whether a poll's error is a repository that could not be
+// reached or written, as opposed to a request that was refused.
+func DeliveryFailed(err error) bool {
+	_, transfer := errors.AsType[git.TransferError](err)
+	_, commit := errors.AsType[delivery.CommitError](err)
+	return transfer || commit || errors.Is(err, git.ErrMoved)
+}
+
+// RegistryOnRemote finds the registry for a poll that works on the origin. dir is the value of
+// --registry. A repository's own registry counts even if this checkout does not have it.
+func RegistryOnRemote(m host.Machine, dir string) (registry.Location, error) {
+	at := registry.Locate(m, dir)
+	named := dir != "" || m.Getenv(registry.DirVariable) != ""
+	if _, err := git.OriginOf(m, m.Project()); err == nil && !named && m.Project() != m.Home {
+		at = registry.OfProject(m, m.Project())
+	}
+	_, err := writableOrigin(m, at)
+	return at, err
+}
+
+func writableOrigin(m host.Machine, at registry.Location) (git.Origin, error) {
+	if err := registry.Writable(m, at); err != nil {
+		return git.Origin{}, err
+	}
+	origin, err := git.OriginOf(m, at.Dir)
+	if err != nil {
+		return git.Origin{}, fmt.Errorf("%w; run this in a clone of the repository that holds the registry", err)
+	}
+	return origin, nil
+}
+
+// onLocalBranches plans against the current branch, and puts each half on a branch of its own.
+func (p *polling) onLocalBranches(ctx context.Context) error {
+	saved, others, err := p.load()
+	if err != nil {
+		return err
+	}
+	repo, err := git.Open(p.Registry)
+	if err != nil {
+		return fmt.Errorf("%w; use --write, and commit the files yourself", err)
+	}
+	local, err := delivery.NewLocal(repo, saved, others, func() registry.Stamp { return p.stamp("--commit") })
+	if err != nil {
+		return err
+	}
+	servers := sync.OnceValues(func() ([]discovery.Server, error) { return p.servers(ctx) })
+	if err := p.deliver(ctx, local, servers); err != nil {
+		return err
+	}
+	if local.Uncommitted() && !p.result.Empty() {
+		p.Note("the registry is not committed yet, so each branch brings all of it; commit it and poll again to get plain diffs")
+	}
+	return nil
+}
+
+// onRemoteBranches plans against the origin's base branch, and pushes each half there. The checkout gives only the address.
+func (p *polling) onRemoteBranches(ctx context.Context) error {
+	origin, err := writableOrigin(p.Session.Machine, p.Registry)
+	if err != nil {
+		return err
+	}
+	p.noteReviews()
+	if p.Mode == PullRequests {
+		return p.keepPullRequests(ctx, origin)
+	}
+	if origin.Address == "" {
+		return errors.New("the repository has no origin remote to push to; `git remote add origin URL` adds one")
+	}
+	remote, err := forge.Remote(p.Session.Machine, origin.Address)
+	if err != nil {
+		return err
+	}
+	branches, err := p.clone(ctx, origin, remote, p.stamp("--commit --push"))
+	if err != nil {
+		return err
+	}
+	return p.deliver(ctx, branches, p.serversIn(ctx, branches.Clone))
+}
+
+func (p *polling) keepPullRequests(ctx context.Context, origin git.Origin) error {
+	connected, err := forge.Connect(ctx, p.Session.Machine, origin)
+	if err != nil {
+		return err
+	}
+	branches, err := p.clone(ctx, origin, connected.Remote(), p.stamp("--pr"))
+	if err != nil {
+		return err
+	}
+	pulls := &pullrequest.Destination{Forge: connected, Branches: branches, RetryRejected: p.RetryRejected}
+	err = p.deliver(ctx, pulls, p.serversIn(ctx, branches.Clone))
+	p.result.PullRequests = pulls.Results
+	p.result.LeftOut = pulls.LeftOut
+	return err
+}
+
+func (p *polling) clone(ctx context.Context, origin git.Origin, remote *git.Remote, by registry.Stamp) (delivery.Remote, error) {
+	dir, _ := host.Within(origin.Root, p.Registry.Dir)
+	clone, err := remote.Clone(ctx, p.Base, p.Registry, filepath.ToSlash(dir))
+	return delivery.Remote{Clone: clone, By: by}, err
+}
+
+// serversIn returns a reader of a project's configs as the clone has them by then. The user's are in no repository.
+func (p *polling) serversIn(ctx context.Context, clone *git.Clone) func() ([]discovery.Server, error) {
+	return func() ([]discovery.Server, error) {
+		if p.Registry.Project == "" {
+			return p.servers(ctx)
+		}
+		servers, problems, err := inventoryIn(p.Session, clone)
+		p.noteUnreadable(problems)
+		return servers, err
+	}
+}
+
+func (p *polling) deliver(ctx context.Context, to delivery.Destination, servers func() ([]discovery.Server, error)) error {
+	ask := func(base *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error) {
+		return p.ask(ctx, base, servers, pending)
+	}
+	report, err := delivery.Job{To: to, Servers: servers, Ask: ask}.Run(ctx)
+	if err != nil {
+		return err
+	}
+	p.result.Plan = report.Plan
+	p.result.Stranded = report.Stranded
+	for _, proposal := range report.Proposals {
+		if proposal.Outcome != delivery.Absent {
+			p.result.Branches = append(p.result.Branches, proposal)
+		}
+	}
+	for _, failure := range report.Failures {
+		p.result.Undelivered = registry.Union(p.result.Undelivered, strings.Split(failure.Error(), "\n")...)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package job
+
+import (
+	"context"
+	"slices"
+
+	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/registry"
+)
+
+// inFiles plans against the saved files, and in Write mode applies the plan to them.
+func (p *polling) inFiles(ctx context.Context) error {
+	saved, others, err := p.load()
+	if err != nil {
+		return err
+	}
+	if p.Mode == Write {
+		if err := registry.Writable(p.Session.Machine, p.Registry); err != nil {
+			return err
+		}
+	}
+	var pending []poller.Grade
+	if repo, _ := git.Open(p.Registry); repo != nil {
+		pending, err = repo.WaitingHardFails(saved)
+		if err != nil {
+			return err
+		}
+	}
+	servers, err := p.servers(ctx)
+	if err != nil {
+		return err
+	}
+	in, err := p.ask(ctx, saved.Draft(others), servers, pending)
+	if err != nil {
+		return err
+	}
+	p.result.Plan = diffs.Propose(in)
+	if p.Mode == Preview {
+		return nil
+	}
+	if p.result.Empty() {
+		return registry.Tidy(p.Registry)
+	}
+	by := p.stamp("--write")
+	err = registry.Update(p.Registry, others, by, func(r *registry.Draft) error {
+		// Somebody may have written while the sources were being asked.
+		if !r.Same(saved) {
+			in.Registry = r
+			p.result.Plan = diffs.Propose(in)
+		}
+		return slices.Concat(p.result.Revocations, p.result.Approvals).Apply(r, by)
+	})
+	p.result.Written = err == nil
+	return err
+}

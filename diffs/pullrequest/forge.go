@@ -1,0 +1,60 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/doorman/doorman/diffs/git"
+)
+
+// Forge is one repository on a service such as GitHub. Its errors say what failed and what to change, and hold no token.
+type Forge interface {
+	// Remote is where the repository is fetched from and pushed to.
+	Remote() *git.Remote
+	// List returns every pull request that a branch has had, oldest first, and none from a fork.
+	List(ctx context.Context, branch string) ([]PullRequest, error)
+	// Open fails with ErrExists if the branch has an open pull request.
+	Open(ctx context.Context, branch, base, title, body string) (PullRequest, error)
+	// OpenURL is the page on which a person can open it instead.
+	OpenURL(branch, base string) string
+	Edit(ctx context.Context, number int, title, body string) error
+	// Close replaces the body in the same request.
+	Close(ctx context.Context, number int, body string) error
+	Comment(ctx context.Context, number int, text string) error
+	// Status returns a commit's newest status of a name, or the zero value if it has none.
+	Status(ctx context.Context, commit, name string) (Status, error)
+	SetStatus(ctx context.Context, commit, name string, status Status) error
+}
+
+// ErrExists means that another run has just opened the pull request.
+var ErrExists = errors.New("one is already open")
+
+// PullRequest is one as its forge reports it.
+type PullRequest struct {
+	Number           int
+	URL, Title, Body string
+	State            State
+	// Base is the branch that it would be merged into.
+	Base string
+	// Head is the hash of its last commit, and HeadRef the reference that keeps that once the branch is gone.
+	Head    string
+	HeadRef plumbing.ReferenceName
+}
+
+// State is where a pull request stands.
+type State int
+
+// The states. StateClosed is closed without a merge.
+const (
+	StateOpen State = iota
+	StateMerged
+	StateClosed
+)
+
+// Status is a check's result on a commit.
+type Status struct {
+	Failing     bool
+	Description string
+}
