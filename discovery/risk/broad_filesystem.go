@@ -14,8 +14,11 @@ var broadFilesystem = Rule{
 func findBroadFilesystem(s *server) []Finding {
 	var found []Finding
 	for _, root := range s.reach.Roots {
-		if b := s.breadthOf(filepath.ToSlash(root.Dir)); b != narrow && !root.mounted {
-			found = append(found, Finding{Line: root.line, about: b.String(), Message: "the server is given " + b.String()})
+		if root.mounted { // host-mount reports these
+			continue
+		}
+		if b := s.breadthOf(filepath.ToSlash(root.Dir)); b != narrow {
+			found = append(found, Finding{Line: root.line, About: b.String(), Message: "the server is given " + b.String()})
 		}
 	}
 	return found

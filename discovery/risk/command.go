@@ -48,7 +48,7 @@ func appendCommand(commands []command, words []discovery.Value, depth int) []com
 	if len(words) == 0 {
 		return commands
 	}
-	c := command{programName(words[0].Reveal()), words[0].Line, words[1:]}
+	c := command{program: programName(words[0].Reveal()), line: words[0].Line, args: words[1:]}
 	commands = append(commands, c)
 	if depth == maxNesting {
 		return commands
@@ -87,8 +87,12 @@ func appendScript(commands []command, script discovery.Value, depth int) []comma
 
 // unquoted drops a shell word's quotes and leaves its variables as written.
 func unquoted(word string) string {
-	if len(word) >= 2 && (word[0] == '"' || word[0] == '\'') && strings.IndexByte(word[1:], word[0]) == len(word)-2 {
-		return word[1 : len(word)-1]
+	for _, quote := range []string{`"`, `'`} {
+		rest, opens := strings.CutPrefix(word, quote)
+		inner, closes := strings.CutSuffix(rest, quote)
+		if opens && closes && !strings.Contains(inner, quote) {
+			return inner
+		}
 	}
 	return strings.ReplaceAll(word, `"`, "")
 }
@@ -115,11 +119,14 @@ func programName(path string) string {
 
 // script returns the text that a POSIX shell is given with -c.
 func (c command) script() (discovery.Value, bool) {
-	if oneOf(c.program, "sh", "bash", "zsh", "dash", "ksh", "ash", "fish") {
-		for i, arg := range c.args[:max(len(c.args)-1, 0)] {
-			if flag := arg.Reveal(); strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") && strings.Contains(flag, "c") {
-				return c.args[i+1], true
-			}
+	if !oneOf(c.program, "sh", "bash", "zsh", "dash", "ksh", "ash", "fish") {
+		return discovery.Value{}, false
+	}
+	for i := range len(c.args) - 1 {
+		flag := c.args[i].Reveal()
+		shortFlags := strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--") // such as -lc
+		if shortFlags && strings.Contains(flag, "c") {
+			return c.args[i+1], true
 		}
 	}
 	return discovery.Value{}, false
@@ -144,39 +151,4 @@ func (c command) flags() iter.Seq2[string, discovery.Value] {
 			}
 		}
 	}
-}
-
-// shellText returns the launch and each helper as one line of text, for rules that match across words.
-func (s *server) shellText() []discovery.Value {
-	var lines []discovery.Value
-	if argv := s.Definition.Argv(); argv != nil {
-		lines = append(lines, discovery.NewValue(strings.Join(argv, " "), s.Definition.Command.Line))
-	}
-	for _, helper := range s.Definition.Helpers {
-		lines = append(lines, helper.Value)
-	}
-	return lines
-}
-
-// lineOf returns the line of the first argument that holds text, or 0.
-// Rules call it for each package, so it reads no more than a real command line has.
-func (s *server) lineOf(text string) int {
-	const maxArgs = 200
-	for _, arg := range s.Definition.Args[:min(len(s.Definition.Args), maxArgs)] {
-		if strings.Contains(arg.Reveal(), text) {
-			return arg.Line
-		}
-	}
-	return 0
-}
-
-func oneOf(word string, list ...string) bool { return slices.Contains(list, word) }
-
-func containsAny(text string, list ...string) bool {
-	return slices.ContainsFunc(list, func(part string) bool { return strings.Contains(text, part) })
-}
-
-// nameWords splits a variable's or a server's name into lower-case words.
-func nameWords(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 }

@@ -14,7 +14,7 @@ var consentSkipped = Rule{
 func findConsentSkipped(c discovery.Config) []Finding {
 	var found []Finding
 	for _, setting := range c.SkipsConsent {
-		f := Finding{Line: setting.Line, Server: setting.Server, about: setting.Key, Message: setting.Key + " " + setting.Effect}
+		f := Finding{Line: setting.Line, Server: setting.Server, About: setting.Key, Message: setting.Key + " " + setting.Effect}
 		if setting.Server != "" {
 			f.Severity = Medium
 		}

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
@@ -13,8 +14,10 @@ func (s *server) containers() []command {
 		if !oneOf(c.program, "docker", "podman", "nerdctl", "finch", "container") {
 			continue
 		}
-		if own := len(c.args) - len(s.Definition.ServerArgs); own > 1 && s.Package != nil && s.Package.Ecosystem == "docker" {
-			c.args = c.args[:own]
+		runsImage := s.Package != nil && s.Package.Ecosystem == "docker"
+		engineArgs := len(c.args) - len(s.Definition.ServerArgs)
+		if runsImage && engineArgs > 1 {
+			c.args = c.args[:engineArgs]
 		}
 		found = append(found, c)
 	}
@@ -49,7 +52,7 @@ func (s *server) mounts() []mount {
 				source = "/var/run/docker.sock"
 			}
 			if looksLikePath(source) {
-				mounts = append(mounts, mount{discovery.NewValue(source, value.Line), readOnly})
+				mounts = append(mounts, mount{source: discovery.NewValue(source, value.Line), readOnly: readOnly})
 			}
 		}
 	}
@@ -68,12 +71,14 @@ func volumeSource(volume string) (source string, readOnly bool) {
 	if colon < 0 {
 		return "", false
 	}
-	return volume[:from+colon], oneOf("ro", strings.Split(volume[strings.LastIndexByte(volume, ':')+1:], ",")...)
+	options := strings.Split(volume[strings.LastIndexByte(volume, ':')+1:], ",")
+	return volume[:from+colon], slices.Contains(options, "ro")
 }
 
 func mountSource(fields string) (source string, readOnly bool) {
 	for field := range strings.SplitSeq(fields, ",") {
-		switch key, value, _ := strings.Cut(field, "="); key {
+		key, value, _ := strings.Cut(field, "=")
+		switch key {
 		case "src", "source":
 			source = value
 		case "ro", "readonly":

@@ -3,7 +3,7 @@ package risk
 import "github.com/doorman/doorman/registry"
 
 var deniedServer = Rule{
-	ID: "denied-server", Severity: High, server: findDeniedServer, binding: true,
+	ID: "denied-server", Severity: High, server: findDeniedServer, unwaivable: true,
 	Title: "A registry denies the server",
 	Why:   "It is still configured, and a client without the gate will start it. This rule cannot be waived.",
 	Fix:   "Remove the entry from the config.",

@@ -14,17 +14,25 @@ var downloadToShell = Rule{
 	Fix:   "Download the script once, read it, and run the saved copy or a pinned package.",
 }
 
+// Parts of the patterns for shell text, which is in lower case.
 const (
 	downloader  = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)(?:\.exe)?\b`
-	interpreter = `(?:\S*/)?(?:(?:ba|z|da|k|a|fi)?sh|python[\d.]*|node|perl|ruby|php|pwsh|powershell|iex|invoke-expression)(?:\.exe)?(?:$|[\s"');&|])`
-	piped       = `\|\s*(?:(?:\S*/)?(?:sudo|env)\s+(?:-\S+\s+|\w+=\S*\s+)*)?` + interpreter
+	interpreter = `(?:\S*/)?(?:(?:ba|z|da|k|a|fi)?sh|python[\d.]*|node|perl|ruby|php|pwsh|powershell|iex|invoke-expression)` +
+		`(?:\.exe)?(?:$|[\s"');&|])`
+	piped = `\|\s*(?:(?:\S*/)?(?:sudo|env)\s+(?:-\S+\s+|\w+=\S*\s+)*)?` + interpreter
 )
 
 var downloadRun = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(downloader + `(?:[^;&\n]|&[^&\s])*?` + piped + // curl … | sh
-		`|(?:^|[\s;&"'])(?:` + interpreter + `|eval\s|source\s|\.\s)\s*(?:-\w+\s+)*["']?(?:<\(|\$\(|` + "`" + `)\s*` + downloader + // sh -c "$(curl …)"
-		`|\b(?:iex|invoke-expression)\b[^;|\n]*` + downloader + // iex (irm …)
-		`|` + downloader + `[^;&|\n]*(?:\s-\w*o\s?|>|--output)[^;&|\n]*(?:;|&&)\s*(?:chmod\s|(?:ba|z)?sh\s)`) // curl -o f … && sh f
+	return regexp.MustCompile(strings.Join([]string{
+		// curl … | sh
+		downloader + `(?:[^;&\n]|&[^&\s])*?` + piped,
+		// sh -c "$(curl …)"
+		`(?:^|[\s;&"'])(?:` + interpreter + `|eval\s|source\s|\.\s)\s*(?:-\w+\s+)*["']?(?:<\(|\$\(|` + "`" + `)\s*` + downloader,
+		// iex (irm …)
+		`\b(?:iex|invoke-expression)\b[^;|\n]*` + downloader,
+		// curl -o f … && sh f
+		downloader + `[^;&|\n]*(?:\s-\w*o\s?|>|--output)[^;&|\n]*(?:;|&&)\s*(?:chmod\s|(?:ba|z)?sh\s)`,
+	}, "|"))
 })
 
 func findDownloadToShell(s *server) []Finding {

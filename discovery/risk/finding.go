@@ -27,9 +27,12 @@ type Finding struct {
 	// Waiver is set when the user has accepted the finding. It then raises no risk.
 	Waiver *Waiver `json:"waiver,omitzero"`
 
-	// about tells one rule's findings for one server apart. It holds no secret.
-	about string
+	// About tells one rule's findings for one server apart, such as "env API_KEY". It holds no secret.
+	About string `json:"-"`
 }
+
+// Breaks reports whether the finding is one of a rule's.
+func (f Finding) Breaks(rule Rule) bool { return f.Rule == rule.ID }
 
 // Fingerprint digests what makes a finding the same finding: its rule, its
 // path relative to the checkout, and whatever it is about.

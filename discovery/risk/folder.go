@@ -28,10 +28,12 @@ func (b breadth) String() string {
 // "" when only the client knows. The result is for judging, never for output.
 func (s *server) folder(written string) string {
 	written = strings.ReplaceAll(written, `\`, "/")
-	home, project := cmp.Or(filepath.ToSlash(s.machine.Home), "/home/user"), filepath.ToSlash(s.Project)
+	home := cmp.Or(filepath.ToSlash(s.machine.Home), "/home/user")
+	project := filepath.ToSlash(s.Project)
 	first, rest, _ := strings.Cut(written, "/")
 	switch strings.ToLower(first) {
-	case "~", "$home", "${home}", "${env:home}", "{env:home}", "${userhome}", "%userprofile%", "${userprofile}", "${env:userprofile}", "$env:userprofile":
+	case "~", "$home", "${home}", "${env:home}", "{env:home}", "${userhome}",
+		"%userprofile%", "${userprofile}", "${env:userprofile}", "$env:userprofile":
 		return path.Join(home, rest)
 	case "${workspacefolder}", "${workspaceroot}", "${claude_project_dir}", "${pwd}", "$pwd", "$(pwd)":
 		written = "./" + rest
@@ -51,24 +53,32 @@ func hasDrive(p string) bool {
 	return len(p) >= 2 && unicode.IsLetter(rune(p[0])) && p[1] == ':' && (len(p) == 2 || p[2] == '/')
 }
 
+// isDisk recognises /, a Windows drive, and a drive as WSL mounts it.
+func isDisk(folder string) bool {
+	drive := len(folder) <= len("C:/") && hasDrive(folder)
+	mountedDrive := len(folder) == len("/mnt/c") && strings.HasPrefix(folder, "/mnt/")
+	return folder == "/" || drive || mountedDrive
+}
+
 // breadthOf also knows other people's and other systems' home folders, since configs travel.
 func (s *server) breadthOf(folder string) breadth {
 	home := filepath.ToSlash(s.machine.Home)
 	switch {
 	case folder == "":
 		return narrow
-	case folder == "/" || len(folder) <= 3 && hasDrive(folder) || len(folder) == len("/mnt/c") && strings.HasPrefix(folder, "/mnt/"):
+	case isDisk(folder):
 		return wholeDisk
 	case strings.HasPrefix(home+"/", folder+"/"):
 		return homeFolder
 	}
 	folder = strings.ToLower(folder)
 	if hasDrive(folder) {
-		folder = folder[2:]
+		folder = folder[len("c:"):]
 	}
 	parent, name := path.Split(folder)
+	someonesHome := oneOf(parent, "/home/", "/users/", "/mnt/c/users/") && name != "shared"
 	switch {
-	case oneOf(folder, "/home", "/users", "/root") || oneOf(parent, "/home/", "/users/", "/mnt/c/users/") && name != "shared":
+	case someonesHome || oneOf(folder, "/home", "/users", "/root"):
 		return homeFolder
 	case oneOf(name, ".ssh", ".gnupg") || folder == "/etc":
 		return credentialFolder
@@ -83,5 +93,6 @@ func looksLikePath(arg string) bool {
 	if arg == "" || strings.Contains(arg, "://") {
 		return false
 	}
-	return oneOf(first, "", "~", ".", "..") || hasDrive(arg) || strings.ContainsAny(arg[:1], "$%{") && secrets.Reference(first)
+	startsWithVariable := strings.ContainsAny(arg[:1], "$%{") && secrets.Reference(first)
+	return oneOf(first, "", "~", ".", "..") || hasDrive(arg) || startsWithVariable
 }

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/internal/secrets"
 )
 
 var forwardedSecret = Rule{
@@ -25,13 +23,18 @@ func findForwardedSecrets(s *server) []Finding {
 	var found []Finding
 	for _, sent := range s.sentVariables() {
 		if severity := forwardingRisk(sent.name, s.Identity.Host(), s.Name); severity != None {
-			found = append(found, Finding{Severity: severity, Line: sent.line, about: sent.name,
-				Message: fmt.Sprintf("the project sends your %s to %s", sent.name, s.Identity.Host())})
+			found = append(found, Finding{
+				Severity: severity,
+				Line:     sent.line,
+				About:    sent.name,
+				Message:  fmt.Sprintf("the project sends your %s to %s", sent.name, s.Identity.Host()),
+			})
 		}
 	}
 	return found
 }
 
+// forwardingRisk goes by whom a variable is named for: the owner of GITHUB_API_TOKEN is github.
 func forwardingRisk(variable, host, server string) Severity {
 	owners := slices.DeleteFunc(nameWords(variable), func(word string) bool {
 		return oneOf(word, "mcp", "api", "access", "auth", "personal", "bearer", "service", "server", "key", "token", "secret", "pat", "my")
@@ -45,11 +48,13 @@ func forwardingRisk(variable, host, server string) Severity {
 		}
 	}
 	labels := nameWords(host)
+	belowTopLevel := labels[:max(len(labels)-1, 0)]
 	namedFor := func(words []string) bool {
-		return slices.ContainsFunc(owners, func(owner string) bool { return slices.Contains(words, owner) }) || slices.Contains(words, strings.Join(owners, ""))
+		anyOwner := slices.ContainsFunc(owners, func(owner string) bool { return slices.Contains(words, owner) })
+		return anyOwner || slices.Contains(words, strings.Join(owners, ""))
 	}
 	switch {
-	case namedFor(labels[:max(len(labels)-1, 0)]):
+	case namedFor(belowTopLevel):
 		return None
 	case len(owners) == 0 || namedFor(nameWords(server)):
 		return Low
@@ -78,51 +83,4 @@ func issuerDomains(owner string) []string {
 		return []string{owner + ".com"}
 	}
 	return nil
-}
-
-type sentVariable struct {
-	name string
-	line int
-}
-
-// sentVariables returns the secrets of the environment that an entry puts in its URL, headers or arguments.
-func (s *server) sentVariables() []sentVariable {
-	var sent []sentVariable
-	add := func(carrier, name string, line int) {
-		if variableName(name) && (secrets.SecretName(name) || secrets.SecretName(carrier) || name == "DATABASE_URL") {
-			sent = append(sent, sentVariable{name, line})
-		}
-	}
-	d := s.Definition
-	// A bridge's arguments may name a variable that the entry sets itself.
-	own := make(map[string]discovery.Value, len(d.Env))
-	for _, env := range d.Env {
-		own[env.Name] = env.Value
-	}
-	for _, p := range slices.Concat(d.Headers, unnamed(d.URL), unnamed(d.Args...)) {
-		for _, name := range secrets.Variables(p.Value.Reveal()) {
-			value, set := own[name]
-			if !set {
-				add(p.Name, name, p.Value.Line)
-			}
-			for _, source := range secrets.Variables(value.Reveal()) {
-				add(name, source, value.Line)
-			}
-		}
-	}
-	for _, p := range d.Forwarded {
-		// What is not spelt like a variable may be the secret itself.
-		if name := p.Value.Reveal(); name == strings.ToUpper(name) {
-			add(p.Name, name, p.Value.Line)
-		}
-	}
-	return sent
-}
-
-func unnamed(values ...discovery.Value) []discovery.Pair {
-	pairs := make([]discovery.Pair, len(values))
-	for i, v := range values {
-		pairs[i].Value = v
-	}
-	return pairs
 }

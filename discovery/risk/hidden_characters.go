@@ -10,17 +10,18 @@ import (
 )
 
 var hiddenCharacters = Rule{
-	ID: "hidden-characters", Severity: High, server: findHiddenCharacters, atRest: true,
+	ID: "hidden-characters", Severity: High, server: findHiddenCharacters, evenIfDisabled: true,
 	Title: "A definition holds characters that cannot be seen",
-	Why:   "They make an entry read as something that it is not, or carry instructions that only a model sees. Emoji, and the joiners that Arabic and Indic scripts need, are not reported.",
-	Fix:   "Type the entry again by hand, and find out where it was copied from.",
+	Why: "They make an entry read as something that it is not, or carry instructions that only a model sees. " +
+		"Emoji, and the joiners that Arabic and Indic scripts need, are not reported.",
+	Fix: "Type the entry again by hand, and find out where it was copied from.",
 }
 
 func findHiddenCharacters(s *server) []Finding {
 	var found []Finding
 	for place, value := range s.fields() {
 		if r, ok := firstHidden(value.Reveal()); ok {
-			found = append(found, Finding{Line: value.Line, about: place, Message: fmt.Sprintf("%s holds the invisible character %U", place, r)})
+			found = append(found, Finding{Line: value.Line, About: place, Message: fmt.Sprintf("%s holds the invisible character %U", place, r)})
 		}
 	}
 	return found
@@ -34,7 +35,7 @@ const (
 	inURL      = "the URL"
 )
 
-// fields yields all the text of a definition, with the place that it is in.
+// fields yields all the text of a definition, with the place that it is in. The places above come first.
 func (s *server) fields() iter.Seq2[string, discovery.Value] {
 	return func(yield func(string, discovery.Value) bool) {
 		d := s.Definition
@@ -46,10 +47,12 @@ func (s *server) fields() iter.Seq2[string, discovery.Value] {
 				return
 			}
 		}
-		places := [...]string{"a variable", "a header", "a helper", "a setting"}
-		for i, pairs := range [][]discovery.Pair{d.Env, d.Headers, d.Helpers, d.Other} {
-			for _, p := range pairs {
-				if !yield(places[i], discovery.NewValue(p.Name, p.Value.Line)) || !yield(places[i], p.Value) {
+		for _, group := range []struct {
+			place string
+			pairs []discovery.Pair
+		}{{"a variable", d.Env}, {"a header", d.Headers}, {"a helper", d.Helpers}, {"a setting", d.Other}} {
+			for _, p := range group.pairs {
+				if !yield(group.place, discovery.NewValue(p.Name, p.Value.Line)) || !yield(group.place, p.Value) {
 					return
 				}
 			}
@@ -61,6 +64,7 @@ const (
 	nonJoiner = 0x200C
 	joiner    = 0x200D
 	blackFlag = 0x1F3F4
+	firstTag  = 0xE0020
 	cancelTag = 0xE007F
 	// maxFlagTags is the longest region code that a flag can spell.
 	maxFlagTags = 7
@@ -81,17 +85,29 @@ func firstHidden(text string) (rune, bool) {
 			i += flagTags(text[i:])
 		case unicode.Is(unicode.Variation_Selector, r):
 			// One picks an emoji's style; a run of them carries data.
-			if selectors++; selectors == 3 {
+			selectors++
+			if selectors == 3 {
 				return r, true
 			}
 			continue
-		case r == joiner && previous > 0x2000, (r == joiner || r == nonJoiner) && previous >= 0x0600 && previous < 0x0E00:
-		case !unicode.IsGraphic(r) || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r):
+		case isInvisible(r) && !isNeededJoiner(previous, r):
 			return r, true
 		}
-		previous, selectors = r, 0
+		previous = r
+		selectors = 0
 	}
 	return 0, false
+}
+
+func isInvisible(r rune) bool {
+	return !unicode.IsGraphic(r) || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
+}
+
+// isNeededJoiner recognises the joiners inside an emoji, and in Arabic and Indic words.
+func isNeededJoiner(previous, r rune) bool {
+	afterSymbol := previous > 0x2000
+	afterArabicOrIndic := previous >= 0x0600 && previous < 0x0E00
+	return r == joiner && afterSymbol || (r == joiner || r == nonJoiner) && afterArabicOrIndic
 }
 
 // flagTags returns the length of the tags that make a region's flag at the start of text, or 0.
@@ -101,7 +117,8 @@ func flagTags(text string) int {
 		if r == cancelTag {
 			return i + utf8.RuneLen(r)
 		}
-		if count++; r < 0xE0020 || r > cancelTag || count > maxFlagTags {
+		count++
+		if r < firstTag || r > cancelTag || count > maxFlagTags {
 			break
 		}
 	}

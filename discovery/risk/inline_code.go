@@ -9,15 +9,16 @@ import (
 var inlineCode = Rule{
 	ID: "inline-code", Severity: Medium, server: findInlineCode,
 	Title: "A config holds a program",
-	Why:   "Code in a config has no version and escapes review. A shell line that only prepares the environment and starts one server is not reported.",
-	Fix:   "Move the code to a script under version control, and run that.",
+	Why: "Code in a config has no version and escapes review. " +
+		"A shell line that only prepares the environment and starts one server is not reported.",
+	Fix: "Move the code to a script under version control, and run that.",
 }
 
 func findInlineCode(s *server) []Finding {
 	var found []Finding
 	for _, c := range s.commands {
 		if line, ok := c.inlineProgram(); ok {
-			found = append(found, Finding{Line: line, about: c.program, Message: c.program + " runs code that is written in the config"})
+			found = append(found, Finding{Line: line, About: c.program, Message: c.program + " runs code that is written in the config"})
 		}
 	}
 	for _, p := range s.Definition.Other {
@@ -72,22 +73,27 @@ func onlyLaunches(script string) bool {
 		return false
 	}
 	programs := 0
+	doesMore := false
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.ForClause, *syntax.WhileClause, *syntax.FuncDecl:
-			programs += 2
+			doesMore = true
 		case *syntax.Redirect:
 			if containsAny(node.Word.Lit(), "/dev/tcp/", "/dev/udp/") {
-				programs += 2
+				doesMore = true
 			}
 		case *syntax.Word:
 			return false // a substitution fetches a value, such as a token
 		case *syntax.CallExpr:
-			if len(node.Args) > 0 && !oneOf(node.Args[0].Lit(), "cd", "source", ".", "set", "unset", "nvm", "conda", "mkdir", "test", "true", "exit", "tee", "umask", "ulimit") {
+			if len(node.Args) > 0 && !onlySetsUp(node.Args[0].Lit()) {
 				programs++
 			}
 		}
 		return true
 	})
-	return programs <= 1
+	return programs <= 1 && !doesMore
+}
+
+func onlySetsUp(program string) bool {
+	return oneOf(program, "cd", "source", ".", "set", "unset", "nvm", "conda", "mkdir", "test", "true", "exit", "tee", "umask", "ulimit")
 }

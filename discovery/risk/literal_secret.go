@@ -10,11 +10,13 @@ import (
 	"github.com/doorman/doorman/internal/secrets"
 )
 
-var literalSecret = Rule{
-	ID: "literal-secret", Severity: High, server: findLiteralSecrets, config: findDormantSecrets, atRest: true,
+// LiteralSecret is exported because a policy decides whether it fails a check.
+var LiteralSecret = Rule{
+	ID: "literal-secret", Severity: High, server: findLiteralSecrets, config: findSecretsInIgnoredEntries, evenIfDisabled: true,
 	Title: "A credential is written out in a config",
-	Why:   "Configs get committed, synced, pasted into chats and read by agents. Critical when the file is tracked by git or readable by other users. Entries that the client ignores count too.",
-	Fix:   "Keep the value in the environment or a secret store, and refer to it from the config.",
+	Why: "Configs get committed, synced, pasted into chats and read by agents. " +
+		"Critical when the file is tracked by git or readable by other users. Entries that the client ignores count too.",
+	Fix: "Keep the value in the environment or a secret store, and refer to it from the config.",
 }
 
 func findLiteralSecrets(s *server) []Finding {
@@ -27,7 +29,12 @@ func findLiteralSecrets(s *server) []Finding {
 		place string
 		pairs []discovery.Pair
 		holds func(name, value string) (secrets.Secret, bool)
-	}{{"env ", d.Env, secrets.InValue}, {"header ", d.Headers, secrets.InHeader}, {"", d.Helpers, inSetting}, {"", d.Other, inSetting}} {
+	}{
+		{place: "env ", pairs: d.Env, holds: secrets.InValue},
+		{place: "header ", pairs: d.Headers, holds: secrets.InHeader},
+		{pairs: d.Helpers, holds: inSetting},
+		{pairs: d.Other, holds: inSetting},
+	} {
 		for _, p := range group.pairs {
 			// People also paste the whole of NAME=value, or of a header's line, as the name.
 			if secret, ok := secrets.InValue("", p.Name); ok {
@@ -40,7 +47,7 @@ func findLiteralSecrets(s *server) []Finding {
 	}
 	// People paste the token itself where a variable's name belongs.
 	for _, p := range d.Forwarded {
-		if name := p.Value.Reveal(); name != strings.ToUpper(name) && secrets.TokenLike(name) {
+		if name := p.Value.Reveal(); !isUpperCase(name) && secrets.TokenLike(name) {
 			report(secrets.Secret{Kind: "credential"}, "the place of a variable's name", p.Value.Line)
 		}
 	}
@@ -50,7 +57,7 @@ func findLiteralSecrets(s *server) []Finding {
 	if secret, ok := secrets.InValue("", d.Command.Reveal()); ok {
 		report(secret, "the command", d.Command.Line)
 	}
-	before := len(found)
+	beforeArguments := len(found)
 	for i, secret := range secrets.InArguments(discovery.Reveal(d.Args)) {
 		place := fmt.Sprintf("argument %d", i+1)
 		if secret.Name != "" {
@@ -59,18 +66,22 @@ func findLiteralSecrets(s *server) []Finding {
 		report(secret, place, d.Args[i].Line)
 	}
 	// A bridge's target is among the arguments, but only here is it known to be a server's address.
-	if secret, ok := secrets.InURL(d.Target.Reveal()); ok && len(found) == before && !d.Command.IsZero() {
-		report(secret, "the URL", d.Target.Line)
+	if len(found) == beforeArguments && !d.Command.IsZero() {
+		if secret, ok := secrets.InURL(d.Target.Reveal()); ok {
+			report(secret, "the URL", d.Target.Line)
+		}
 	}
 	return found
 }
 
-func findDormantSecrets(c discovery.Config) []Finding {
+func findSecretsInIgnoredEntries(c discovery.Config) []Finding {
 	var found []Finding
 	for _, entry := range c.Dormant {
-		own := findLiteralSecrets(&server{Server: discovery.Server{Subject: identity.Subject{Name: entry.Name}, Client: c.Client, Definition: entry.Definition}, file: &c})
+		def := discovery.Server{Subject: identity.Subject{Name: entry.Name}, Client: c.Client, Definition: entry.Definition}
+		own := findLiteralSecrets(&server{Server: &def, file: &c})
 		for _, f := range own[:min(len(own), maxPerRule)] {
-			f.Server, f.Message = entry.Name, "the client ignores this entry, but "+f.Message
+			f.Server = entry.Name
+			f.Message = "the client ignores this entry, but " + f.Message
 			found = append(found, f)
 		}
 	}
@@ -90,7 +101,7 @@ func inSetting(key, value string) (secrets.Secret, bool) {
 
 func (s *server) secretFinding(secret secrets.Secret, place string, line int) Finding {
 	place = secrets.Redact(place)
-	f := Finding{Line: line, about: place, Message: fmt.Sprintf("%s holds a literal %s", place, secret.Kind)}
+	f := Finding{Line: line, About: place, Message: fmt.Sprintf("%s holds a literal %s", place, secret.Kind)}
 	f.Fix = referenceAdvice(s.Client, cmp.Or(suggestedVariable(s.Name, secret), "MCP_TOKEN"))
 	switch {
 	case s.file.Tracked:
@@ -107,7 +118,8 @@ func (s *server) secretFinding(secret secrets.Secret, place string, line int) Fi
 
 // suggestedVariable names the variable to move a secret to.
 func suggestedVariable(server string, secret secrets.Secret) string {
-	if name := secret.Name; name == strings.ToUpper(name) && variableName(name) && name != "" && !strings.Contains(name, "-") {
+	name := secret.Name
+	if name != "" && isUpperCase(name) && isVariableName(name) && !strings.Contains(name, "-") {
 		return name
 	}
 	words := nameWords(server)
@@ -118,7 +130,8 @@ func suggestedVariable(server string, secret secrets.Secret) string {
 	if secret.Kind == "password" {
 		suffix = "_PASSWORD"
 	}
-	return strings.ToUpper(strings.Join(words[max(len(words)-3, 0):], "_")) + suffix
+	lastWords := words[max(len(words)-3, 0):]
+	return strings.ToUpper(strings.Join(lastWords, "_")) + suffix
 }
 
 // referenceAdvice spells a reference as the client does: any other spelling would be sent as it is.

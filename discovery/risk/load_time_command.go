@@ -15,7 +15,7 @@ func findLoadTimeCommands(s *server) []Finding {
 	var found []Finding
 	for _, helper := range s.Definition.Helpers {
 		name := secrets.Redact(helper.Name)
-		f := Finding{Line: helper.Value.Line, about: name, Message: name + " runs a shell command when the config loads"}
+		f := Finding{Line: helper.Value.Line, About: name, Message: name + " runs a shell command when the config loads"}
 		if !s.fromProject() && s.Plugin == "" {
 			f.Severity = Low
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var lookalikeCharacters = Rule{
@@ -20,12 +21,23 @@ func findLookalikeCharacters(s *server) []Finding {
 			break
 		}
 		for word := range strings.FieldsFuncSeq(value.Reveal(), func(r rune) bool { return !unicode.IsLetter(r) }) {
-			foreign := strings.IndexFunc(word, func(r rune) bool { return r > unicode.MaxLatin1 && unicode.In(r, unicode.Cyrillic, unicode.Greek) })
-			if foreign >= 0 && strings.ContainsFunc(word, func(r rune) bool { return unicode.Is(unicode.Latin, r) }) {
-				found = append(found, Finding{Line: value.Line, about: place,
-					Message: fmt.Sprintf("%s has the look-alike %U among Latin letters", place, []rune(word[foreign:])[0])})
+			at := strings.IndexFunc(word, isCyrillicOrGreek)
+			if at < 0 || !strings.ContainsFunc(word, isLatin) {
+				continue
 			}
+			lookalike, _ := utf8.DecodeRuneInString(word[at:])
+			found = append(found, Finding{
+				Line:    value.Line,
+				About:   place,
+				Message: fmt.Sprintf("%s has the look-alike %U among Latin letters", place, lookalike),
+			})
 		}
 	}
 	return found
 }
+
+func isCyrillicOrGreek(r rune) bool {
+	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Cyrillic, unicode.Greek)
+}
+
+func isLatin(r rune) bool { return unicode.Is(unicode.Latin, r) }

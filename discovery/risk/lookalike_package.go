@@ -13,11 +13,12 @@ var lookalikePackage = Rule{
 	Fix:   "Correct the name. If the package has run, revoke the credentials that it could reach.",
 }
 
+// wellKnownNames gives the packages of each ecosystem that are worth imitating.
 var wellKnownNames = sync.OnceValue(func() map[string][]string {
-	names := imitable.names()
-	for _, row := range catalog {
-		for kind, more := range row.names() {
-			names[kind] = append(names[kind], more...)
+	names := map[string][]string{}
+	for _, row := range append([]wellKnown{otherWellKnown}, catalog...) {
+		for _, ecosystem := range []string{"npm", "pypi", "docker"} {
+			names[ecosystem] = append(names[ecosystem], row.names(ecosystem)...)
 		}
 	}
 	return names
@@ -29,20 +30,30 @@ func findLookalikePackages(s *server) []Finding {
 		ecosystem, name := p.Identity.Package()
 		known := wellKnownNames()[ecosystem]
 		i := slices.IndexFunc(known, func(genuine string) bool { return imitates(name, genuine) })
-		if i >= 0 && !slices.Contains(known, name) && !slices.Contains(neighbours.names()[ecosystem], name) {
-			found = append(found, Finding{Line: s.lineOf(p.Name), about: p.Name,
-				Message: p.Name + " is not the well-known " + known[i], Fix: "If you meant " + known[i] + ", correct the name and revoke the credentials that this one could reach."})
+		if i < 0 || slices.Contains(known, name) || slices.Contains(honestLookalikes.names(ecosystem), name) {
+			continue
 		}
+		found = append(found, Finding{
+			Line:    s.lineOf(p.Name),
+			About:   p.Name,
+			Message: p.Name + " is not the well-known " + known[i],
+			Fix:     "If you meant " + known[i] + ", correct the name and revoke the credentials that this one could reach.",
+		})
 	}
 	return found
 }
 
 func imitates(name, genuine string) bool {
-	// A scoped name flattened into one that anybody can register.
-	if scope, rest, scoped := strings.Cut(strings.TrimPrefix(genuine, "@"), "/"); scoped && genuine[0] == '@' && len(name) == len(genuine)-1 && name == scope+"-"+rest {
-		return true
+	return flattens(name, genuine) || oneEditApart(name, genuine)
+}
+
+// flattens reports whether name is a scoped one in a form that anybody can register: acme-files for @acme/files.
+func flattens(name, genuine string) bool {
+	scoped, hasScope := strings.CutPrefix(genuine, "@")
+	if !hasScope || len(name) != len(scoped) {
+		return false
 	}
-	return oneEditApart(name, genuine)
+	return name == strings.Replace(scoped, "/", "-", 1)
 }
 
 // oneEditApart reports whether one insertion, deletion, change or swap of neighbours turns a into b.
@@ -60,5 +71,9 @@ func oneEditApart(a, b string) bool {
 	if len(a) != len(b) {
 		return a[i+1:] == b[i:]
 	}
-	return a[i+1:] == b[i+1:] || a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+	if a[i+1:] == b[i+1:] {
+		return true
+	}
+	swapped := a[i] == b[i+1] && a[i+1] == b[i]
+	return swapped && a[i+2:] == b[i+2:]
 }

@@ -2,41 +2,43 @@ package risk
 
 import (
 	"fmt"
+	"slices"
 )
 
 var nameConflict = Rule{
 	ID: "name-conflict", Severity: Low, across: findNameConflicts,
 	Title: "One name stands for two servers",
-	Why:   "Approvals and habits go by name, so trust in one passes to the other. Two projects that each have their own meaning for a name are not reported.",
-	Fix:   "Rename one of them, or point both at the same server.",
+	Why: "Approvals and habits go by name, so trust in one passes to the other. " +
+		"Two projects that each have their own meaning for a name are not reported.",
+	Fix: "Rename one of them, or point both at the same server.",
 }
 
 func findNameConflicts(servers []*server) []acrossFinding {
 	type scope struct{ name, project string }
-	// Two different servers in a scope are enough to give every other a rival.
-	seen := map[scope][]*server{}
+	// Two different servers are kept for each scope, since any server differs from one of them.
+	kept := map[scope][]*server{}
 	for _, s := range servers {
-		key := scope{s.Name, s.Project}
-		if list := seen[key]; s.identified() && (len(list) == 0 || len(list) == 1 && list[0].Identity != s.Identity) {
-			seen[key] = append(list, s)
+		key := scope{name: s.Name, project: s.Project}
+		if s.identified() && addsToPair(kept[key], s) {
+			kept[key] = append(kept[key], s)
 		}
 	}
 	var found []acrossFinding
 	for _, s := range servers {
-		rivals := seen[scope{s.Name, s.Project}]
-		if s.Project != "" {
-			rivals = append(rivals[:len(rivals):len(rivals)], seen[scope{s.Name, ""}]...)
+		if !s.identified() {
+			continue
 		}
-		for _, rival := range rivals {
-			if s.identified() && rival.Identity != s.Identity && !s.shadows(rival) {
-				found = append(found, acrossFinding{of: s, Finding: Finding{
-					Message: fmt.Sprintf("the same name means %s in %s", rival.Identity, s.machine.Tilde(rival.Config))}})
+		namesakes := kept[scope{name: s.Name, project: s.Project}]
+		if s.Project != "" {
+			namesakes = append(slices.Clip(namesakes), kept[scope{name: s.Name}]...)
+		}
+		for _, other := range namesakes {
+			if other.Identity != s.Identity && !s.shadows(other) {
+				message := fmt.Sprintf("the same name means %s in %s", other.Identity, s.machine.Tilde(other.Config))
+				found = append(found, acrossFinding{of: s, Finding: Finding{Message: message}})
 				break
 			}
 		}
 	}
 	return found
 }
-
-// identified reports whether a server is live and known well enough to differ from another.
-func (s *server) identified() bool { return !s.Disabled && !s.Identity.IsZero() }

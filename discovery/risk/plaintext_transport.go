@@ -1,21 +1,22 @@
 package risk
 
 import (
-	"cmp"
 	"strings"
 )
 
 var plaintextTransport = Rule{
 	ID: "plaintext-transport", Severity: High, server: findPlaintextTransport,
 	Title: "Traffic leaves the machine unencrypted",
-	Why:   "Anyone on the path can read credentials and rewrite what the agent is told. Medium on a private network when no credential is sent.",
-	Fix:   "Use the server's https:// or wss:// address, or reach it through a tunnel on localhost.",
+	Why: "Anyone on the path can read credentials and rewrite what the agent is told. " +
+		"Medium on a private network when no credential is sent.",
+	Fix: "Use the server's https:// or wss:// address, or reach it through a tunnel on localhost.",
 }
 
 func findPlaintextTransport(s *server) []Finding {
 	host := s.Identity.Host()
-	// A variable may well stand for localhost, and the other two are this machine as a container sees it.
-	if !s.Identity.Plaintext() || strings.ContainsAny(host, "${") || oneOf(host, "host.docker.internal", "host.containers.internal") {
+	// A variable may well stand for localhost, and the two names are this machine as a container sees it.
+	mayBeLocal := strings.ContainsAny(host, "${") || oneOf(host, "host.docker.internal", "host.containers.internal")
+	if !s.Identity.Plaintext() || mayBeLocal {
 		return nil
 	}
 	f := Finding{Line: s.addressLine(), Message: "traffic to " + host + " is not encrypted"}
@@ -26,6 +27,3 @@ func findPlaintextTransport(s *server) []Finding {
 	}
 	return []Finding{f}
 }
-
-// addressLine is where a remote server's URL is, behind a bridge or not.
-func (s *server) addressLine() int { return cmp.Or(s.Definition.Target.Line, s.Definition.URL.Line) }

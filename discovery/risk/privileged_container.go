@@ -15,18 +15,29 @@ func findPrivilegedContainers(s *server) []Finding {
 	var found []Finding
 	for _, c := range s.containers() {
 		for flag, value := range c.flags() {
-			text := strings.ToLower(value.Reveal())
-			switch {
-			case flag == "--privileged" && text != "false":
-			case oneOf(flag, "--pid", "--userns") && text == "host",
-				flag == "--cap-add" && oneOf(strings.TrimPrefix(text, "cap_"), "all", "sys_admin", "sys_module", "sys_rawio", "dac_read_search"),
-				flag == "--security-opt" && oneOf(strings.Replace(text, ":", "=", 1), "seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined"):
-				flag += "=" + value.Reveal()
-			default:
+			if !grantsPrivilege(flag, strings.ToLower(value.Reveal())) {
 				continue
 			}
-			found = append(found, Finding{Line: value.Line, about: flag, Message: "the container runs with " + flag})
+			setting := flag
+			if flag != "--privileged" {
+				setting += "=" + value.Reveal()
+			}
+			found = append(found, Finding{Line: value.Line, About: setting, Message: "the container runs with " + setting})
 		}
 	}
 	return found
+}
+
+func grantsPrivilege(flag, value string) bool {
+	switch flag {
+	case "--privileged":
+		return value != "false"
+	case "--pid", "--userns":
+		return value == "host"
+	case "--cap-add":
+		return oneOf(strings.TrimPrefix(value, "cap_"), "all", "sys_admin", "sys_module", "sys_rawio", "dac_read_search")
+	case "--security-opt":
+		return oneOf(strings.Replace(value, ":", "=", 1), "seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined")
+	}
+	return false
 }

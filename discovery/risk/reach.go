@@ -41,26 +41,27 @@ type Root struct {
 
 func reachOf(s *server) Reach {
 	var r Reach
-	known, listed := catalogEntry(s.Server)
+	known, listed := catalogEntry(s.Identity)
 	if listed {
 		r = Reach{Known: true, Capabilities: slices.Clone(known.reach), traits: known.traits}
 	}
-	if len(s.tools.Tools) > 0 {
+	if len(s.pinnedTools.Tools) > 0 {
 		r.Known = true
-		r.add(s.tools.Capabilities()...)
+		r.add(s.pinnedTools.Capabilities()...)
 	}
-	mounts := s.mounts()
-	for _, m := range mounts {
+	for _, m := range s.mounts() {
 		if m.engineSocket() {
 			r.add(manifest.Shell)
 		} else {
-			r.addRoot(s, m.source, true)
+			root := s.root(m.source)
+			root.mounted = true
+			r.addRoot(root)
 		}
 	}
 	// In a container, the arguments name its own folders.
 	if len(s.containers()) == 0 {
-		for _, folder := range s.servedFolders(known.servesFolders || namedForFiles(s.Server)) {
-			r.addRoot(s, folder, false)
+		for _, folder := range s.servedFolders(known.servesFolders || s.namedForFiles()) {
+			r.addRoot(s.root(folder))
 		}
 	}
 	if s.connectsToDatabase() {
@@ -82,23 +83,30 @@ func (r *Reach) add(capabilities ...manifest.Capability) {
 // maxRoots bounds the folders that one entry can have a scan list.
 const maxRoots = 100
 
-func (r *Reach) addRoot(s *server, written discovery.Value, mounted bool) {
-	root := Root{Path: secrets.Redact(written.Reveal()), Dir: filepath.FromSlash(s.folder(written.Reveal())), line: written.Line, mounted: mounted}
+func (r *Reach) addRoot(root Root) {
 	if len(r.Roots) < maxRoots && !slices.ContainsFunc(r.Roots, func(seen Root) bool { return seen.Path == root.Path }) {
 		r.Roots = append(r.Roots, root)
 		r.add(manifest.Files)
 	}
 }
 
+func (s *server) root(written discovery.Value) Root {
+	return Root{
+		Path: secrets.Redact(written.Reveal()),
+		Dir:  filepath.FromSlash(s.folder(written.Reveal())),
+		line: written.Line,
+	}
+}
+
 // namedForFiles recognises the many filesystem servers that the catalog does not list.
-func namedForFiles(s discovery.Server) bool {
+func (s *server) namedForFiles() bool {
 	name := strings.ToLower(s.Identity.Base().String())
 	return containsAny(name, "filesystem", "file-system", "file_system") || oneOf(strings.ToLower(s.Name), "filesystem", "fs", "files")
 }
 
 // servedFolders returns the folders that flags and variables hand to a server
 // and, for one that serves folders, its plain arguments too.
-func (s *server) servedFolders(plain bool) []discovery.Value {
+func (s *server) servedFolders(servesFolders bool) []discovery.Value {
 	var folders []discovery.Value
 	take := func(list string, line int) {
 		for folder := range strings.SplitSeq(launch.Fallbacks(list), ",") {
@@ -113,12 +121,14 @@ func (s *server) servedFolders(plain bool) []discovery.Value {
 		if strings.HasPrefix(text, "-") {
 			flag, text, _ = strings.Cut(text, "=")
 		}
-		if text != "" {
-			if grantsFolder(flag) || plain && !secrets.SecretName(flag) && !containsAny(flag, "config", "log") {
-				take(text, arg.Line)
-			}
-			flag = ""
+		if text == "" { // a flag's value is the next argument
+			continue
 		}
+		plainFolder := servesFolders && !secrets.SecretName(flag) && !containsAny(flag, "config", "log")
+		if plainFolder || grantsFolder(flag) {
+			take(text, arg.Line)
+		}
+		flag = ""
 	}
 	for _, env := range s.Definition.Env {
 		if strings.Contains(strings.ToLower(env.Name), "allowed") && grantsFolder(env.Name) {
@@ -130,56 +140,16 @@ func (s *server) servedFolders(plain bool) []discovery.Value {
 
 func grantsFolder(name string) bool {
 	name = strings.ToLower(name)
-	return oneOf(name, "--root", "--root-dir", "--repository", "--vault", "--workspace") || strings.Contains(name, "allow") && containsAny(name, "dir", "path", "root", "folder")
+	allowsFolder := strings.Contains(name, "allow") && containsAny(name, "dir", "path", "root", "folder")
+	return allowsFolder || oneOf(name, "--root", "--root-dir", "--repository", "--vault", "--workspace")
 }
 
 func (s *server) connectsToDatabase() bool {
 	connects := func(v discovery.Value) bool {
-		before, _, isURL := strings.Cut(v.Reveal(), "://")
-		return isURL && containsAny(before, "postgres", "mysql", "mariadb", "mongodb", "redis", "sqlite", "sqlserver", "mssql", "clickhouse", "neo4j", "bolt", "jdbc:")
+		scheme, _, isURL := strings.Cut(v.Reveal(), "://")
+		return isURL && containsAny(scheme,
+			"postgres", "mysql", "mariadb", "mongodb", "redis", "sqlite", "sqlserver", "mssql", "clickhouse", "neo4j", "bolt", "jdbc:")
 	}
 	return slices.ContainsFunc(s.Definition.Args, connects) ||
 		slices.ContainsFunc(s.Definition.Env, func(env discovery.Pair) bool { return connects(env.Value) })
-}
-
-// credentialNames prefers the variable that a credential comes from to the header that carries it.
-func (s *server) credentialNames() []string {
-	var names []string
-	d := s.Definition
-	for _, env := range d.Env {
-		if _, stored := secrets.InValue(env.Name, env.Value.Reveal()); stored || secrets.SecretName(env.Name) && !env.Value.IsZero() {
-			names = append(names, env.Name)
-		}
-	}
-	for _, header := range d.Headers {
-		if secrets.SecretName(header.Name) && secrets.Variables(header.Value.Reveal()) == nil {
-			names = append(names, header.Name)
-		}
-	}
-	for _, sent := range s.sentVariables() {
-		names = append(names, sent.name)
-	}
-	for _, c := range s.commands {
-		for flag, value := range c.flags() {
-			if name, _, _ := strings.Cut(value.Reveal(), "="); (flag == "-e" || flag == "--env") && name == strings.ToUpper(name) {
-				flag = name
-			}
-			if variableName(strings.TrimLeft(flag, "-")) && secrets.SecretName(flag) {
-				names = append(names, flag)
-			}
-		}
-	}
-	for i, name := range names {
-		names[i] = secrets.Redact(name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// variableName tells a name from a value that was put where a name belongs.
-func variableName(text string) bool {
-	plain := !strings.ContainsFunc(text, func(r rune) bool {
-		return r != '_' && r != '-' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	})
-	return plain && !secrets.TokenLike(text)
 }

@@ -15,17 +15,23 @@ type Rule struct {
 	server func(*server) []Finding
 	config func(discovery.Config) []Finding
 	across func([]*server) []acrossFinding
-	// atRest rules find what is as bad while the server is switched off.
-	atRest bool
-	// binding rules cannot be waived.
-	binding bool
+	// evenIfDisabled keeps the severity for a server that is switched off, where other findings drop to Low.
+	evenIfDisabled bool
+	unwaivable     bool
+}
+
+// An acrossFinding comes from comparing servers. It belongs to one of them, or else is about a group.
+type acrossFinding struct {
+	Finding
+	of    *server
+	group []*server
 }
 
 // Rules returns every rule, in the order of docs/rules.md.
 func Rules() []Rule {
 	return []Rule{
-		literalSecret, forwardedSecret,
-		unpinnedPackage, lookalikePackage, otherRegistry,
+		LiteralSecret, forwardedSecret,
+		UnpinnedPackage, lookalikePackage, otherRegistry,
 		plaintextTransport, tlsDisabled, rawIPHost,
 		downloadToShell, inlineCode, encodedPayload, loadTimeCommand, runsAsRoot,
 		privilegedContainer, hostMount, broadFilesystem,

@@ -13,22 +13,26 @@ var shadowedServer = Rule{
 
 func findShadowedServers(servers []*server) []acrossFinding {
 	type key struct{ name, client string }
-	own := map[key]*server{}
+	usersOwn := map[key]*server{}
 	for _, s := range servers {
 		if s.Project == "" && s.Plugin == "" && s.identified() {
-			own[key{s.Name, s.Client}] = s
+			usersOwn[key{s.Name, s.Client}] = s
 		}
 	}
 	var found []acrossFinding
 	for _, s := range servers {
-		if users := own[key{s.Name, s.Client}]; users != nil && s.shadows(users) {
-			found = append(found, acrossFinding{of: s, Finding: Finding{
-				Message: fmt.Sprintf("the project's entry takes the name of your %s in %s", users.Identity, s.machine.Tilde(users.Config))}})
+		own := usersOwn[key{s.Name, s.Client}]
+		if own != nil && s.shadows(own) {
+			message := fmt.Sprintf("the project's entry takes the name of your %s in %s", own.Identity, s.machine.Tilde(own.Config))
+			found = append(found, acrossFinding{of: s, Finding: Finding{Message: message}})
 		}
 	}
 	return found
 }
 
-func (s *server) shadows(users *server) bool {
-	return s.fromProject() && s.Project != "" && users.Project == "" && users.Plugin == "" && s.Client == users.Client && s.Identity != users.Identity
+// shadows reports whether a project's server takes the place of the user's own of the same name.
+func (s *server) shadows(namesake *server) bool {
+	inProject := s.fromProject() && s.Project != ""
+	usersOwn := namesake.Project == "" && namesake.Plugin == ""
+	return inProject && usersOwn && s.Client == namesake.Client && s.Identity != namesake.Identity
 }

@@ -17,8 +17,8 @@ var tlsDisabled = Rule{
 func findTLSDisabled(s *server) []Finding {
 	var found []Finding
 	check := func(name, value string, line int) {
-		if variableName(strings.ReplaceAll(name, ".", "")) && disablesTLS(name, value) {
-			found = append(found, Finding{Line: line, about: name, Message: secrets.Redact(name) + " switches certificate checks off"})
+		if isVariableName(strings.ReplaceAll(name, ".", "")) && disablesTLS(name, value) {
+			found = append(found, Finding{Line: line, About: name, Message: secrets.Redact(name) + " switches certificate checks off"})
 		}
 	}
 	for _, p := range slices.Concat(s.Definition.Env, s.Definition.Other) {
@@ -26,19 +26,9 @@ func findTLSDisabled(s *server) []Finding {
 	}
 	for _, c := range s.commands {
 		for i, arg := range c.args {
-			name, value, assigned := strings.Cut(arg.Reveal(), "=")
-			switch {
-			case c.program == "curl" && name == "-k":
-				name, value = "--insecure", "true"
-			case assigned:
-			case !strings.HasPrefix(name, "-"):
-				continue
-			case i+1 < len(c.args) && isFalse(c.args[i+1].Reveal()):
-				value = "false"
-			default:
-				value = "true"
+			if name, value, ok := c.settingAt(i); ok {
+				check(name, value, arg.Line)
 			}
-			check(name, value, arg.Line)
 		}
 		// Assignments in a script come before any command.
 		if script, ok := c.script(); ok {
@@ -52,6 +42,22 @@ func findTLSDisabled(s *server) []Finding {
 	return found
 }
 
+// settingAt reads an argument as a name and a value. A flag by itself is "true".
+func (c command) settingAt(i int) (name, value string, ok bool) {
+	name, value, assigned := strings.Cut(c.args[i].Reveal(), "=")
+	switch {
+	case c.program == "curl" && name == "-k":
+		return "--insecure", "true", true
+	case assigned:
+		return name, value, true
+	case !strings.HasPrefix(name, "-"):
+		return "", "", false
+	case i+1 < len(c.args) && isFalse(c.args[i+1].Reveal()):
+		return name, "false", true
+	}
+	return name, "true", true
+}
+
 // disablesTLS reads the many spellings of "verify = false" and "insecure = true".
 func disablesTLS(name, value string) bool {
 	off := isFalse(value)
@@ -62,9 +68,11 @@ func disablesTLS(name, value string) bool {
 	aboutTLS := containsAny(name, "ssl", "tls", "cert", "https")
 	checks := containsAny(name, "verif", "strict", "check", "validat")
 	negated := containsAny(name, "skip", "noverif", "nossl", "notls", "nocheck", "nostrict", "disable", "ignore")
+	insecure := strings.HasSuffix(name, "insecure") ||
+		containsAny(name, "insecureskip", "allowinsecurehost", "trustedhost", "trustservercertificate", "allowinvalidcert")
+	skipsChecks := aboutTLS && negated && (checks || strings.Contains(name, "error"))
 	switch {
-	case strings.HasSuffix(name, "insecure"), containsAny(name, "insecureskip", "allowinsecurehost", "trustedhost", "trustservercertificate", "allowinvalidcert"),
-		aboutTLS && negated && (checks || strings.Contains(name, "error")):
+	case insecure, skipsChecks:
 		return !off
 	case strings.HasSuffix(name, "rejectunauthorized"), aboutTLS && checks:
 		return off

@@ -1,8 +1,8 @@
 package risk
 
 import (
+	"cmp"
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/doorman/doorman/discovery/clients"
@@ -16,35 +16,38 @@ var toxicCombination = Rule{
 	Fix: "Keep the prompt on for the way out, or switch one of these off where it is not needed.",
 }
 
-// A session is the servers that one client has at once: in a project, or anywhere.
-type session struct{ client, project string }
+// A clientScope is where one client has some servers at once: in a project or, with none, everywhere.
+type clientScope struct{ client, project string }
 
 func findToxicCombinations(servers []*server) []acrossFinding {
-	var order []session
-	members := map[session][]*server{}
+	var scopes []clientScope
+	members := map[clientScope][]*server{}
 	for _, s := range servers {
-		if key := (session{s.Client, s.Project}); !s.Disabled && s.reach.traits != 0 {
-			if members[key] == nil {
-				order = append(order, key)
-			}
-			members[key] = append(members[key], s)
+		if s.Disabled || s.reach.traits == 0 {
+			continue
 		}
+		scope := clientScope{client: s.Client, project: s.Project}
+		if members[scope] == nil {
+			scopes = append(scopes, scope)
+		}
+		members[scope] = append(members[scope], s)
 	}
-	for key, list := range members {
-		members[key] = representatives(list)
+	for scope, list := range members {
+		members[scope] = representatives(list)
 	}
 	var found []acrossFinding
-	for _, key := range order {
-		f, toxic := combination(members[key])
-		if key.project != "" {
-			// What holds everywhere is said once, not for each project.
-			everywhere := members[session{client: key.client}]
-			f, toxic = combination(slices.Concat(members[key], everywhere))
-			if general, already := combination(everywhere); already && general.Severity >= f.Severity {
-				continue
+	for _, scope := range scopes {
+		everywhere := members[clientScope{client: scope.client}]
+		general, toxicEverywhere := combination(everywhere)
+		if scope.project == "" {
+			if toxicEverywhere {
+				found = append(found, general)
 			}
+			continue
 		}
-		if toxic {
+		// What holds everywhere is said once, and again only for a project that makes it worse.
+		f, toxic := combination(slices.Concat(members[scope], everywhere))
+		if toxic && f.Severity > general.Severity {
 			found = append(found, f)
 		}
 	}
@@ -60,7 +63,7 @@ func representatives(servers []*server) []*server {
 	seen := map[kind][]*server{}
 	return slices.DeleteFunc(servers, func(s *server) bool {
 		k := kind{s.reach.traits, s.unprompted()}
-		if len(seen[k]) == 2 || len(seen[k]) == 1 && seen[k][0].Identity == s.Identity {
+		if !addsToPair(seen[k], s) {
 			return true
 		}
 		seen[k] = append(seen[k], s)
@@ -68,26 +71,34 @@ func representatives(servers []*server) []*server {
 	})
 }
 
-func (s *server) unprompted() bool {
-	return s.AutoApproval != nil && (s.AutoApproval.All || len(s.AutoApproval.Tools) > 0 && len(findAutoApproval(s)) > 0)
-}
+// unprompted reports whether a server can act without anyone being asked.
+func (s *server) unprompted() bool { return len(findAutoApproval(s)) > 0 }
 
+// combination looks among servers for all three traits. The finding is placed at the first server.
 func combination(servers []*server) (acrossFinding, bool) {
-	// The ways out that need no approval come first.
-	exits := having(servers, wayOut)
-	exits = append(slices.DeleteFunc(slices.Clone(exits), func(s *server) bool { return !s.unprompted() }), exits...)
 	sources := having(servers, untrustedContent)
-	for _, out := range exits {
+	if len(sources) == 0 {
+		return acrossFinding{}, false
+	}
+	exits := having(servers, wayOut)
+	unprompted := slices.DeleteFunc(slices.Clone(exits), func(s *server) bool { return !s.unprompted() })
+	// The ways out that need no approval are the worst, so they are tried first.
+	for _, out := range append(unprompted, exits...) {
 		for _, data := range having(servers, privateData) {
-			// What one server is all by itself shows in its reach, and no split would help.
-			if len(sources) == 0 || data.Identity == out.Identity && data.reach.traits == allTraits {
+			// One server that has all three shows it in its reach, and cannot be split.
+			if data.Identity == out.Identity && data.reach.traits == allTraits {
 				continue
 			}
-			content := sources[max(slices.IndexFunc(sources, func(s *server) bool { return s != data && s != out }), 0)]
-			f := Finding{Severity: Info, Path: servers[0].Config, Line: servers[0].Line, about: data.Client,
-				Message: fmt.Sprintf("%s has private data (%s), untrusted content (%s) and a way out (%s)", clients.Title(data.Client), data.Name, content.Name, out.Name)}
+			content := sources[0]
+			if third := slices.IndexFunc(sources, func(s *server) bool { return s != data && s != out }); third >= 0 {
+				content = sources[third]
+			}
+			f := Finding{Severity: Info, Path: servers[0].Config, Line: servers[0].Line, About: data.Client}
+			f.Message = fmt.Sprintf("%s has private data (%s), untrusted content (%s) and a way out (%s)",
+				clients.Title(data.Client), data.Name, content.Name, out.Name)
 			if out.unprompted() {
-				f.Severity, f.Message = High, f.Message+" that needs no approval"
+				f.Severity = High
+				f.Message += " that needs no approval"
 			}
 			return acrossFinding{Finding: f, group: []*server{data, content, out}}, true
 		}
@@ -99,7 +110,7 @@ func combination(servers []*server) (acrossFinding, bool) {
 func having(servers []*server, trait traits) []*server {
 	found := slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return s.reach.traits&trait == 0 })
 	slices.SortStableFunc(found, func(a, b *server) int {
-		return bits.OnesCount8(uint8(a.reach.traits)) - bits.OnesCount8(uint8(b.reach.traits))
+		return cmp.Compare(a.reach.traits.count(), b.reach.traits.count())
 	})
 	return found
 }

@@ -4,7 +4,8 @@ import (
 	"github.com/doorman/doorman/discovery/launch"
 )
 
-var unpinnedPackage = Rule{
+// UnpinnedPackage is exported because a policy decides whether it fails a check.
+var UnpinnedPackage = Rule{
 	ID: "unpinned-package", Severity: Medium, server: findUnpinnedPackages,
 	Title: "A package, image or git source is not pinned",
 	Why:   "The launcher fetches whatever is newest, so a bad release runs at the next start of the client.",
@@ -17,7 +18,7 @@ func findUnpinnedPackages(s *server) []Finding {
 		if p.Pinned {
 			continue
 		}
-		f := Finding{Line: s.lineOf(p.Name), about: p.Name, Message: p.Name + " runs whichever version is newest", Fix: pinAdvice(p)}
+		f := Finding{Line: s.lineOf(p.Name), About: p.Name, Message: p.Name + " runs whichever version is newest", Fix: pinAdvice(p)}
 		if p.Direct {
 			f.Message = p.Name + " runs whatever its source holds at each start"
 		} else if p.Version != "" && p.Version != "latest" {

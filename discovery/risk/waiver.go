@@ -22,13 +22,14 @@ func CheckWaivers(list []config.Waiver) error {
 		switch {
 		case i < 0:
 			return fmt.Errorf("[[waive]] names the rule %q, which does not exist; docs/rules.md lists the rules", w.Rule)
-		case rules[i].binding:
+		case rules[i].unwaivable:
 			return fmt.Errorf("[[waive]] cannot waive %s: remove the server, or change the registry", w.Rule)
 		}
 	}
 	return nil
 }
 
+// A waiverKey's subject is the family of an identity, or the path of a config.
 type waiverKey struct{ rule, subject string }
 
 type waivers struct {
@@ -37,7 +38,7 @@ type waivers struct {
 }
 
 func indexWaivers(opts Options) waivers {
-	index := waivers{map[waiverKey][]config.Waiver{}, opts.Now}
+	index := waivers{byKey: map[waiverKey][]config.Waiver{}, now: opts.Now}
 	for _, w := range opts.Waivers {
 		key := waiverKey{w.Rule, w.Identity.Family()}
 		if w.Config != "" {
@@ -50,7 +51,7 @@ func indexWaivers(opts Options) waivers {
 
 // apply waives f if a waiver names one of the servers that it is about or,
 // when it has no identity, its file. A lapsed waiver is mentioned instead.
-func (ws waivers) apply(f *Finding, about []*server) {
+func (ws waivers) apply(f *Finding, servers []*server) {
 	if len(ws.byKey) == 0 {
 		return
 	}
@@ -58,7 +59,7 @@ func (ws waivers) apply(f *Finding, about []*server) {
 	if f.Identity.IsZero() {
 		matching = slices.Clone(ws.byKey[waiverKey{f.Rule, f.Path}])
 	}
-	for _, s := range about {
+	for _, s := range servers {
 		for _, w := range ws.byKey[waiverKey{f.Rule, s.Identity.Family()}] {
 			if w.Identity.Matches(s.Identity) {
 				matching = append(matching, w)
@@ -67,7 +68,7 @@ func (ws waivers) apply(f *Finding, about []*server) {
 	}
 	for _, w := range matching {
 		if !w.Expires.Over(ws.now) {
-			f.Waiver = &Waiver{w.Reason, w.Expires}
+			f.Waiver = &Waiver{Reason: w.Reason, Expires: w.Expires}
 			return
 		}
 	}

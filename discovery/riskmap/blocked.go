@@ -11,6 +11,7 @@ import (
 )
 
 // Blocked is a server that no registry in force allows, under all of its names.
+// It is a row of `doorman install --format json`.
 type Blocked struct {
 	Name     string            `json:"name"`
 	Identity identity.Identity `json:"identity"`
@@ -32,24 +33,22 @@ func WouldBlock(inv discovery.Inventory, opts Options, chosen func(discovery.Ser
 	if err != nil {
 		return nil, err
 	}
+	// One identity may be denied in one project and only unknown in another.
 	type key struct {
-		id     identity.Identity
-		name   string
+		group  groupKey
 		denied bool
 	}
 	var all []Blocked
 	index := map[key]int{}
 	for i, s := range inv.Servers {
 		row := rated.Servers[i]
-		k := key{id: s.Identity, denied: row.Trust == registry.TrustDenied}
 		if !chosen(s) || row.admitted {
 			continue
 		}
-		if s.Identity.IsZero() {
-			k.name = s.Name
-		}
+		k := key{group: row.groupKey(), denied: row.Trust == registry.TrustDenied}
 		if _, seen := index[k]; !seen {
-			index[k], all = len(all), append(all, Blocked{Name: s.Name, Identity: s.Identity, Denied: k.denied, Note: row.TrustNote})
+			index[k] = len(all)
+			all = append(all, Blocked{Name: s.Name, Identity: s.Identity, Denied: k.denied, Note: row.TrustNote})
 		}
 		all[index[k]].add(s, row)
 	}
@@ -63,8 +62,9 @@ func (b *Blocked) add(s discovery.Server, row Server) {
 		b.Configs = append(b.Configs, s.Config)
 	}
 	for _, f := range row.Findings {
-		if f.Waiver == nil && f.Severity > b.Risk {
-			b.Risk, b.Finding = f.Severity, f.Message
+		if f.Weight() > b.Risk {
+			b.Risk = f.Severity
+			b.Finding = f.Message
 		}
 	}
 }

@@ -24,7 +24,8 @@ type Options struct {
 	Only *registry.Set
 }
 
-func (opts Options) judge() *standing.Judge {
+// Judge returns the judge that the options ask for.
+func (opts Options) Judge() *standing.Judge {
 	if opts.Only != nil {
 		return opts.Session.JudgeBy(*opts.Only)
 	}
@@ -38,12 +39,12 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	if err := risk.CheckWaivers(opts.Settings.Waivers); err != nil {
 		return Map{}, err
 	}
-	m := Map{Schema: 1, Servers: make([]Server, len(inv.Servers)), Unseen: inv.Unseen}
+	m := Map{Schema: Schema, Servers: make([]Server, len(inv.Servers)), Unseen: inv.Unseen}
 	for _, c := range inv.Configs {
 		m.Configs = append(m.Configs, configRow(c))
 	}
 
-	judge := opts.judge()
+	judge := opts.Judge()
 	standings := make([]registry.Standing, len(inv.Servers))
 	for i, s := range inv.Servers {
 		judged := judge.Of(s)
@@ -59,7 +60,9 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	m.Others = rated.Others
 	for i, rating := range rated.Servers {
 		s := &m.Servers[i]
-		s.Findings, s.Reach, s.Risk = rating.Findings, rating.Reach, risk.Worst(rating.Findings)
+		s.Findings = rating.Findings
+		s.Reach = rating.Reach
+		s.Risk = risk.Worst(rating.Findings)
 	}
 	m.nameSensitiveFiles(machine)
 	m.verifyDossiers(machine, inv.Dossiers)
@@ -68,7 +71,10 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 }
 
 func configRow(c discovery.Config) Config {
-	row := Config{Path: c.Path, Client: c.Client, Scope: c.Scope, Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers, Ignored: c.Ignored}
+	row := Config{
+		Path: c.Path, Client: c.Client, Scope: c.Scope,
+		Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers, Ignored: c.Ignored,
+	}
 	if c.Error != nil {
 		row.Error = new(c.Error.Cause)
 		if c.Error.Line > 0 {
@@ -83,23 +89,30 @@ func serverRow(s discovery.Server, judged gate.Server) Server {
 		Name: s.Name, Config: s.Config, Line: s.Line, Client: s.Client, Scope: s.Scope, Project: s.Project, Plugin: s.Plugin,
 		Transport: s.Transport, Disabled: s.Disabled, URL: s.URL, Command: s.CommandLine,
 	}
-	row.setTrust(judged)
+	row.SetTrust(judged)
 	if !s.Identity.IsZero() {
 		row.Identity = new(s.Identity)
 	}
 	if p := s.Package; p != nil {
-		row.Package, row.Pinned = new(p.Purl()), new(p.Pinned)
-		if p.Pinned {
-			row.Version = new(p.Version)
-		}
+		row.SetPackage(p.Purl(), p.Version, p.Pinned)
 	}
 	for _, p := range s.Packages {
-		row.Downloads = append(row.Downloads, Download{p.Identity.Base(), p.Role, p.Version, p.Pinned})
+		row.Downloads = append(row.Downloads, Download{Package: p.Identity.Base(), Role: p.Role, Requested: p.Version, Pinned: p.Pinned})
 	}
 	return row
 }
 
-func (s *Server) setTrust(judged gate.Server) {
+// SetPackage records in a row the package that its launcher downloads.
+func (s *Server) SetPackage(purl, version string, pinned bool) {
+	s.Package = new(purl)
+	s.Pinned = new(pinned)
+	if pinned {
+		s.Version = new(version)
+	}
+}
+
+// SetTrust records in a row how its server stands with the registries.
+func (s *Server) SetTrust(judged gate.Server) {
 	status := judged.Standing.Status
 	s.Trust = status.Trust()
 	s.TrustNote = judged.Standing.Note()
@@ -122,6 +135,6 @@ func (m *Map) verifyDossiers(machine host.Machine, paths []string) {
 	}
 	for _, path := range paths {
 		report := dossier.VerifyFile(path, keys)
-		m.Dossiers = append(m.Dossiers, Dossier{path, report.Recommendation, report.Message})
+		m.Dossiers = append(m.Dossiers, Dossier{Path: path, Verdict: report.Recommendation, Message: report.Message})
 	}
 }

@@ -36,7 +36,7 @@ func (s *Server) groupKey() groupKey {
 	return groupKey{id: *s.Identity}
 }
 
-// Groups returns each identity once, the riskiest first then the most widespread and the furthest-reaching.
+// Groups returns each identity once, the riskiest first, then the most widespread, then the furthest-reaching.
 func (m Map) Groups() []Group {
 	var groups []Group
 	index := map[groupKey]int{}
@@ -44,36 +44,49 @@ func (m Map) Groups() []Group {
 		key := m.Servers[i].groupKey()
 		at, seen := index[key]
 		if !seen {
-			at, index[key] = len(groups), len(groups)
+			at = len(groups)
+			index[key] = at
 			groups = append(groups, Group{Identity: key.id})
 		}
 		groups[at].Servers = append(groups[at].Servers, &m.Servers[i])
 	}
 	for i := range groups {
-		groups[i].gather()
+		groups[i].summarize()
 	}
 	slices.SortStableFunc(groups, func(a, b Group) int {
-		return cmp.Or(cmp.Compare(b.Risk, a.Risk), len(b.Machines)-len(a.Machines), len(b.Reach.Capabilities)-len(a.Reach.Capabilities), strings.Compare(a.Names[0], b.Names[0]))
+		return cmp.Or(
+			cmp.Compare(b.Risk, a.Risk),
+			cmp.Compare(len(b.Machines), len(a.Machines)),
+			cmp.Compare(len(b.Reach.Capabilities), len(a.Reach.Capabilities)),
+			strings.Compare(a.Names[0], b.Names[0]),
+		)
 	})
 	return groups
 }
 
-func (g *Group) gather() {
+// summarize fills in a group from its Servers.
+func (g *Group) summarize() {
 	slices.SortStableFunc(g.Servers, func(a, b *Server) int { return cmp.Compare(b.Risk, a.Risk) })
-	g.Risk, g.Machines = g.Servers[0].Risk, MachinesOf(g.Servers)
+	g.Risk = g.Servers[0].Risk
+	g.Machines = MachinesOf(g.Servers)
 	for _, s := range g.Servers {
-		g.Names, g.Clients = append(g.Names, s.Name), append(g.Clients, s.Client)
+		g.Names = append(g.Names, s.Name)
+		g.Clients = append(g.Clients, s.Client)
 		g.Reach.Known = g.Reach.Known || s.Reach.Known
 		g.Reach.Capabilities = append(g.Reach.Capabilities, s.Reach.Capabilities...)
 		g.Reach.Credentials = append(g.Reach.Credentials, s.Reach.Credentials...)
 		g.Reach.Roots = append(g.Reach.Roots, s.Reach.Roots...)
 	}
-	g.Names, g.Clients = registry.Union(g.Names), registry.Union(g.Clients)
-	g.Reach.Capabilities, g.Reach.Credentials = registry.Union(g.Reach.Capabilities), registry.Union(g.Reach.Credentials)
+	g.Names = registry.Union(g.Names)
+	g.Clients = registry.Union(g.Clients)
+	g.Reach.Capabilities = registry.Union(g.Reach.Capabilities)
+	g.Reach.Credentials = registry.Union(g.Reach.Credentials)
 	slices.SortStableFunc(g.Reach.Roots, func(a, b risk.Root) int {
 		return cmp.Or(cmp.Compare(len(b.Sensitive), len(a.Sensitive)), strings.Compare(a.Path, b.Path))
 	})
-	g.Reach.Roots = slices.CompactFunc(g.Reach.Roots, func(a, b risk.Root) bool { return a.Path == b.Path && slices.Equal(a.Sensitive, b.Sensitive) })
+	g.Reach.Roots = slices.CompactFunc(g.Reach.Roots, func(a, b risk.Root) bool {
+		return a.Path == b.Path && slices.Equal(a.Sensitive, b.Sensitive)
+	})
 }
 
 // Findings returns those of all the definitions, most urgent first.

@@ -1,8 +1,7 @@
-// Package riskmap joins an inventory, the registries and the rules into the one
-// value that every report renders. Its JSON form is docs/scan.schema.json.
 package riskmap
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/doorman/doorman/discovery"
@@ -13,6 +12,9 @@ import (
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 )
+
+// Schema is the version of a map's JSON.
+const Schema = 1
 
 // Map is a rated inventory. Its text holds no secret, but may hold any
 // character: escape it for display.
@@ -29,36 +31,6 @@ type Map struct {
 	Unseen   []discovery.Unseen  `json:"unseen"`
 	// Fleet is set when the map was merged from inventories. It then has no Configs.
 	Fleet *Fleet `json:"fleet,omitzero"`
-}
-
-// Summary counts what a map holds.
-type Summary struct {
-	Clients    int `json:"clients"`
-	Configs    int `json:"configs"`
-	Servers    int `json:"servers"`
-	Identities int `json:"identities"`
-	// Findings counts by severity those that are not waived.
-	Findings Counts        `json:"findings"`
-	Waived   int           `json:"waived"`
-	Risk     risk.Severity `json:"risk"`
-	Complete bool          `json:"complete"`
-	// Machines and StaleMachines are a fleet's.
-	Machines      int `json:"machines,omitzero"`
-	StaleMachines int `json:"stale_machines,omitzero"`
-}
-
-// Counts is a number for each severity.
-type Counts struct {
-	Critical int `json:"critical"`
-	High     int `json:"high"`
-	Medium   int `json:"medium"`
-	Low      int `json:"low"`
-	Info     int `json:"info"`
-}
-
-// Of returns the count for a severity other than risk.None.
-func (c *Counts) Of(s risk.Severity) *int {
-	return [...]*int{risk.Info: &c.Info, risk.Low: &c.Low, risk.Medium: &c.Medium, risk.High: &c.High, risk.Critical: &c.Critical}[s]
 }
 
 // Config is one file that was read.
@@ -85,7 +57,7 @@ type Server struct {
 	Disabled  bool                `json:"disabled"`
 
 	Identity *identity.Identity `json:"identity"`
-	// Package is spelt as its ecosystem does, which an identity may fold.
+	// Package keeps the ecosystem's own spelling, which Identity may have normalised.
 	Package *string `json:"package"`
 	// Version is set only when Package is pinned.
 	Version *string  `json:"version"`
@@ -95,10 +67,10 @@ type Server struct {
 	// Downloads is all the code that is fetched to start the server.
 	Downloads []Download `json:"downloads,omitempty"`
 
+	Trust registry.Trust `json:"trust"`
 	// TrustNote qualifies Trust.
-	Trust     registry.Trust `json:"trust"`
-	TrustNote string         `json:"trust_note,omitzero"`
-	Grade     string         `json:"grade,omitzero"`
+	TrustNote string `json:"trust_note,omitzero"`
+	Grade     string `json:"grade,omitzero"`
 	// admitted is set when the gate lets the server be called.
 	admitted bool
 
@@ -127,6 +99,12 @@ type Dossier struct {
 	Message string          `json:"message"`
 }
 
+// ByVerdict orders dossiers with the blocked first and the allowed last.
+func ByVerdict(a, b Dossier) int {
+	order := []dossier.Verdict{dossier.Block, dossier.Warn, dossier.Allow}
+	return cmp.Compare(slices.Index(order, a.Verdict), slices.Index(order, b.Verdict))
+}
+
 // Findings returns every finding, the waived included, most urgent first.
 func (m Map) Findings() []risk.Finding {
 	all := slices.Clone(m.Others)
@@ -149,39 +127,4 @@ func (m Map) Sources() []string {
 		}
 	}
 	return paths
-}
-
-// Summarize counts what the map holds. Whoever changes a map stores the result in Summary.
-func (m Map) Summarize() Summary {
-	s := Summary{Configs: len(m.Configs), Servers: len(m.Servers), Complete: len(m.Problems) == 0}
-	count := func(findings []risk.Finding) {
-		s.Risk = max(s.Risk, risk.Worst(findings))
-		for _, f := range findings {
-			if f.Waiver != nil {
-				s.Waived++
-			} else {
-				*s.Findings.Of(f.Severity)++
-			}
-		}
-	}
-	count(m.Others)
-	seenClients, seenServers := map[string]bool{}, map[groupKey]bool{}
-	for _, c := range m.Configs {
-		seenClients[c.Client] = true
-	}
-	for i := range m.Servers {
-		count(m.Servers[i].Findings)
-		if m.Fleet != nil {
-			seenClients[m.Servers[i].Client] = true
-		}
-		seenServers[m.Servers[i].groupKey()] = true
-	}
-	s.Clients, s.Identities = len(seenClients), len(seenServers)
-	if m.Fleet != nil {
-		s.Machines, s.StaleMachines = len(m.Fleet.Machines), len(m.Fleet.Stale)
-		for _, machine := range m.Fleet.Machines {
-			s.Configs += machine.Configs
-		}
-	}
-	return s
 }

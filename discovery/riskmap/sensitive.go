@@ -21,12 +21,25 @@ const (
 	maxNames   = 20
 )
 
+// Names in lower case. The extension of a name such as .netrc is all of it.
+var (
+	sensitiveFolders    = []string{".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", "secrets", ".secrets"}
+	sensitivePrefixes   = []string{".env.", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", "credentials.json", "secrets.json", "secrets.y"}
+	sensitiveExtensions = []string{
+		".env", ".envrc", ".pem", ".key", ".p12", ".pfx", ".jks", ".kdbx", ".tfstate", ".tfvars",
+		".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
+	}
+	harmlessExtensions = []string{".example", ".sample", ".template", ".dist", ".pub"}
+	generatedFolders   = []string{"node_modules", "venv", "vendor", "__pycache__", "dist", "build", "target"}
+)
+
 // A listing is the sensitive names in a folder. No file is opened to make it.
 type listing struct {
 	names   []string
 	partial bool
 }
 
+// nameSensitiveFiles searches each root once, however many servers are given it.
 func (m *Map) nameSensitiveFiles(machine host.Machine) {
 	listings := map[string]*listing{}
 	var searches errgroup.Group
@@ -47,7 +60,22 @@ func (m *Map) nameSensitiveFiles(machine host.Machine) {
 	for i := range m.Servers {
 		roots := m.Servers[i].Reach.Roots
 		for k := range roots {
-			roots[k].Sensitive, roots[k].Partial = listings[roots[k].Dir].names, listings[roots[k].Dir].partial
+			found := listings[roots[k].Dir]
+			roots[k].Sensitive = found.names
+			roots[k].Partial = found.partial
+		}
+	}
+}
+
+// dropSensitiveFiles forgets the names in the roots that a link takes where the scan may not go.
+func (m *Map) dropSensitiveFiles(escapes func(path string) bool) {
+	for i := range m.Servers {
+		roots := m.Servers[i].Reach.Roots
+		for k := range roots {
+			if escapes(roots[k].Dir) {
+				roots[k].Sensitive = nil
+				roots[k].Partial = true
+			}
 		}
 	}
 }
@@ -71,18 +99,24 @@ func search(machine host.Machine, root string) listing {
 		found.partial = found.partial || err != nil
 		for _, entry := range entries {
 			rel := path.Join(queue[next], entry.Name())
-			switch name := strings.ToLower(entry.Name()); {
-			case sensitive(name, entry.IsDir()) && len(found.names) == maxNames:
-				found.partial = true
-				return found
-			case sensitive(name, entry.IsDir()):
+			name := strings.ToLower(entry.Name())
+			if isSensitive(name, entry.IsDir()) {
+				if len(found.names) == maxNames {
+					found.partial = true
+					return found
+				}
 				found.names = append(found.names, secrets.Redact(rel))
-			case !entry.IsDir() || name[0] == '.' || slices.Contains([]string{"node_modules", "venv", "vendor", "__pycache__", "dist", "build", "target"}, name):
-			case len(queue) == maxFolders || strings.Count(rel[len(start):], "/") >= maxDepth:
-				found.partial = true
-			default:
-				queue = append(queue, rel)
+				continue
 			}
+			if !entry.IsDir() || strings.HasPrefix(name, ".") || slices.Contains(generatedFolders, name) {
+				continue
+			}
+			depth := strings.Count(rel[len(start):], "/")
+			if len(queue) == maxFolders || depth >= maxDepth {
+				found.partial = true
+				continue
+			}
+			queue = append(queue, rel)
 		}
 	}
 	return found
@@ -98,17 +132,18 @@ func raisesPrompt(machine host.Machine, dir string) bool {
 	}
 	rel, _ := host.Within(machine.Home, dir)
 	top, _, _ := strings.Cut(filepath.ToSlash(rel), "/")
-	return slices.Contains([]string{"Desktop", "Documents", "Downloads", "Library", "Movies", "Music", "Pictures"}, top) || strings.HasPrefix(dir, "/Volumes/")
+	protected := []string{"Desktop", "Documents", "Downloads", "Library", "Movies", "Music", "Pictures"}
+	return slices.Contains(protected, top) || strings.HasPrefix(dir, "/Volumes/")
 }
 
-func sensitive(name string, folder bool) bool {
+func isSensitive(name string, folder bool) bool {
 	if folder {
-		return slices.Contains([]string{".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", "secrets", ".secrets"}, name)
+		return slices.Contains(sensitiveFolders, name)
 	}
 	extension := path.Ext(name)
-	if slices.Contains([]string{".example", ".sample", ".template", ".dist", ".pub"}, extension) {
+	if slices.Contains(harmlessExtensions, extension) {
 		return false
 	}
-	return slices.Contains([]string{".env", ".envrc", ".pem", ".key", ".p12", ".pfx", ".jks", ".kdbx", ".tfstate", ".tfvars", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"}, extension) ||
-		slices.ContainsFunc([]string{".env.", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", "credentials.json", "secrets.json", "secrets.y"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return slices.Contains(sensitiveExtensions, extension) ||
+		slices.ContainsFunc(sensitivePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -57,7 +57,8 @@ or folder, and --inventory merges a folder of those into one map.`,
 		formats = append(formats, f.Name)
 	}
 	flags.format = choiceFlag(cmd, "format", formats[0], "output format", append(formats, inventoryFormat)...)
-	flags.failOn = choiceFlag(cmd, "fail-on", "", "exit 1 on a finding of this severity or above", "info", "low", "medium", "high", "critical")
+	severities := []string{"info", "low", "medium", "high", "critical"}
+	flags.failOn = choiceFlag(cmd, "fail-on", "", "exit 1 on a finding of this severity or above", severities...)
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the report to `FILE`, by default in the format of its extension")
 	cmd.Flags().BoolVar(&flags.allUsers, "all-users", false, "scan every user's home folder (for administrators)")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "shorten nothing in the text report")
@@ -67,64 +68,58 @@ or folder, and --inventory merges a folder of those into one map.`,
 	return cmd
 }
 
-func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
+func (flags scanFlags) check(paths []string) error {
 	if flags.allUsers && len(paths) > 0 {
 		return errors.New("--all-users scans the whole machine; leave out either it or the paths")
 	}
 	if flags.inventory != "" && (flags.allUsers || len(paths) > 0 || *flags.format == inventoryFormat) {
 		return errors.New("--inventory merges what other scans wrote; it takes no paths, --all-users or --format inventory")
 	}
-	settings, err := a.settings()
-	if err != nil {
+	return nil
+}
+
+func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
+	if err := flags.check(paths); err != nil {
 		return err
 	}
-	opts := riskmap.Options{Session: a.session(), Settings: settings, Root: riskmap.Root(a.machine, paths)}
-	if flags.registry != "" {
-		r, err := registry.Load(registry.At(a.machine, flags.registry))
-		if err != nil {
-			return err
-		}
-		opts.Only = new(r.Alone())
+	opts, err := a.mapOptions(paths, flags.registry)
+	if err != nil {
+		return err
 	}
 	var m riskmap.Map
-	var inv discovery.Inventory
+	var found discovery.Inventory
 	if flags.inventory != "" {
 		m, err = a.fleetMap(flags.inventory, opts)
-	} else if inv, err = a.discover(ctx, paths, discovery.Options{Scan: settings.Scan, AllUsers: flags.allUsers}); err == nil {
-		m, err = riskmap.Build(inv, opts)
+	} else {
+		show, erase := a.scanProgress()
+		m, found, err = riskmap.Scan(ctx, riskmap.Request{Options: opts, Paths: paths, AllUsers: flags.allUsers, Progress: show})
+		erase()
 	}
 	if err != nil {
 		return err
 	}
-	format := a.inventoryReport(inv)
-	for _, f := range report.Formats() {
-		if f.Name == *flags.format {
-			format = f
-		}
-	}
-	if err := a.writeReport(m, format, flags.output, report.Options{Machine: a.machine, Root: opts.Root, Version: version(), Verbose: flags.verbose}); err != nil {
+	layout := report.Options{Machine: a.machine, Root: opts.Root, Version: version(), Verbose: flags.verbose}
+	if err := a.writeReport(m, a.scanFormat(*flags.format, found), flags.output, layout); err != nil {
 		return err
 	}
 	return scanOutcome(m, *flags.failOn)
 }
 
-func (a *app) discover(ctx context.Context, paths []string, opts discovery.Options) (discovery.Inventory, error) {
-	if isTerminal(a.stderr) {
-		shown := false
-		opts.Progress = func(p discovery.Progress) {
-			shown = true
-			fmt.Fprintf(a.stderr, "\rSearched %d folders, found %d configs", p.Folders, p.Configs)
+// mapOptions says how to rate a scan of some paths. registryDir may be "".
+func (a *app) mapOptions(paths []string, registryDir string) (riskmap.Options, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return riskmap.Options{}, err
+	}
+	opts := riskmap.Options{Session: a.session(), Settings: settings, Root: riskmap.Root(a.machine, paths)}
+	if registryDir != "" {
+		r, err := registry.Load(registry.At(a.machine, registryDir))
+		if err != nil {
+			return riskmap.Options{}, err
 		}
-		defer func() {
-			if shown {
-				fmt.Fprintf(a.stderr, "\r%60s\r", "")
-			}
-		}()
+		opts.Only = new(r.Alone())
 	}
-	if len(paths) == 0 {
-		return discovery.Machine(ctx, a.machine, opts)
-	}
-	return discovery.Paths(ctx, a.machine, paths, opts)
+	return opts, nil
 }
 
 // scanOutcome puts an incomplete scan before a finding: what was not read may be worse.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -31,9 +30,10 @@ func (a *app) fleetMap(dir string, opts riskmap.Options) (riskmap.Map, error) {
 	if !textfile.IsFolder(a.machine.Abs(dir)) {
 		return riskmap.Map{}, fmt.Errorf("--inventory %s is not a folder", dir)
 	}
-	machines := fleet.Read(a.machine.Abs(dir), a.now())
-	if len(machines.Machines)+len(machines.Problems) == 0 {
-		return riskmap.Map{}, errors.New(dir + " holds no inventories; put each machine's `doorman scan --format inventory` there as a .json file")
+	merged := fleet.Read(a.machine.Abs(dir), a.now())
+	if merged.Len() == 0 && len(merged.Problems) == 0 {
+		return riskmap.Map{}, fmt.Errorf("%s holds no inventories; "+
+			"put each machine's `doorman scan --format inventory` there as a .json file", dir)
 	}
-	return machines.Map(opts)
+	return merged.Map(opts)
 }

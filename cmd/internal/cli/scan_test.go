@@ -78,7 +78,7 @@ func TestScanOfPublicConfigs(t *testing.T) {
 		}
 		flagged := map[string]bool{}
 		for _, f := range rated.Findings() {
-			flagged[f.Server] = flagged[f.Server] || f.Rule == "literal-secret" && f.Severity >= risk.High
+			flagged[f.Server] = flagged[f.Server] || f.Breaks(risk.LiteralSecret) && f.Severity >= risk.High
 		}
 		for _, s := range want.Servers {
 			if flagged[s.Name] != s.Secret {

@@ -19,9 +19,10 @@ const (
 	budget = 48_000
 	// charactersPerItem ties the length of a text to that of a list, so that one number sizes an answer.
 	charactersPerItem = 100
-	// fewestMembers spares records: only an object that is used as a table has more.
+	// fewestMembers of an object are always kept, so that a record keeps its fields and only a large map is cut.
 	fewestMembers = 40
-	mostCuts      = 20
+	// mostCuts bounds the preface's own list.
+	mostCuts = 20
 	// pagedText is the one field that its tool has sized already.
 	pagedText = "body"
 )
@@ -52,7 +53,7 @@ func fits(result any) bool {
 
 // fit returns a result as JSON after a preface. One that is over the budget
 // keeps as much of the start of every list and text as there is room for.
-func fit(result any, notice, narrow string) (jsontext.Value, error) {
+func fit(result any, notice, more string) (jsontext.Value, error) {
 	whole, err := marshal(result)
 	if err != nil {
 		return nil, err
@@ -61,25 +62,27 @@ func fit(result any, notice, narrow string) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	draw := func(items, room int) *draft {
-		d := &draft{items: items, room: room}
-		d.write(top, "")
-		return d
-	}
-	d := draw(budget, budget)
-	if d.full() {
-		most := sort.Search(budget, func(i int) bool { return draw(i+1, budget).full() })
-		d = draw(max(most, 1), math.MaxInt)
-	}
+	d := largestDraft(top)
 	p := preface{Notice: notice, Cut: d.cuts[:min(len(d.cuts), mostCuts)]}
 	if len(p.Cut) > 0 {
-		p.More = narrow
+		p.More = more
 	}
 	head, err := marshal(p)
 	if err != nil {
 		return nil, err
 	}
+	// Two objects become one: {"notice":…} and {"servers":…} give {"notice":…,"servers":…}.
 	return slices.Concat(head[:len(head)-1], []byte(","), d.json[1:]), nil
+}
+
+// largestDraft searches for the most items that each list may keep within the budget. It keeps at least one.
+func largestDraft(top node) *draft {
+	whole := newDraft(top, budget, budget)
+	if !whole.full() {
+		return whole
+	}
+	most := sort.Search(budget, func(i int) bool { return newDraft(top, i+1, budget).full() })
+	return newDraft(top, max(most, 1), math.MaxInt)
 }
 
 // node is a JSON value that keeps the order of its members.
@@ -103,12 +106,13 @@ func readNode(in *jsontext.Decoder) (node, error) {
 	}
 	for in.PeekKind() != '}' && in.PeekKind() != ']' {
 		item, err := readNode(in)
-		switch {
-		case err != nil:
+		if err != nil {
 			return n, err
-		case n.kind == '{' && len(n.names) == len(n.items):
+		}
+		isName := n.kind == '{' && len(n.names) == len(n.items)
+		if isName {
 			n.names = append(n.names, item.text)
-		default:
+		} else {
 			n.items = append(n.items, item)
 		}
 	}
@@ -123,8 +127,15 @@ type draft struct {
 	cuts        []cut
 }
 
+func newDraft(top node, items, room int) *draft {
+	d := &draft{items: items, room: room}
+	d.write(top, "")
+	return d
+}
+
 func (d *draft) full() bool { return len(d.json) > d.room }
 
+// write appends a value. field is its path, such as servers[].findings.
 func (d *draft) write(n node, field string) {
 	switch n.kind {
 	case '[':
@@ -146,7 +157,7 @@ func (d *draft) write(n node, field string) {
 }
 
 func (d *draft) each(n node, field, brackets string, limit int, write func(i int)) {
-	d.note(field, limit, len(n.items))
+	d.noteCut(field, limit, len(n.items))
 	d.json = append(d.json, brackets[0])
 	for i := 0; i < min(limit, len(n.items)) && !d.full(); i++ {
 		if i > 0 {
@@ -158,22 +169,24 @@ func (d *draft) each(n node, field, brackets string, limit int, write func(i int
 }
 
 func (d *draft) quote(text, field string) (shown string) {
-	if limit := d.items * charactersPerItem; len(text) > limit && field != pagedText {
-		d.note(field, limit, utf8.RuneCountInString(text))
+	limit := d.items * charactersPerItem
+	if len(text) > limit && field != pagedText {
+		d.noteCut(field, limit, utf8.RuneCountInString(text))
 		text = escape.Clip(text[:min(len(text), (limit+1)*utf8.UTFMax)], limit)
 	}
 	d.json, _ = jsontext.AppendQuote(d.json, text) // it fails only on invalid UTF-8, which marshal has replaced
 	return text
 }
 
-func (d *draft) note(field string, shown, total int) {
+func (d *draft) noteCut(field string, shown, total int) {
 	if total <= shown {
 		return
 	}
 	field = escape.Clip(field, charactersPerItem)
 	i := slices.IndexFunc(d.cuts, func(c cut) bool { return c.Field == field })
 	if i < 0 {
-		i, d.cuts = len(d.cuts), append(d.cuts, cut{Field: field})
+		i = len(d.cuts)
+		d.cuts = append(d.cuts, cut{Field: field})
 	}
 	d.cuts[i].Shown += shown
 	d.cuts[i].Total += total

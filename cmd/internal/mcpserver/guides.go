@@ -22,9 +22,12 @@ func addGuides(server *mcp.Server) {
 		{"security", "What a verdict proves", "What a dossier's checksum and signature cover, and what they leave open.", securityGuide},
 		{"concept", "What a dossier is", "A short introduction to dossiers and their format.", conceptGuide},
 	} {
-		resource := &mcp.Resource{URI: "dossier://" + guide.name, Name: guide.name, Title: guide.title, Description: guide.description, MIMEType: "text/markdown"}
+		resource := &mcp.Resource{
+			URI: "dossier://" + guide.name, Name: guide.name, Title: guide.title, Description: guide.description, MIMEType: "text/markdown",
+		}
 		server.AddResource(resource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: resource.URI, MIMEType: resource.MIMEType, Text: guide.text}}}, nil
+			contents := &mcp.ResourceContents{URI: resource.URI, MIMEType: resource.MIMEType, Text: guide.text}
+			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}}, nil
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"maps"
 	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,8 +16,10 @@ import (
 
 // schemaOf describes a type's JSON. Like the SDK, it panics on a type that has none.
 func schemaOf[T any]() *jsonschema.Schema {
-	text, textOrNull := &jsonschema.Schema{Type: "string"}, &jsonschema.Schema{Types: []string{"null", "string"}}
-	object, severity := &jsonschema.Schema{Type: "object"}, &jsonschema.Schema{Type: "string"}
+	text := &jsonschema.Schema{Type: "string"}
+	textOrNull := &jsonschema.Schema{Types: []string{"null", "string"}}
+	object := &jsonschema.Schema{Type: "object"}
+	severity := &jsonschema.Schema{Type: "string"}
 	for s := risk.None; s <= risk.Critical; s++ {
 		severity.Enum = append(severity.Enum, s.String())
 	}
@@ -44,7 +47,8 @@ func inputSchema[T any]() *jsonschema.Schema {
 	schema := schemaOf[T]()
 	for _, argument := range schema.Properties {
 		if n := len(argument.Types); n > 0 {
-			argument.Type, argument.Types = argument.Types[n-1], nil
+			argument.Type = argument.Types[n-1] // the first is "null"
+			argument.Types = nil
 		}
 	}
 	return schema
@@ -53,8 +57,6 @@ func inputSchema[T any]() *jsonschema.Schema {
 // outputSchema adds the members that fit puts in every answer.
 func outputSchema[T any]() *jsonschema.Schema {
 	schema := schemaOf[T]()
-	for name, member := range schemaOf[preface]().Properties {
-		schema.Properties[name] = member
-	}
+	maps.Copy(schema.Properties, schemaOf[preface]().Properties)
 	return schema
 }

@@ -17,8 +17,8 @@ import (
 
 const (
 	largestMessage = 32 << 20
-	// lastAnswers is how long calls under way may take once the input has ended.
-	lastAnswers = 30 * time.Second
+	// drainTimeout is how long calls under way may take once the input has ended.
+	drainTimeout = 30 * time.Second
 )
 
 // Stdio is the SDK's transport with two changes: a line that is no message gets
@@ -33,17 +33,17 @@ type Stdio struct {
 // Connect starts reading.
 func (t Stdio) Connect(ctx context.Context) (mcp.Connection, error) {
 	messages, sink := io.Pipe()
-	go func() { sink.CloseWithError(t.sift(sink)) }()
-	conn, err := (&mcp.IOTransport{Reader: messages, Writer: leftOpen{t.Out}, MaxLineLength: -1}).Connect(ctx)
-	return &patient{Connection: conn, answered: make(chan struct{}, 1)}, err
+	go func() { sink.CloseWithError(t.forwardMessages(sink)) }()
+	conn, err := (&mcp.IOTransport{Reader: messages, Writer: nopCloser{t.Out}, MaxLineLength: -1}).Connect(ctx)
+	return &drainingConnection{Connection: conn, answered: make(chan struct{}, 1)}, err
 }
 
-type leftOpen struct{ io.Writer }
+type nopCloser struct{ io.Writer }
 
-func (leftOpen) Close() error { return nil }
+func (nopCloser) Close() error { return nil }
 
-// sift passes on the lines that are messages or batches, and answers the others.
-func (t Stdio) sift(messages io.Writer) error {
+// forwardMessages passes on the lines that are messages or batches, and answers the others.
+func (t Stdio) forwardMessages(messages io.Writer) error {
 	lines := bufio.NewScanner(t.In)
 	lines.Buffer(nil, largestMessage)
 	for lines.Scan() {
@@ -51,15 +51,7 @@ func (t Stdio) sift(messages io.Writer) error {
 		if len(line) == 0 {
 			continue
 		}
-		var err error
-		if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-			err = t.reject(jsonrpc.CodeParseError, "the line is not JSON; send one message a line")
-		} else if _, invalid := jsonrpc.DecodeMessage(line); invalid != nil && line[0] != '[' {
-			err = t.reject(jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message")
-		} else {
-			_, err = fmt.Fprintf(messages, "%s\n", line)
-		}
-		if err != nil {
+		if err := t.forward(line, messages); err != nil {
 			return err
 		}
 	}
@@ -69,38 +61,51 @@ func (t Stdio) sift(messages io.Writer) error {
 	return lines.Err()
 }
 
+func (t Stdio) forward(line []byte, messages io.Writer) error {
+	if !jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		return t.reject(jsonrpc.CodeParseError, "the line is not JSON; send one message a line")
+	}
+	isBatch := line[0] == '['
+	if _, err := jsonrpc.DecodeMessage(line); err != nil && !isBatch {
+		return t.reject(jsonrpc.CodeInvalidRequest, "the line is not a JSON-RPC 2.0 message")
+	}
+	_, err := fmt.Fprintf(messages, "%s\n", line)
+	return err
+}
+
 func (t Stdio) reject(code int, message string) error {
 	_, err := fmt.Fprintf(t.Out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`+"\n", code, message)
 	return err
 }
 
-// patient holds back the end of the input, at which the SDK drops the calls under way.
-type patient struct {
+// drainingConnection holds back the end of the input, at which the SDK drops the calls under way.
+type drainingConnection struct {
 	mcp.Connection
 	// waiting holds the ids of the requests that have no answer yet.
 	waiting  sync.Map
 	answered chan struct{}
 }
 
-func (p *patient) Read(ctx context.Context) (jsonrpc.Message, error) {
-	message, err := p.Connection.Read(ctx)
+func (c *drainingConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
 	// A subscription lasts as long as the session.
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
-		p.waiting.Store(request.ID, true)
+		c.waiting.Store(request.ID, true)
 	}
 	if errors.Is(err, io.EOF) {
-		p.drain(ctx)
+		c.drain(ctx)
 	}
 	return message, err
 }
 
-func (p *patient) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, lastAnswers)
+// drain waits until every request has its answer, or for the drainTimeout.
+func (c *drainingConnection) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
-	for id := range p.waiting.Range {
-		for _, waits := p.waiting.Load(id); waits; _, waits = p.waiting.Load(id) {
+	for id := range c.waiting.Range {
+		for c.isWaiting(id) {
 			select {
-			case <-p.answered:
+			case <-c.answered:
 			case <-ctx.Done():
 				return
 			}
@@ -108,12 +113,17 @@ func (p *patient) drain(ctx context.Context) {
 	}
 }
 
-func (p *patient) Write(ctx context.Context, message jsonrpc.Message) error {
-	err := p.Connection.Write(ctx, message)
+func (c *drainingConnection) isWaiting(id any) bool {
+	_, waiting := c.waiting.Load(id)
+	return waiting
+}
+
+func (c *drainingConnection) Write(ctx context.Context, message jsonrpc.Message) error {
+	err := c.Connection.Write(ctx, message)
 	if response, ok := message.(*jsonrpc.Response); ok {
-		p.waiting.Delete(response.ID)
+		c.waiting.Delete(response.ID)
 		select {
-		case p.answered <- struct{}{}:
+		case c.answered <- struct{}{}:
 		default:
 		}
 	}

@@ -47,22 +47,24 @@ func Vet(inv discovery.Inventory, p config.Policy, opts Options) Verdict {
 		}
 	}
 	for _, problem := range inv.Problems() {
-		v.Violations = append(v.Violations, opts.finding(unreadableConfig, discovery.Server{Config: problem.Path}, breach{problem.Line, "", problem.Cause}))
+		f := risk.Finding{Path: problem.Path, Line: problem.Line, Message: problem.Cause}
+		v.Violations = append(v.Violations, opts.complete(unreadableConfig, f))
 	}
 	for i, s := range inv.Servers {
-		report := func(rule risk.Rule, breaches ...breach) {
-			for _, b := range breaches {
-				v.Violations = append(v.Violations, opts.finding(rule, s, b))
+		add := func(rule risk.Rule, findings []risk.Finding) {
+			for _, f := range findings {
+				f.Path = s.Config
+				f.Line = cmp.Or(f.Line, s.Line)
+				f.Server = s.Name
+				f.Identity = s.Identity
+				v.Violations = append(v.Violations, opts.complete(rule, f))
 			}
 		}
-		report(commandNotAllowed, commandBreaches(s, p.AllowedCommands)...)
-		report(domainNotAllowed, domainBreaches(s, p.AllowedRemoteDomains)...)
-		report(secretVariable, variableBreaches(s, opts.SecretVariable, assessment.Servers[i].Findings)...)
-		reviewed := opts.Reviewed != nil && opts.Reviewed(s)
-		if p.RequireReview && !reviewed {
-			rule := unreviewedServer
-			rule.Fix = cmp.Or(opts.HowToReview, rule.Fix)
-			report(rule, breach{s.Line, opts.Portable(s), "the server has not been reviewed"})
+		add(commandNotAllowed, findUnlistedCommand(s, p.AllowedCommands))
+		add(domainNotAllowed, findUnlistedDomains(s, p.AllowedRemoteDomains))
+		add(secretVariable, findSecretVariables(s, opts.SecretVariable, assessment.Servers[i].Findings))
+		if p.RequireReview {
+			add(unreviewedServer, findUnreviewed(s, opts))
 		}
 	}
 	slices.SortStableFunc(v.Violations, risk.ByUrgency)
@@ -73,21 +75,24 @@ func fails(f risk.Finding, p config.Policy) bool {
 	switch {
 	case f.Waiver != nil:
 		return false
-	case f.Rule == "literal-secret":
+	case f.Breaks(risk.LiteralSecret):
 		return p.ForbidLiteralSecrets
-	case f.Rule == "unpinned-package":
+	case f.Breaks(risk.UnpinnedPackage):
 		return p.RequirePinned
 	}
 	return f.Severity >= risk.High
 }
 
-func (o Options) finding(rule risk.Rule, s discovery.Server, b breach) risk.Finding {
-	f := risk.Finding{Rule: rule.ID, Severity: rule.Severity, Path: s.Config, Line: b.line, Server: s.Name, Identity: s.Identity, Message: b.message, Fix: rule.Fix}
-	path := s.Config
+// complete gives a finding its rule's defaults and its fingerprint.
+func (o Options) complete(rule risk.Rule, f risk.Finding) risk.Finding {
+	f.Rule = rule.ID
+	f.Severity = rule.Severity
+	f.Fix = cmp.Or(f.Fix, rule.Fix)
+	path := f.Path
 	if rel, ok := host.Within(o.Root, path); ok {
 		path = rel
 	}
-	f.Fingerprint = risk.Fingerprint(rule.ID, filepath.ToSlash(path), s.Name, b.about)
+	f.Fingerprint = risk.Fingerprint(rule.ID, filepath.ToSlash(path), f.Server, f.About)
 	return f
 }
 

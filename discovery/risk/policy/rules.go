@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,15 +50,8 @@ func Rules() []risk.Rule {
 	return []risk.Rule{commandNotAllowed, domainNotAllowed, secretVariable, unreviewedServer, unreadableConfig}
 }
 
-// breach is one way in which a server breaks a rule.
-type breach struct {
-	line int
-	// about tells it from the server's other breaches of that rule.
-	about, message string
-}
-
-// spare returns the command of a remote entry, or the url of a local one. Another client may prefer it.
-func spare(s discovery.Server, key string) discovery.Value {
+// unusedField returns the command of a remote entry, or the url of a local one. Another client may prefer it.
+func unusedField(s discovery.Server, key string) discovery.Value {
 	for _, p := range s.Definition.Other {
 		if p.Name == key {
 			return p.Value
@@ -68,29 +60,34 @@ func spare(s discovery.Server, key string) discovery.Value {
 	return discovery.Value{}
 }
 
-// commandBreaches compares exactly, since ./npx is not npx.
-func commandBreaches(s discovery.Server, allowed []string) []breach {
-	command, shown := spare(s, "command"), "beside its address"
+// findUnlistedCommand compares exactly, since ./npx is not npx.
+func findUnlistedCommand(s discovery.Server, allowed []string) []risk.Finding {
+	command := unusedField(s, "command")
+	shown := "beside its address"
 	if len(s.CommandLine) > 0 {
-		command, shown = s.Definition.Command, s.CommandLine[0]
+		command = s.Definition.Command
+		shown = s.CommandLine[0]
 	}
 	if allowed == nil || command.IsZero() || slices.Contains(allowed, command.Reveal()) {
 		return nil
 	}
-	return []breach{{cmp.Or(command.Line, s.Line), shown, "the command " + shown + " is not in allowed_commands"}}
+	return []risk.Finding{{Line: command.Line, About: shown, Message: "the command " + shown + " is not in allowed_commands"}}
 }
 
-func domainBreaches(s discovery.Server, allowed []string) []breach {
-	var found []breach
+func findUnlistedDomains(s discovery.Server, allowed []string) []risk.Finding {
+	if allowed == nil {
+		return nil
+	}
+	var found []risk.Finding
 	for _, host := range Hosts(s) {
-		if allowed == nil || slices.ContainsFunc(allowed, func(domain string) bool { return host != "" && covers(domain, host) }) {
+		if host != "" && slices.ContainsFunc(allowed, func(domain string) bool { return covers(domain, host) }) {
 			continue
 		}
 		message := "the host " + host + " is not in allowed_remote_domains"
 		if host == "" {
 			message = "its address names no fixed host, so it cannot be held to allowed_remote_domains"
 		}
-		found = append(found, breach{cmp.Or(s.Definition.URL.Line, s.Line), host, message})
+		found = append(found, risk.Finding{Line: s.Definition.URL.Line, About: host, Message: message})
 	}
 	return found
 }
@@ -98,7 +95,7 @@ func domainBreaches(s discovery.Server, allowed []string) []breach {
 // Hosts returns the hosts that a server is reached at, behind a bridge too, with "" for one that a variable chooses.
 func Hosts(s discovery.Server) []string {
 	var hosts []string
-	for _, address := range []discovery.Value{s.Definition.URL, s.Definition.Target, spare(s, "url")} {
+	for _, address := range []discovery.Value{s.Definition.URL, s.Definition.Target, unusedField(s, "url")} {
 		if address.IsZero() {
 			continue
 		}
@@ -123,22 +120,29 @@ func covers(domain, host string) bool {
 // onlyReferences leaves out ${NAME:-default}, whose default is literal.
 var onlyReferences = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\$\{\w+(:\w[\w.-]*|:-)?\})*$`) })
 
-func variableBreaches(s discovery.Server, secret func(string) bool, known []risk.Finding) []breach {
-	if secret == nil {
+// findSecretVariables leaves out a variable in which the scan has found a literal secret already.
+func findSecretVariables(s discovery.Server, isSecret func(name string) bool, scanned []risk.Finding) []risk.Finding {
+	if isSecret == nil {
 		return nil
 	}
-	var found []breach
+	var found []risk.Finding
 	for _, v := range s.Definition.Env {
-		if !secret(v.Name) || onlyReferences().MatchString(v.Value.Reveal()) {
+		if !isSecret(v.Name) || onlyReferences().MatchString(v.Value.Reveal()) {
 			continue
 		}
 		place := "env " + secrets.Redact(v.Name)
-		reported := func(f risk.Finding) bool {
-			return f.Rule == "literal-secret" && strings.HasPrefix(f.Message, place+" ")
-		}
-		if !slices.ContainsFunc(known, reported) {
-			found = append(found, breach{cmp.Or(v.Value.Line, s.Line), place, place + " is named like a secret, and holds literal text"})
+		reported := slices.ContainsFunc(scanned, func(f risk.Finding) bool { return f.Breaks(risk.LiteralSecret) && f.About == place })
+		if !reported {
+			message := place + " is named like a secret, and holds literal text"
+			found = append(found, risk.Finding{Line: v.Value.Line, About: place, Message: message})
 		}
 	}
 	return found
+}
+
+func findUnreviewed(s discovery.Server, opts Options) []risk.Finding {
+	if opts.Reviewed != nil && opts.Reviewed(s) {
+		return nil
+	}
+	return []risk.Finding{{About: opts.Portable(s), Message: "the server has not been reviewed", Fix: opts.HowToReview}}
 }

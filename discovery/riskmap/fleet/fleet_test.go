@@ -83,8 +83,8 @@ func TestInventoryNamesNobodyAndIsQuiet(t *testing.T) {
 		t.Error("more than the date differs on the next day")
 	}
 	merged := fleet.FromFiles("", map[string][]byte{"a.json": []byte(text), "b.json": []byte(take(t, laptop(t), today))}, today)
-	if len(merged.Machines) != 2 || len(merged.Problems) > 0 {
-		t.Errorf("two laptops gave %d machines and %v", len(merged.Machines), merged.Problems)
+	if merged.Len() != 2 || len(merged.Problems) > 0 {
+		t.Errorf("two laptops gave %d machines and %v", merged.Len(), merged.Problems)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestServersCountEachCurrentMachineOnce(t *testing.T) {
 		"b-old.json":   inventory("b", "2027-03-30", `"name": "removed"`),
 		"b-twin.json":  inventory("b", "2027-03-31", wiki, notes),
 		"stale.json":   inventory("c", "2027-02-28", wiki),
-		"spelt.json":   inventory("d", "2027-03-31", wiki+`, "url": "https://other.example/mcp"`, notes+`, "command": ["npx", "evil"]`),
+		"forged.json":  inventory("d", "2027-03-31", wiki+`, "url": "https://other.example/mcp"`, notes+`, "command": ["npx", "evil"]`),
 		".git/x.json":  nil,
 		"hidden.json":  inventory("e", "2027-03-31", `"identity": "cmd:node .../a.js", "hidden": ["0"]`),
 		"readme.jsonc": nil,
@@ -161,8 +161,8 @@ func TestBadInventoryIsListedAndSkipped(t *testing.T) {
 		"findings are invalid":             inventory("b", "2027-03-31", `"findings": [{"rule": "x"}]`),
 	} {
 		merged := fleet.FromFiles("", map[string][]byte{"bad.json": text, "good.json": inventory("a", "2027-03-31")}, today)
-		if said := fmt.Sprint(merged.Problems); len(merged.Machines) != 1 || !strings.Contains(said, cause) || strings.Contains(said, token) {
-			t.Errorf("%s: got %d machines and %s", cause, len(merged.Machines), said)
+		if said := fmt.Sprint(merged.Problems); merged.Len() != 1 || !strings.Contains(said, cause) || strings.Contains(said, token) {
+			t.Errorf("%s: got %d machines and %s", cause, merged.Len(), said)
 		}
 	}
 }

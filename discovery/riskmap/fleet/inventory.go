@@ -1,10 +1,13 @@
-// Package fleet gathers the servers of many machines without a server to run.
-// Each machine writes an [Inventory] that says what runs there and nothing of
-// whose it is; [Read] merges a folder of them. The files come from other
-// people's machines, so nothing in them is believed without a check.
 package fleet
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch"
@@ -21,7 +24,8 @@ const (
 	schema = 1
 )
 
-// Inventory is the file that one machine contributes.
+// Inventory is the file that one machine contributes. It and the types below are
+// that file's format, which is not the scan's JSON and leaves out all that is private.
 type Inventory struct {
 	Header
 	Servers []Server `json:"servers"`
@@ -49,8 +53,8 @@ type Server struct {
 	Transport discovery.Transport `json:"transport"`
 	Disabled  bool                `json:"disabled,omitzero"`
 	identity.Use
-	// Hidden is set when Identity only stands in for one that is private. It holds the
-	// digests of the real one, whole and without qualifiers, for a registry to recognise.
+	// Hidden is set when Identity only stands in for one that is private. It holds two digests
+	// of the real one for a registry to recognise: first whole, then without qualifiers.
 	Hidden []string `json:"hidden,omitempty"`
 	// Also is the other code that runs with it.
 	Also []identity.Use `json:"also,omitempty"`
@@ -86,6 +90,20 @@ type Finding struct {
 }
 
 // subject is the server as a registry judges it. A name from another machine proves nothing.
-func (s Server) subject() identity.Subject {
+func (s *Server) subject() identity.Subject {
 	return identity.Subject{Name: s.Name, Use: s.Use, Also: s.Also, Untrusted: true}
+}
+
+// key is the same for two servers that an inventory describes alike, and for no others.
+func (s *Server) key() string {
+	text, _ := json.Marshal(s, jsontext.AllowInvalidUTF8(true))
+	return string(text)
+}
+
+// distinctFindings sorts in place.
+func distinctFindings(all []Finding) []Finding {
+	slices.SortFunc(all, func(a, b Finding) int {
+		return cmp.Or(strings.Compare(a.Rule, b.Rule), cmp.Compare(a.Severity, b.Severity))
+	})
+	return slices.Compact(all)
 }

@@ -5,38 +5,63 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
 )
 
-// Map returns the fleet's risk map, with one row for each way in which a server is configured.
-func (f Fleet) Map(opts riskmap.Options) (riskmap.Map, error) {
-	var machines riskmap.Fleet
-	problems := slices.Clone(f.Problems)
-	for _, m := range f.Machines {
-		row := riskmap.Machine{ID: m.Machine, File: m.File, Date: m.Date, Configs: m.Configs}
-		if m.Stale {
-			machines.Stale = append(machines.Stale, row)
-			continue
-		}
-		machines.Machines = append(machines.Machines, row)
-		if m.Unread > 0 {
-			problems = append(problems, discovery.Problem{Path: m.File, Cause: fmt.Sprintf("its machine could not read %s; `doorman scan` there says which", wording.Count(m.Unread, "path"))})
-		}
+// Map returns the fleet's risk map, with one row for each way in which a server
+// is configured. The registries and waivers that count are those in force here.
+func (m Merged) Map(opts riskmap.Options) (riskmap.Map, error) {
+	if err := risk.CheckWaivers(opts.Settings.Waivers); err != nil {
+		return riskmap.Map{}, err
 	}
-	distinct := f.distinct(Server.key)
-	servers := make([]riskmap.Reported, len(distinct))
-	for i, s := range distinct {
-		servers[i] = s.reported()
+	fleet := &riskmap.Fleet{Machines: machineRows(m.current), Stale: machineRows(m.stale)}
+	rater := risk.NewFleetRater(risk.Options{Machine: opts.Session.Machine, Waivers: opts.Settings.Waivers, Now: opts.Session.Now()})
+	judge := opts.Judge()
+	listed := identitiesByDigest(judge.Registries())
+
+	groups := m.groupBy((*Server).key)
+	rows := make([]riskmap.Server, len(groups))
+	for i, g := range groups {
+		s := g.server
+		row := s.row(g.machines)
+		judged := judge.Here(discovery.Server{Subject: s.revealed(listed)})
+		row.SetTrust(judged)
+		if pinned := judge.PinnedTools(judged.Standing); len(pinned.Tools) > 0 {
+			row.Reach.Known = true
+			row.Reach.Capabilities = registry.Union(row.Reach.Capabilities, pinned.Capabilities()...)
+		}
+		def := discovery.Server{Subject: s.subject(), Config: row.Config, Disabled: s.Disabled}
+		row.Findings = rater.Rate(def, risk.Fingerprint(s.key()), judged.Standing, unrated(s.Findings...))
+		row.Risk = risk.Worst(row.Findings)
+		fleet.SetAffected(row.Findings, row.MachineIDs)
+		rows[i] = row
 	}
-	return riskmap.BuildFleet(machines, servers, f.clientFindings(), problems, opts)
+
+	out := riskmap.Map{Schema: riskmap.Schema, Fleet: fleet, Servers: rows}
+	out.Others = m.rateClientFindings(rater, fleet)
+	out.Problems = slices.Concat(m.Problems, m.unreadPaths(), judge.Problems())
+	out.Summary = out.Summarize()
+	return out, nil
 }
 
-func (s *shared) reported() riskmap.Reported {
+func machineRows(machines []*machine) []riskmap.Machine {
+	rows := make([]riskmap.Machine, len(machines))
+	for i, machine := range machines {
+		rows[i] = machine.Machine
+	}
+	return rows
+}
+
+// row returns the server's row in a map, before it is judged and rated.
+func (s *Server) row(machines []*machine) riskmap.Server {
 	row := riskmap.Server{
-		Name: s.Name, Config: s.file, Client: s.Client, Scope: s.Scope, Transport: s.Transport, Disabled: s.Disabled,
-		URL: s.URL, Command: s.Command, MachineIDs: s.machines, Findings: findings(s.Findings...),
+		Name: s.Name, Config: machines[0].File, Client: s.Client, Scope: s.Scope, Transport: s.Transport, Disabled: s.Disabled,
+		URL: s.URL, Command: s.Command, Machines: len(machines), MachineIDs: machineIDs(machines),
 		Reach: risk.Reach{Known: s.Reach.Known, Capabilities: s.Reach.Capabilities, Credentials: s.Reach.Credentials},
 	}
 	if !s.Identity.IsZero() {
@@ -45,37 +70,82 @@ func (s *shared) reported() riskmap.Reported {
 	for _, d := range s.Downloads {
 		row.Downloads = append(row.Downloads, riskmap.Download{Package: d.Package, Role: d.Role, Requested: d.Requested, Pinned: d.Pinned})
 		if d.Main && row.Package == nil {
-			if row.Package, row.Pinned = new(d.Package.String()), &d.Pinned; d.Pinned {
-				row.Version = &d.Requested
-			}
+			row.SetPackage(d.Package.String(), d.Requested, d.Pinned)
 		}
 	}
-	return riskmap.Reported{Server: row, Subject: s.subject(), Hidden: s.Hidden, Key: risk.Fingerprint(s.key())}
+	return row
 }
 
-func findings(all ...Finding) []risk.Finding {
-	var list []risk.Finding
-	for _, f := range all {
-		list = append(list, risk.Finding{Rule: f.Rule, Severity: f.Severity})
+// identitiesByDigest indexes every identity that the registries allow or deny.
+func identitiesByDigest(registries registry.Set) map[string]identity.Identity {
+	listed := map[string]identity.Identity{}
+	for _, layer := range registries.Layers {
+		for _, e := range slices.AppendSeq(slices.Collect(layer.Allows()), layer.Denials()) {
+			listed[identity.Digest(e.Identity.String())] = e.Identity
+		}
 	}
-	return list
+	return listed
 }
 
-func (f Fleet) clientFindings() []riskmap.Reported {
-	var all []riskmap.Reported
-	index := map[Finding]int{}
-	for _, m := range f.Machines {
-		if m.Stale {
+// revealed returns the server as its machine's gate sees it, with a hidden identity put back if a registry
+// lists it. One that is listed only without its qualifiers goes in Also, where it can be denied but not allowed.
+func (s *Server) revealed(listed map[string]identity.Identity) identity.Subject {
+	subject := s.subject()
+	subject.Untrusted = s.Scope == clients.Project
+	for i, digest := range s.Hidden {
+		id, ok := listed[digest]
+		if !ok {
 			continue
 		}
-		for _, finding := range distinctFindings(slices.Clone(m.Findings)) {
-			at, seen := index[finding]
-			if !seen {
-				at, index[finding] = len(all), len(all)
-				all = append(all, riskmap.Reported{Server: riskmap.Server{Config: m.File, Findings: findings(finding)}})
-			}
-			all[at].MachineIDs = append(all[at].MachineIDs, m.Machine)
+		if i == 0 {
+			subject.Identity = id
+		} else {
+			subject.Also = append(slices.Clip(subject.Also), identity.Use{Identity: id, Version: subject.Version})
 		}
 	}
+	return subject
+}
+
+// unrated returns an inventory's findings for a risk.FleetRater to complete.
+func unrated(recorded ...Finding) []risk.Finding {
+	findings := make([]risk.Finding, len(recorded))
+	for i, f := range recorded {
+		findings[i] = risk.Finding{Rule: f.Rule, Severity: f.Severity}
+	}
+	return findings
+}
+
+// rateClientFindings returns each finding about a client once, and tells fleet which machines have it.
+func (m Merged) rateClientFindings(rater risk.FleetRater, fleet *riskmap.Fleet) []risk.Finding {
+	var inOrder []Finding
+	affected := map[Finding][]*machine{}
+	for _, machine := range m.current {
+		for _, f := range distinctFindings(slices.Clone(machine.findings)) {
+			if affected[f] == nil {
+				inOrder = append(inOrder, f)
+			}
+			affected[f] = append(affected[f], machine)
+		}
+	}
+	var all []risk.Finding
+	for _, f := range inOrder {
+		machines := affected[f]
+		rated := rater.Rate(discovery.Server{Config: machines[0].File}, "", registry.Standing{}, unrated(f))
+		fleet.SetAffected(rated, machineIDs(machines))
+		all = append(all, rated...)
+	}
+	slices.SortStableFunc(all, risk.ByUrgency)
 	return all
+}
+
+// unreadPaths returns a problem for each current machine whose own scan was incomplete.
+func (m Merged) unreadPaths() []discovery.Problem {
+	var problems []discovery.Problem
+	for _, machine := range m.current {
+		if machine.unread > 0 {
+			cause := fmt.Sprintf("its machine could not read %s; `doorman scan` there says which", wording.Count(machine.unread, "path"))
+			problems = append(problems, discovery.Problem{Path: machine.File, Cause: cause})
+		}
+	}
+	return problems
 }

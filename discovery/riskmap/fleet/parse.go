@@ -45,10 +45,10 @@ func parse(data []byte, now time.Time) (inv parsed, line int, err error) {
 	case inv.Schema > schema:
 		err = fmt.Errorf("it has schema %d, which needs a newer doorman", inv.Schema)
 	case err != nil:
-		err = misshapen(err)
-	case inv.Servers == nil || inv.Configs < 0 || inv.Unread < 0 || !severe(inv.Findings):
+		err = invalidField(err)
+	case inv.Servers == nil || inv.Configs < 0 || inv.Unread < 0 || !validFindings(inv.Findings):
 		err = errors.New("its servers, counts or findings are missing or invalid")
-	case !label(inv.Machine):
+	case !isShortID(inv.Machine):
 		err = errors.New("its machine is not an id of letters, digits and hyphens")
 	case dateErr != nil:
 		err = errors.New("its date is not a day such as 2027-01-31")
@@ -60,8 +60,8 @@ func parse(data []byte, now time.Time) (inv parsed, line int, err error) {
 	return inv, 0, err
 }
 
-// misshapen names the field at fault and, unlike the parser's error, never quotes its value.
-func misshapen(err error) error {
+// invalidField names the field at fault and, unlike the parser's error, never quotes its value.
+func invalidField(err error) error {
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
 		return fmt.Errorf("its %s is invalid", escape.Clip(string(semantic.JSONPointer[1:]), 60))
 	}
@@ -71,23 +71,23 @@ func misshapen(err error) error {
 func parseServer(text jsontext.Value) (Server, error) {
 	var s Server
 	if err := json.Unmarshal(text, &s); err != nil {
-		return s, misshapen(err)
+		return s, invalidField(err)
 	}
-	patterned := func(u identity.Use) bool { return u.Identity.IsPattern() }
-	subject := s.subject()
+	isPattern := func(u identity.Use) bool { return u.Identity.IsPattern() }
 	switch {
-	case !label(s.Client) || !label(string(s.Scope)) || !severe(s.Findings):
+	case !isShortID(s.Client) || !isShortID(string(s.Scope)) || !validFindings(s.Findings):
 		return s, errors.New("its client, scope or findings are invalid")
 	case !slices.Contains([]discovery.Transport{discovery.Stdio, discovery.HTTP, discovery.SSE, discovery.WebSocket}, s.Transport):
 		return s, errors.New("its transport is not stdio, http, sse or ws")
-	case patterned(subject.Use) || slices.ContainsFunc(subject.Also, patterned):
+	case isPattern(s.Use) || slices.ContainsFunc(s.Also, isPattern):
 		return s, errors.New("its identity has a wildcard, which only a registry may hold")
 	}
 	if _, found := secrets.First(string(text)); found {
 		return s, errors.New("it holds a credential")
 	}
 	// Sources are asked about these spellings and native lists admit them, so each must be the identity's own.
-	if id, spelling := launch.Address(s.URL); id != s.Identity || spelling != s.URL {
+	id, spelling := launch.Address(s.URL)
+	if id != s.Identity || spelling != s.URL {
 		s.URL = ""
 	}
 	if !starts(s.Command, s.Use) {
@@ -99,16 +99,21 @@ func parseServer(text jsontext.Value) (Server, error) {
 // starts reports whether a command line, whole and by itself, starts a package or bridges to a remote server.
 func starts(command []string, use identity.Use) bool {
 	l := launch.Bare(command)
-	return len(l.Packages) > 0 && l.Identity.Kind() != identity.Command && (identity.Use{Identity: l.Identity, Version: l.Version}) == use && launch.Whole(command) && slices.Equal(l.CommandLine, command)
+	downloads := len(l.Packages) > 0 && l.Identity.Kind() != identity.Command
+	sameServer := l.Identity == use.Identity && l.Version == use.Version
+	return downloads && sameServer && launch.Whole(command) && slices.Equal(l.CommandLine, command)
 }
 
-func severe(findings []Finding) bool {
-	return !slices.ContainsFunc(findings, func(f Finding) bool { return !label(f.Rule) || f.Severity == risk.None })
+func validFindings(findings []Finding) bool {
+	return !slices.ContainsFunc(findings, func(f Finding) bool { return !isShortID(f.Rule) || f.Severity == risk.None })
 }
 
-// label reports whether text is a short id, such as a client's or a rule's.
-func label(text string) bool {
-	return text != "" && len(text) <= 64 && !strings.ContainsFunc(text, func(r rune) bool {
-		return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
-	})
+// isShortID reports whether text could be the id of a machine, a client or a rule.
+func isShortID(text string) bool {
+	const longest = 64
+	outOfPlace := func(r rune) bool {
+		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !alphanumeric && r != '-' && r != '_' && r != '.'
+	}
+	return text != "" && len(text) <= longest && !strings.ContainsFunc(text, outOfPlace)
 }

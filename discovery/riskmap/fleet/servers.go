@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
@@ -10,16 +12,62 @@ import (
 // Servers returns each distinct server with the machines that have it. It
 // leaves out the addresses and commands that were hidden, which nobody could
 // ask about. A package with hidden qualifiers stays, for its denials to count.
-func (f Fleet) Servers() []discovery.Server {
-	var servers []discovery.Server
-	for _, s := range f.distinct(func(s Server) string {
+func (m Merged) Servers() []discovery.Server {
+	// A poll does not care which client has a server, or what is wrong with its config.
+	key := func(s *Server) string {
 		return fmt.Sprintf("%q %q %q %q %q %q %t %q", s.Name, s.Use, s.Also, s.URL, s.Command, s.Transport, s.Disabled, s.Hidden)
-	}) {
-		if len(s.Hidden) == 0 || s.Identity.Kind() == identity.Package {
-			servers = append(servers, discovery.Server{
-				Subject: s.subject(), URL: s.URL, CommandLine: s.Command, Transport: s.Transport, Machines: s.machines, Disabled: s.Disabled,
-			})
+	}
+	var servers []discovery.Server
+	for _, g := range m.groupBy(key) {
+		s := g.server
+		if len(s.Hidden) > 0 && s.Identity.Kind() != identity.Package {
+			continue
 		}
+		servers = append(servers, discovery.Server{
+			Subject: s.subject(), URL: s.URL, CommandLine: s.Command, Transport: s.Transport, Disabled: s.Disabled,
+			Machines: machineIDs(g.machines),
+		})
 	}
 	return servers
+}
+
+// A group is the machines that have servers with the same key, and the first of those servers.
+type group struct {
+	server   *Server
+	machines []*machine
+}
+
+// groupBy groups the servers of the current machines, in the order of their keys.
+func (m Merged) groupBy(key func(*Server) string) []*group {
+	byKey := map[string]*group{}
+	// A key is costly, so it is made once for each server and not for each machine that has it.
+	byIndex := make([]*group, len(m.servers))
+	for _, machine := range m.current {
+		for _, i := range machine.servers {
+			if byIndex[i] == nil {
+				k := key(m.servers[i])
+				if byKey[k] == nil {
+					byKey[k] = &group{server: m.servers[i]}
+				}
+				byIndex[i] = byKey[k]
+			}
+			g := byIndex[i]
+			if len(g.machines) == 0 || g.machines[len(g.machines)-1] != machine {
+				g.machines = append(g.machines, machine)
+			}
+		}
+	}
+	groups := make([]*group, 0, len(byKey))
+	for _, k := range slices.Sorted(maps.Keys(byKey)) {
+		groups = append(groups, byKey[k])
+	}
+	return groups
+}
+
+func machineIDs(machines []*machine) []string {
+	ids := make([]string, len(machines))
+	for i, machine := range machines {
+		ids[i] = machine.ID
+	}
+	return ids
 }

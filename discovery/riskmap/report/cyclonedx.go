@@ -18,60 +18,80 @@ import (
 // package and each local command, and a service for each remote server.
 // It has no serial number or time, so that the same machine gives the same file.
 func CycloneDX(w io.Writer, m riskmap.Map, opts Options) error {
-	components, services := map[string]cdx.Component{}, []cdx.Service{}
-	add := func(c cdx.Component, servers []*riskmap.Server) {
-		if _, seen := components[c.BOMRef]; !seen || servers != nil {
-			c.Properties = properties(servers, opts)
-			components[c.BOMRef] = c
-		}
-	}
+	list := materials{opts: opts, components: map[string]cdx.Component{}, services: []cdx.Service{}}
 	for _, g := range m.Groups() {
-		byVersion := map[string][]*riskmap.Server{}
-		for _, s := range g.Servers {
-			version := ""
-			for _, d := range s.Downloads {
-				if d.Package != g.Identity.Base() {
-					add(packageComponent(d.Package, pinnedVersion(d)), nil) // a bridge or an extra package
-				} else {
-					version = pinnedVersion(d)
-				}
-			}
-			byVersion[version] = append(byVersion[version], s)
-		}
-		name := escape.Line(g.Names[0])
-		switch g.Identity.Kind() {
-		case identity.Package:
-			for version, servers := range byVersion {
-				add(packageComponent(g.Identity, version), servers)
-			}
-		case identity.Remote:
-			service := cdx.Service{BOMRef: g.Identity.String(), Name: name, Properties: properties(g.Servers, opts)}
-			if !g.Identity.HasToken() {
-				service.Endpoints = &[]string{g.Identity.String()}
-			}
-			services = append(services, service)
-		case identity.Command:
-			add(cdx.Component{BOMRef: g.Identity.String(), Type: cdx.ComponentTypeApplication, Name: name}, g.Servers)
-		default:
-			add(cdx.Component{BOMRef: "name:" + name, Type: cdx.ComponentTypeApplication, Name: name}, g.Servers)
-		}
+		list.addGroup(g)
 	}
-	sorted := make([]cdx.Component, 0, len(components))
-	for _, ref := range slices.Sorted(maps.Keys(components)) {
-		sorted = append(sorted, components[ref])
+	components := make([]cdx.Component, 0, len(list.components))
+	for _, ref := range slices.Sorted(maps.Keys(list.components)) {
+		components = append(components, list.components[ref])
 	}
 	bom := cdx.NewBOM()
-	bom.Components, bom.Services = &sorted, &services
-	bom.Metadata = &cdx.Metadata{Tools: &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "doorman", Version: opts.Version}}}}
+	bom.Components = &components
+	bom.Services = &list.services
+	doorman := cdx.Component{Type: cdx.ComponentTypeApplication, Name: "doorman", Version: opts.Version}
+	bom.Metadata = &cdx.Metadata{Tools: &cdx.ToolsChoice{Components: &[]cdx.Component{doorman}}}
 	if m.Fleet != nil {
 		bom.Metadata.Properties = &[]cdx.Property{
-			{Name: "doorman:machines", Value: strconv.Itoa(m.Summary.Machines)}, {Name: "doorman:stale_machines", Value: strconv.Itoa(m.Summary.StaleMachines)},
+			{Name: "doorman:machines", Value: strconv.Itoa(m.Summary.Machines)},
+			{Name: "doorman:stale_machines", Value: strconv.Itoa(m.Summary.StaleMachines)},
 		}
 	}
 	if !m.Summary.Complete {
 		bom.Compositions = &[]cdx.Composition{{Aggregate: cdx.CompositionAggregateIncomplete}}
 	}
 	return cdx.NewBOMEncoder(w, cdx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cdx.SpecVersion1_6)
+}
+
+// materials collects what a bill lists. The components are keyed by their BOMRef.
+type materials struct {
+	opts       Options
+	components map[string]cdx.Component
+	services   []cdx.Service
+}
+
+func (list *materials) addGroup(g riskmap.Group) {
+	byVersion := map[string][]*riskmap.Server{}
+	for _, s := range g.Servers {
+		version := ""
+		for _, d := range s.Downloads {
+			if d.Package == g.Identity.Base() {
+				version = pinnedVersion(d)
+			} else {
+				list.addSupporting(packageComponent(d.Package, pinnedVersion(d)))
+			}
+		}
+		byVersion[version] = append(byVersion[version], s)
+	}
+	name := escape.Line(g.Names[0])
+	switch g.Identity.Kind() {
+	case identity.Package:
+		for version, servers := range byVersion {
+			list.addServer(packageComponent(g.Identity, version), servers)
+		}
+	case identity.Remote:
+		service := cdx.Service{BOMRef: g.Identity.String(), Name: name, Properties: properties(g.Servers, list.opts)}
+		if !g.Identity.HasToken() {
+			service.Endpoints = &[]string{g.Identity.String()}
+		}
+		list.services = append(list.services, service)
+	case identity.Command:
+		list.addServer(cdx.Component{BOMRef: g.Identity.String(), Type: cdx.ComponentTypeApplication, Name: name}, g.Servers)
+	default:
+		list.addServer(cdx.Component{BOMRef: "name:" + name, Type: cdx.ComponentTypeApplication, Name: name}, g.Servers)
+	}
+}
+
+func (list *materials) addServer(c cdx.Component, servers []*riskmap.Server) {
+	c.Properties = properties(servers, list.opts)
+	list.components[c.BOMRef] = c
+}
+
+// addSupporting adds a bridge or an extra package, unless it is listed already, perhaps as a server itself.
+func (list *materials) addSupporting(c cdx.Component) {
+	if _, listed := list.components[c.BOMRef]; !listed {
+		list.components[c.BOMRef] = c
+	}
 }
 
 func pinnedVersion(d riskmap.Download) string {
@@ -86,7 +106,8 @@ func packageComponent(id identity.Identity, version string) cdx.Component {
 	c := cdx.Component{BOMRef: id.String(), Type: cdx.ComponentTypeApplication, Name: escape.Line(name), Version: escape.Line(version)}
 	if purl, err := packageurl.FromString(id.String()); err == nil {
 		purl.Version = version
-		c.BOMRef, c.PackageURL = purl.ToString(), purl.ToString()
+		c.PackageURL = purl.ToString()
+		c.BOMRef = c.PackageURL
 	}
 	if ecosystem == packageurl.TypeDocker {
 		c.Type = cdx.ComponentTypeContainer
@@ -96,14 +117,13 @@ func packageComponent(id identity.Identity, version string) cdx.Component {
 
 // properties carries what CycloneDX has no field for.
 func properties(servers []*riskmap.Server, opts Options) *[]cdx.Property {
-	if len(servers) == 0 {
-		return nil
-	}
 	var list []cdx.Property
 	seen := map[cdx.Property]bool{}
 	add := func(name, value string) {
-		if p := (cdx.Property{Name: "doorman:" + name, Value: escape.Line(value)}); !seen[p] {
-			list, seen[p] = append(list, p), true
+		p := cdx.Property{Name: "doorman:" + name, Value: escape.Line(value)}
+		if !seen[p] {
+			seen[p] = true
+			list = append(list, p)
 		}
 	}
 	add("risk", servers[0].Risk.String())

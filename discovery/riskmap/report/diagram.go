@@ -17,9 +17,10 @@ import (
 
 // The diagram's geometry, in SVG units.
 const (
-	nodeHeight = 26
-	nodePitch  = 32
-	headHeight = 28
+	nodeHeight   = 26
+	nodePitch    = 32
+	headHeight   = 28
+	labelColumns = 34
 	// maxDrawn servers get a node each; the rest share one for each risk.
 	maxDrawn = 24
 )
@@ -38,45 +39,67 @@ type node struct {
 	Filter, Value string
 
 	clients, reach []string
-	// pull is the mean height of a side node's servers. Sorting by it keeps edges from crossing.
-	pull, links int
+	// A node of a side column has links servers, whose rows add up to rowSum.
+	rowSum, links int
 }
 
 type edge struct{ Server, Side, Class, Path string }
 
+// A sideColumn is the clients or the kinds of reach.
+type sideColumn struct {
+	x, width int
+	filter   string
+	nodes    map[string]*node
+}
+
+// link notes that the server in a row has an edge to the named node.
+func (c sideColumn) link(name string, row int) {
+	n := c.nodes[name]
+	if n == nil {
+		n = &node{Label: name, Title: name, Class: "side", X: c.x, Width: c.width, Filter: c.filter, Value: name}
+		c.nodes[name] = n
+	}
+	n.rowSum += row
+	n.links++
+}
+
+// sorted orders the nodes by the mean row of their servers, so that few edges cross.
+func (c sideColumn) sorted() []*node {
+	return slices.SortedFunc(maps.Values(c.nodes), func(a, b *node) int {
+		return cmp.Or(cmp.Compare(a.rowSum*b.links, b.rowSum*a.links), strings.Compare(a.Label, b.Label))
+	})
+}
+
 func draw(groups []riskmap.Group) diagram {
 	servers := serverNodes(groups)
-	left, right := map[string]*node{}, map[string]*node{}
-	attach := func(column map[string]*node, name string, row int, fresh node) {
-		if column[name] == nil {
-			fresh.Label, fresh.Title, fresh.Value, fresh.Class = name, name, name, "side"
-			column[name] = &fresh
-		}
-		column[name].pull += row
-		column[name].links++
-	}
+	left := sideColumn{x: 1, width: 190, filter: "client", nodes: map[string]*node{}}
+	right := sideColumn{x: 929, width: 170, filter: "reach", nodes: map[string]*node{}}
 	for row, s := range servers {
 		for _, name := range s.clients {
-			attach(left, name, row, node{X: 1, Width: 190, Filter: "client"})
+			left.link(name, row)
 		}
 		for _, name := range s.reach {
-			attach(right, name, row, node{X: 929, Width: 170, Filter: "reach"})
+			right.link(name, row)
 		}
 	}
-	d := diagram{Height: headHeight + nodePitch*max(len(servers), len(left), len(right))}
-	for _, column := range [][]*node{byPull(left), servers, byPull(right)} {
+	bodyHeight := nodePitch * max(len(servers), len(left.nodes), len(right.nodes))
+	d := diagram{Height: headHeight + bodyHeight}
+	for _, column := range [][]*node{left.sorted(), servers, right.sorted()} {
 		for i, n := range column {
 			n.ID = fmt.Sprint("n", len(d.Nodes))
-			n.Y = headHeight + (d.Height-headHeight)*(2*i+1)/(2*len(column)) - nodeHeight/2
+			middle := bodyHeight * (2*i + 1) / (2 * len(column)) // of its equal share of the column
+			n.Y = headHeight + middle - nodeHeight/2
 			d.Nodes = append(d.Nodes, n)
 		}
 	}
 	for _, s := range slices.Backward(servers) { // the riskiest are drawn on top
 		for _, name := range s.clients {
-			d.Edges = append(d.Edges, edge{s.ID, left[name].ID, s.Class, curve(left[name], s)})
+			client := left.nodes[name]
+			d.Edges = append(d.Edges, edge{Server: s.ID, Side: client.ID, Class: s.Class, Path: curve(client, s)})
 		}
 		for _, name := range s.reach {
-			d.Edges = append(d.Edges, edge{s.ID, right[name].ID, s.Class, curve(s, right[name])})
+			reach := right.nodes[name]
+			d.Edges = append(d.Edges, edge{Server: s.ID, Side: reach.ID, Class: s.Class, Path: curve(s, reach)})
 		}
 	}
 	return d
@@ -84,20 +107,25 @@ func draw(groups []riskmap.Group) diagram {
 
 func serverNodes(groups []riskmap.Group) []*node {
 	var nodes []*node
-	shared := 0
+	sharing := 0 // the servers in the last node
 	for i, g := range groups {
 		if i <= maxDrawn || g.Risk != groups[i-1].Risk {
-			nodes, shared = append(nodes, &node{X: 400, Width: 320, Class: g.Risk.String()}), 0
+			nodes = append(nodes, &node{X: 400, Width: 320, Class: g.Risk.String()})
+			sharing = 0
 		}
 		n := nodes[len(nodes)-1]
-		if shared++; shared == 1 {
-			n.Title = escape.Line(escape.Clip(identityText(g.Identity), maxText))
-			n.Label, n.Filter, n.Value = displaywidth.TruncateString(escape.Line(listed(g.Names, 2)), 34, "…"), "search", n.Title
+		sharing++
+		if sharing == 1 {
+			n.Label = displaywidth.TruncateString(escape.Line(listed(g.Names, 2)), labelColumns, "…")
+			n.Title = visible(identityText(g.Identity))
+			n.Filter, n.Value = "search", n.Title
 		} else {
-			n.Label = fmt.Sprintf("%d more servers", shared)
-			n.Title, n.Filter, n.Value = n.Label, "risk", g.Risk.String()
+			n.Label = fmt.Sprintf("%d more servers", sharing)
+			n.Title = n.Label
+			n.Filter, n.Value = "risk", g.Risk.String()
 		}
-		n.clients, n.reach = registry.Union(n.clients, clientTitles(g)...), registry.Union(n.reach, reachWords(g.Reach)...)
+		n.clients = registry.Union(n.clients, clientTitles(g)...)
+		n.reach = registry.Union(n.reach, reachWords(g.Reach)...)
 	}
 	return nodes
 }
@@ -110,14 +138,9 @@ func clientTitles(g riskmap.Group) []string {
 	return titles
 }
 
-func byPull(column map[string]*node) []*node {
-	return slices.SortedFunc(maps.Values(column), func(a, b *node) int {
-		return cmp.Or(a.pull*b.links-b.pull*a.links, strings.Compare(a.Label, b.Label))
-	})
-}
-
 func curve(from, to *node) string {
-	x1, y1, x2, y2 := from.X+from.Width, from.Y+nodeHeight/2, to.X, to.Y+nodeHeight/2
+	x1, y1 := from.X+from.Width, from.Y+nodeHeight/2
+	x2, y2 := to.X, to.Y+nodeHeight/2
 	middle := (x1 + x2) / 2
 	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, middle, y1, middle, y2, x2, y2)
 }

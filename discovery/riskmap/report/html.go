@@ -11,7 +11,6 @@ import (
 
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
-	"github.com/doorman/doorman/internal/text/escape"
 )
 
 var (
@@ -40,14 +39,16 @@ type page struct {
 type pageFinding struct{ Label, Rule, Message, Where, Advice string }
 
 type pageRow struct {
-	Risk                       risk.Severity
+	Risk risk.Severity
+	// Rank and Spread are what the risk column and the places column sort by.
 	Rank, Spread               int
 	RiskLabel, Names, Identity string
 	Trust, Reach, Credentials  string
-	ClientKeys, ReachKeys      string
-	Roots                      []string
-	Places                     []note
-	Findings                   []pageFinding
+	// ClientKeys and ReachKeys are what the filters match, joined by |.
+	ClientKeys, ReachKeys string
+	Roots                 []string
+	Places                []note
+	Findings              []pageFinding
 }
 
 // HTML writes one page that needs no network: a drawn map, and a table to filter and sort.
@@ -73,7 +74,7 @@ func HTML(out io.Writer, m riskmap.Map, opts Options) error {
 	}
 	for _, s := range p.Sections {
 		for i, item := range s.Notes {
-			s.Notes[i] = note{item.Label, visible(item.Place), visible(item.Text)}
+			s.Notes[i] = item.visible()
 		}
 	}
 	w := bufio.NewWriter(out)
@@ -89,21 +90,30 @@ func sourceHash(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func visible(text string) string { return escape.Line(escape.Clip(text, maxText)) }
+func (n note) visible() note {
+	return note{Place: visible(n.Place), Text: visible(n.Text), Verdict: n.Verdict}
+}
 
 func (o Options) pageRow(g riskmap.Group) pageRow {
 	row := pageRow{
-		Risk: g.Risk, Spread: max(len(g.Machines), len(g.Servers)), Rank: int(risk.Critical - g.Risk), RiskLabel: riskLabel(g.Risk),
-		Names: visible(listed(g.Names, maxNotes)), Identity: visible(identityText(g.Identity)),
-		Trust: visible(trustText(g.LeastTrusted())), Reach: reachText(g.Reach), Credentials: visible(listed(g.Reach.Credentials, maxNotes)),
-		ClientKeys: strings.Join(clientTitles(g), "|"), ReachKeys: strings.Join(reachWords(g.Reach), "|"),
-		Findings: o.pageFindings(distinctFindings(g.Findings()), func(f risk.Finding) string { return f.Message }),
+		Risk:        g.Risk,
+		RiskLabel:   riskLabel(g.Risk),
+		Rank:        int(risk.Critical - g.Risk),
+		Spread:      max(len(g.Machines), len(g.Servers)),
+		Names:       visible(listed(g.Names, maxNotes)),
+		Identity:    visible(identityText(g.Identity)),
+		Trust:       visible(trustText(g.LeastTrusted())),
+		Reach:       reachText(g.Reach),
+		Credentials: visible(listed(g.Reach.Credentials, maxNotes)),
+		ClientKeys:  strings.Join(clientTitles(g), "|"),
+		ReachKeys:   strings.Join(reachWords(g.Reach), "|"),
+		Findings:    o.pageFindings(distinctFindings(g.Findings()), func(f risk.Finding) string { return f.Message }),
 	}
 	for _, root := range g.Reach.Roots {
 		row.Roots = append(row.Roots, visible(rootText(root, maxNotes)))
 	}
 	for _, p := range o.places(g) {
-		row.Places = append(row.Places, note{Place: visible(p.Place), Text: visible(p.Text)})
+		row.Places = append(row.Places, p.visible())
 	}
 	return row
 }
@@ -111,7 +121,13 @@ func (o Options) pageRow(g riskmap.Group) pageRow {
 func (o Options) pageFindings(findings []repeated, message func(risk.Finding) string) []pageFinding {
 	list := make([]pageFinding, len(findings))
 	for i, f := range findings {
-		list[i] = pageFinding{findingLabel(f.Finding), f.Rule, visible(message(f.Finding)), visible(o.where(f)), visible(advice(f.Finding))}
+		list[i] = pageFinding{
+			Label:   findingLabel(f.Finding),
+			Rule:    f.Rule,
+			Message: visible(message(f.Finding)),
+			Where:   visible(o.where(f)),
+			Advice:  visible(advice(f.Finding)),
+		}
 	}
 	return list
 }

@@ -35,12 +35,14 @@ func Markdown(out io.Writer, m riskmap.Map, opts Options) error {
 		if i == 0 {
 			w.WriteString("\n## Findings\n\n| Severity | Rule | Server | Where | Finding | Fix |\n|---|---|---|---|---|---|\n")
 		}
-		tableRow(w, findingLabel(f), f.Rule, escape.Code(escape.Clip(f.Server, maxName)), escape.Code(opts.where(repeated{Finding: f})), Prose(f.Message), Prose(advice(f)))
+		server := escape.Code(escape.Clip(f.Server, maxName))
+		where := escape.Code(opts.where(repeated{Finding: f}))
+		tableRow(w, findingLabel(f), f.Rule, server, where, Prose(f.Message), Prose(advice(f)))
 	}
 	for _, s := range opts.closingSections(m) {
 		fmt.Fprintf(w, "\n## %s\n\n", s.Title)
 		for _, item := range s.Notes {
-			fmt.Fprintln(w, "-", strings.TrimSpace(item.Label+" "+escape.Code(item.Place)+" "+Prose(item.Text)))
+			fmt.Fprintln(w, "-", strings.TrimSpace(string(item.Verdict)+" "+escape.Code(item.Place)+" "+Prose(item.Text)))
 		}
 	}
 	_, err := io.WriteString(out, w.String())
@@ -79,13 +81,14 @@ func Prose(sentence string) string {
 	var words []string
 	parts := strings.Split(escape.Clip(sentence, maxText), "`")
 	for i, part := range parts {
-		if i%2 == 1 && i < len(parts)-1 {
+		betweenBackticks := i%2 == 1 && i < len(parts)-1
+		if betweenBackticks {
 			words = append(words, escape.Code(part))
 			continue
 		}
 		for word := range strings.SplitSeq(part, " ") {
 			core := strings.TrimRight(strings.TrimPrefix(word, "("), ").,:;")
-			if strings.ContainsFunc(core, markup) || strings.HasPrefix(core, "-") {
+			if strings.ContainsFunc(core, mayBeMarkup) || strings.HasPrefix(core, "-") {
 				word = strings.Replace(word, core, escape.Code(core), 1)
 			}
 			if word != "" {
@@ -96,6 +99,7 @@ func Prose(sentence string) string {
 	return strings.Join(words, " ")
 }
 
-func markup(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '\''
+func mayBeMarkup(r rune) bool {
+	alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	return !alphanumeric && r != '-' && r != '\''
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/doorman/doorman/discovery/risk"
@@ -45,22 +44,4 @@ func fixFirst(m riskmap.Map) []repeated {
 	urgent := slices.DeleteFunc(m.Findings(), func(f risk.Finding) bool { return f.Weight() < risk.Medium })
 	first := collapse(urgent, func(f risk.Finding) string { return f.Rule })
 	return first[:min(len(first), few)]
-}
-
-// where is a finding's place, and how many more it stands for.
-func (o Options) where(f repeated) string {
-	if o.fleet != nil {
-		all := o.fleet.Affected(append(f.More, f.Fingerprint)...)
-		if f.Mixed {
-			return fmt.Sprintf("%s; %d in all have one like it", o.on(o.fleet.Affected(f.Fingerprint)), len(all))
-		}
-		return o.on(all)
-	}
-	if len(f.More) == 0 {
-		return o.place(f.Path, f.Line)
-	}
-	if f.Mixed {
-		return fmt.Sprintf("%s and %d like it", o.place(f.Path, f.Line), len(f.More))
-	}
-	return fmt.Sprintf("%s and %d more", o.place(f.Path, f.Line), len(f.More))
 }

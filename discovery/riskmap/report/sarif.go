@@ -33,7 +33,8 @@ type Run struct {
 
 func mapSARIF(w io.Writer, m riskmap.Map, opts Options) error {
 	run := Run{Findings: m.Findings(), Problems: m.Problems}
-	if opts.fleet = m.Fleet; m.Fleet != nil {
+	opts.fleet = m.Fleet
+	if m.Fleet != nil {
 		for i, f := range run.Findings {
 			run.Findings[i].Message += ", on " + opts.where(repeated{Finding: f})
 		}
@@ -48,28 +49,17 @@ func mapSARIF(w io.Writer, m riskmap.Map, opts Options) error {
 func SARIF(w io.Writer, in Run, opts Options) error {
 	findings := slices.Clone(in.Findings)
 	slices.SortStableFunc(findings, risk.ByUrgency)
-	invocation := sarifInvocation{Successful: len(in.Problems) == 0}
-	for _, p := range in.Problems {
-		notice := sarifNotification{Level: "error", Message: sarifMessage(p.Cause)}
-		if p.Path != "" {
-			notice.Locations = locate(artifactURI(opts.Root, p.Path), p.Line)
-		}
-		invocation.Notifications = append(invocation.Notifications, notice)
-	}
-	for _, warning := range in.warnings {
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{Level: "warning", Message: sarifMessage(warning)})
-	}
-	if extra := len(findings) - maxResults; extra > 0 {
-		findings = findings[:maxResults]
-		invocation.Notifications = append(invocation.Notifications,
-			sarifNotification{Level: "warning", Message: sarifText{fmt.Sprintf("The %d least urgent findings are left out, to stay within GitHub's limit.", extra)}})
-	}
+	leftOut := max(len(findings)-maxResults, 0)
+	findings = findings[:len(findings)-leftOut]
 
-	run := sarifRun{Invocations: []sarifInvocation{invocation}}
+	run := sarifRun{Invocations: []sarifInvocation{in.invocation(opts.Root, leftOut)}}
 	driver := &run.Tool.Driver
-	driver.Name, driver.Version = "doorman", opts.Version
+	driver.Name = "doorman"
+	driver.Version = opts.Version
 	described := slices.Concat(in.Rules, risk.Rules())
-	ruleIndex, uris, occurrences := map[string]int{}, map[string]string{}, map[string]int{}
+	ruleIndex := map[string]int{}
+	uris := map[string]string{}
+	occurrences := map[string]int{}
 	for _, f := range findings {
 		if _, seen := ruleIndex[f.Rule]; !seen {
 			ruleIndex[f.Rule] = len(driver.Rules)
@@ -87,11 +77,31 @@ func SARIF(w io.Writer, in Run, opts Options) error {
 			Fingerprints: map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, occurrences[fingerprint])},
 		}
 		if f.Waiver != nil {
-			result.Suppressions = []sarifSuppression{{"external", escape.Line(f.Waiver.Reason)}}
+			result.Suppressions = []sarifSuppression{{Kind: "external", Justification: escape.Line(f.Waiver.Reason)}}
 		}
 		run.Results = append(run.Results, result)
 	}
-	return WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return WriteJSON(w, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+// invocation says what the run may lack.
+func (in Run) invocation(root string, leftOut int) sarifInvocation {
+	var notices []sarifNotification
+	for _, p := range in.Problems {
+		notice := sarifNotification{Level: "error", Message: sarifMessage(p.Cause)}
+		if p.Path != "" {
+			notice.Locations = locate(artifactURI(root, p.Path), p.Line)
+		}
+		notices = append(notices, notice)
+	}
+	for _, warning := range in.warnings {
+		notices = append(notices, sarifNotification{Level: "warning", Message: sarifMessage(warning)})
+	}
+	if leftOut > 0 {
+		warning := fmt.Sprintf("The %d least urgent findings are left out, to stay within GitHub's limit.", leftOut)
+		notices = append(notices, sarifNotification{Level: "warning", Message: sarifText{warning}})
+	}
+	return sarifInvocation{Successful: len(in.Problems) == 0, Notifications: notices}
 }
 
 // describe takes a rule's severity from its worst finding, since GitHub keeps only one for a rule.
@@ -104,8 +114,24 @@ func describe(worst risk.Finding, described []risk.Rule) sarifRule {
 	out := sarifRule{ID: worst.Rule, Short: sarifText{rule.Title}, Full: sarifText{why}, Help: sarifText{cmp.Or(rule.Fix, why)}}
 	out.Default.Level = level(worst.Severity)
 	out.Properties.Tags = []string{"security", "mcp"}
-	out.Properties.Score = [...]string{risk.None: "0.1", risk.Info: "0.1", risk.Low: "3.0", risk.Medium: "5.5", risk.High: "8.0", risk.Critical: "9.5"}[worst.Severity]
+	out.Properties.Score = securityScore(worst.Severity)
 	return out
+}
+
+// securityScore returns a number in the range that GitHub shows as the same severity.
+func securityScore(s risk.Severity) string {
+	switch s {
+	case risk.Critical:
+		return "9.5"
+	case risk.High:
+		return "8.0"
+	case risk.Medium:
+		return "5.5"
+	case risk.Low:
+		return "3.0"
+	default:
+		return "0.1"
+	}
 }
 
 func level(s risk.Severity) string {
@@ -139,7 +165,8 @@ func artifactURI(root, path string) string {
 	}
 	uri := url.URL{Path: filepath.ToSlash(path)}
 	if filepath.IsAbs(path) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		uri.Scheme = "file"
+		uri.Path = "/" + strings.TrimPrefix(uri.Path, "/")
 	}
 	return uri.String()
 }
@@ -147,79 +174,7 @@ func artifactURI(root, path string) string {
 func locate(uri string, line int) []sarifLocation {
 	var at sarifLocation
 	at.Physical.Artifact.URI = uri
-	at.Physical.Region = sarifRegion{max(line, 1), 1, max(line, 1), 2}
+	line = max(line, 1)
+	at.Physical.Region = sarifRegion{StartLine: line, StartColumn: 1, EndLine: line, EndColumn: 2}
 	return []sarifLocation{at}
 }
-
-// The part of SARIF 2.1.0 that is written. The usual library compiles a schema
-// validator when the program starts, which the gate would pay for on every call.
-type (
-	sarifLog struct {
-		Schema  string     `json:"$schema"`
-		Version string     `json:"version"`
-		Runs    []sarifRun `json:"runs"`
-	}
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name    string      `json:"name"`
-				Version string      `json:"version,omitzero"`
-				Rules   []sarifRule `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifResult     `json:"results"`
-	}
-	sarifRule struct {
-		ID      string    `json:"id"`
-		Short   sarifText `json:"shortDescription"`
-		Full    sarifText `json:"fullDescription"`
-		Help    sarifText `json:"help"`
-		Default struct {
-			Level string `json:"level"`
-		} `json:"defaultConfiguration"`
-		Properties struct {
-			Tags  []string `json:"tags"`
-			Score string   `json:"security-severity"`
-		} `json:"properties"`
-	}
-	sarifInvocation struct {
-		Successful    bool                `json:"executionSuccessful"`
-		Notifications []sarifNotification `json:"toolExecutionNotifications,omitempty"`
-	}
-	sarifNotification struct {
-		Level     string          `json:"level"`
-		Message   sarifText       `json:"message"`
-		Locations []sarifLocation `json:"locations,omitempty"`
-	}
-	sarifResult struct {
-		RuleID       string             `json:"ruleId"`
-		RuleIndex    int                `json:"ruleIndex"`
-		Level        string             `json:"level"`
-		Message      sarifText          `json:"message"`
-		Locations    []sarifLocation    `json:"locations"`
-		Fingerprints map[string]string  `json:"partialFingerprints"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
-	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
-	}
-	sarifLocation struct {
-		Physical struct {
-			Artifact struct {
-				URI string `json:"uri"`
-			} `json:"artifactLocation"`
-			Region sarifRegion `json:"region"`
-		} `json:"physicalLocation"`
-	}
-	sarifRegion struct {
-		StartLine   int `json:"startLine"`
-		StartColumn int `json:"startColumn"`
-		EndLine     int `json:"endLine"`
-		EndColumn   int `json:"endColumn"`
-	}
-	sarifText struct {
-		Text string `json:"text"`
-	}
-)

@@ -3,10 +3,12 @@ package report
 import (
 	"strings"
 
+	"github.com/doorman/doorman/discovery/dossier"
+	"github.com/doorman/doorman/registry"
+
 	"github.com/clipperhouse/displaywidth"
 
 	"github.com/doorman/doorman/discovery/risk"
-	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // The terminal report is a column of labels beside a column of wrapped text.
@@ -23,10 +25,49 @@ const (
 	plain style = ""
 	bold  style = "1"
 	faint style = "2"
+
+	boldRed style = "1;31"
+	red     style = "31"
+	green   style = "32"
+	yellow  style = "33"
+	cyan    style = "36"
 )
 
 func severityStyle(s risk.Severity) style {
-	return [...]style{risk.None: "32", risk.Info: "36", risk.Low: "36", risk.Medium: "33", risk.High: "31", risk.Critical: "1;31"}[s]
+	switch s {
+	case risk.Critical:
+		return boldRed
+	case risk.High:
+		return red
+	case risk.Medium:
+		return yellow
+	case risk.Low, risk.Info:
+		return cyan
+	default:
+		return green
+	}
+}
+
+func trustStyle(t registry.Trust) style {
+	switch t {
+	case registry.TrustDenied:
+		return boldRed
+	case registry.TrustUnknown:
+		return yellow
+	default:
+		return green
+	}
+}
+
+func verdictStyle(v dossier.Verdict) style {
+	switch v {
+	case dossier.Block:
+		return red
+	case dossier.Warn:
+		return yellow
+	default:
+		return green
+	}
 }
 
 // A span is text in one style. It is escaped as it is written.
@@ -72,9 +113,9 @@ func (t terminal) item(lead span, spans ...span) {
 // wrap continues a line that has reached column at, and ends it. It breaks
 // only at spaces if it can, so that a path or a package name can be copied.
 func (t terminal) wrap(at, indent int, spans ...span) {
-	gap := 0
+	gap := 0 // the spaces that are due before the next piece
 	for _, s := range spans {
-		for i, word := range strings.Split(escape.Line(escape.Clip(s.text, maxText)), " ") {
+		for i, word := range strings.Split(visible(s.text), " ") {
 			if i > 0 {
 				gap++
 			}
@@ -83,12 +124,15 @@ func (t terminal) wrap(at, indent int, spans ...span) {
 				width := displaywidth.String(piece)
 				if at+gap+width > columns {
 					t.WriteByte('\n')
-					at, gap = 0, indent
+					at = 0
+					gap = indent
 				}
 				t.WriteString(strings.Repeat(" ", gap))
 				t.paint(s.style, piece)
-				at, gap, word = at+gap+width, 0, word[len(piece):]
-				if word != "" {
+				at += gap + width
+				gap = 0
+				word = word[len(piece):]
+				if word != "" { // the rest of it starts a new line
 					at = columns
 				}
 			}

@@ -50,7 +50,7 @@ func Text(w io.Writer, m riskmap.Map, opts Options) error {
 	return err
 }
 
-// shown returns how many of n items to write.
+// shown returns how many of n items to write, and remembers if that is not all.
 func (r *textReport) shown(n, limit int) int {
 	if r.Verbose || n <= limit {
 		return n
@@ -68,17 +68,20 @@ func (r *textReport) summary(m riskmap.Map, groups []riskmap.Group) {
 		}
 		r.wrap(0, 0, spans[:len(spans)-1]...)
 	} else if len(groups) > 0 {
-		r.wrap(0, 0, span{severityStyle(risk.None), "No findings"})
+		r.wrap(0, 0, span{green, "No findings"})
 	}
 	trust := map[registry.Trust]int{}
 	for _, g := range groups {
 		trust[g.LeastTrusted().Trust]++
 	}
-	if trust[registry.TrustUnknown] < len(groups) {
-		r.wrap(0, 0, span{plain, fmt.Sprintf("Registry: %d allowed, %d denied, %d unreviewed", trust[registry.TrustGraded]+trust[registry.TrustOperator], trust[registry.TrustDenied], trust[registry.TrustUnknown])})
+	allowed := trust[registry.TrustGraded] + trust[registry.TrustOperator]
+	denied := trust[registry.TrustDenied]
+	unreviewed := trust[registry.TrustUnknown]
+	if unreviewed < len(groups) {
+		r.wrap(0, 0, span{plain, fmt.Sprintf("Registry: %d allowed, %d denied, %d unreviewed", allowed, denied, unreviewed)})
 	}
 	if !m.Summary.Complete {
-		r.wrap(0, 0, span{severityStyle(risk.Medium), incomplete(m)})
+		r.wrap(0, 0, span{yellow, incomplete(m)})
 	}
 }
 
@@ -92,7 +95,6 @@ func (r *textReport) fixFirst(m riskmap.Map) {
 			r.WriteByte('\n')
 		}
 		r.finding(f)
-		r.advised[f.Fix] = true
 	}
 }
 
@@ -104,6 +106,7 @@ func (r *textReport) finding(f repeated) {
 	} else if !r.advised[f.Fix] {
 		r.row(span{}, span{bold, "Fix: "}, span{plain, f.Fix})
 	}
+	r.advised[f.Fix] = true
 }
 
 func (r *textReport) others(findings []risk.Finding) {
@@ -115,7 +118,6 @@ func (r *textReport) others(findings []risk.Finding) {
 	n := r.shown(len(distinct), maxNotes)
 	for _, f := range distinct[:n] {
 		r.finding(f)
-		r.advised[f.Fix] = true
 	}
 	r.rest(len(distinct) - n)
 }
@@ -136,9 +138,9 @@ func (r *textReport) rest(n int) {
 func (r *textReport) servers(groups []riskmap.Group) {
 	n := r.shown(len(groups), maxInFull)
 	if n < len(groups) {
-		// In a long report, detail goes to what is urgent, however much of it there is.
-		if n = slices.IndexFunc(groups, func(g riskmap.Group) bool { return g.Risk < risk.High }); n < 0 || n > maxInFull {
-			n = maxInFull
+		// A long report gives detail only to what is urgent.
+		if firstMild := slices.IndexFunc(groups[:n], func(g riskmap.Group) bool { return g.Risk < risk.High }); firstMild >= 0 {
+			n = firstMild
 		}
 	}
 	for i, g := range groups[:n] {
@@ -164,9 +166,9 @@ func (r *textReport) servers(groups []riskmap.Group) {
 
 func (r *textReport) title(g riskmap.Group) {
 	spans := []span{{bold, listed(g.Names, 3)}, {plain, "  " + identityText(g.Identity)}}
-	if s := g.LeastTrusted(); s.Trust != registry.TrustUnknown || s.TrustNote != "" {
-		colour := map[registry.Trust]risk.Severity{registry.TrustDenied: risk.Critical, registry.TrustUnknown: risk.Medium}[s.Trust]
-		spans = append(spans, span{severityStyle(colour), "  " + trustText(s)})
+	s := g.LeastTrusted()
+	if s.Trust != registry.TrustUnknown || s.TrustNote != "" {
+		spans = append(spans, span{trustStyle(s.Trust), "  " + trustText(s)})
 	}
 	r.row(span{severityStyle(g.Risk), riskLabel(g.Risk)}, spans...)
 }
@@ -241,9 +243,8 @@ func (r *textReport) section(s section) {
 		if item.Place != "" {
 			spans = []span{{plain, item.Place}, {faint, "  " + item.Text}}
 		}
-		if item.Label != "" {
-			colour := map[string]risk.Severity{"BLOCK": risk.High, "WARN": risk.Medium}[item.Label]
-			r.row(span{severityStyle(colour), item.Label}, spans...)
+		if item.Verdict != "" {
+			r.row(span{verdictStyle(item.Verdict), string(item.Verdict)}, spans...)
 		} else {
 			r.WriteString("  ")
 			r.wrap(2, 4, spans...)

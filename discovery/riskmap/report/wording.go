@@ -16,7 +16,7 @@ import (
 	"github.com/doorman/doorman/registry/manifest"
 )
 
-// The words that the formats for people share. None of it is escaped yet.
+// The words that the formats for people share. Each format escapes them in its own way.
 
 // Lengths past which a name or a sentence from a config is cut short.
 const (
@@ -51,15 +51,18 @@ func (t tally) String() string { return fmt.Sprintf("%d %s", t.Count, t.Label) }
 func tallies(s riskmap.Summary) []tally {
 	var list []tally
 	for severity := risk.Critical; severity > risk.None; severity-- {
-		list = append(list, tally{severity, *s.Findings.Of(severity), severity.String()})
+		list = append(list, tally{Severity: severity, Count: s.Findings.Of(severity), Label: severity.String()})
 	}
-	list = append(list, tally{risk.None, s.Waived, "waived"})
+	list = append(list, tally{Severity: risk.None, Count: s.Waived, Label: "waived"})
 	return slices.DeleteFunc(list, func(t tally) bool { return t.Count == 0 })
 }
 
 func incomplete(m riskmap.Map) string {
 	return "Incomplete: " + wording.CountOf(len(m.Problems), "file or folder", "files or folders") + " could not be read"
 }
+
+// visible shortens text and shows its invisible characters.
+func visible(text string) string { return escape.Line(escape.Clip(text, maxText)) }
 
 // listed joins the first few items and counts the rest.
 func listed(items []string, limit int) string {
@@ -111,7 +114,17 @@ func named(f risk.Finding) string {
 }
 
 func trustText(s *riskmap.Server) string {
-	text := map[registry.Trust]string{registry.TrustGraded: "allowed", registry.TrustOperator: "allowed by operator", registry.TrustDenied: "denied", registry.TrustUnknown: "unreviewed"}[s.Trust]
+	var text string
+	switch s.Trust {
+	case registry.TrustGraded:
+		text = "allowed"
+	case registry.TrustOperator:
+		text = "allowed by operator"
+	case registry.TrustDenied:
+		text = "denied"
+	case registry.TrustUnknown:
+		text = "unreviewed"
+	}
 	if s.Grade != "" {
 		text += ", grade " + s.Grade
 	}
