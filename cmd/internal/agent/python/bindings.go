@@ -20,30 +20,38 @@ type Binding struct {
 	adds bool
 }
 
-// variable is a name in the def that owns it, or in the module when that is nil.
-// The attributes of every object in a module share one space, as ".name".
+// variable is a name in the def or class that owns it, or in the module when owner is nil.
 type variable struct {
 	owner *Stmt
 	name  string
 }
 
+// These go before a name that is no plain variable, to keep it apart from one.
+const (
+	// attributeMark makes x.rules ".rules", whatever x is: all objects of a module share their attributes.
+	attributeMark = "."
+	// keywordMark makes the argument in f(rules="…") "=rules".
+	keywordMark = "="
+)
+
 // index finds a module's bindings.
 type index struct {
+	// byName ignores scopes and marks.
 	byName     map[string][]*Binding
 	byVariable map[variable][]*Binding
 	// local is false for a name that a def declares global or nonlocal.
 	local map[variable]bool
-	// stars are the statements "from m import *".
-	stars []*Stmt
+	// starImports are the statements "from m import *".
+	starImports []*Stmt
 }
 
 // Bindings returns, in source order, what sets a variable of that name in any
 // scope, an attribute of that name, or a keyword argument or parameter of that
-// name to literal text. One that only passes the variable on is left out.
+// name to literal text. One that only passes the value on, as self.rules = rules does, is left out.
 func (m *Module) Bindings(name string) []*Binding {
 	return slices.DeleteFunc(slices.Clone(m.indexed().byName[name]), func(b *Binding) bool {
-		value := b.Value
-		return (value.is(kindName) || value.is(kindAttribute) && value.operands[0].isSelf()) && value.text == name
+		isOwnAttribute := b.Value.is(kindAttribute) && b.Value.operands[0].isSelf()
+		return (b.Value.is(kindName) || isOwnAttribute) && b.Value.text == name
 	})
 }
 
@@ -51,48 +59,56 @@ func (m *Module) Bindings(name string) []*Binding {
 func (m *Module) Names() []string { return slices.Sorted(maps.Keys(m.indexed().byName)) }
 
 func (m *Module) indexed() *index {
-	if m.index != nil {
-		return m.index
+	if m.index == nil {
+		m.index = newIndex(m.All)
 	}
+	return m.index
+}
+
+// newIndex takes two passes, since a name is local to a whole def even if only its last line assigns it.
+func newIndex(statements []*Stmt) *index {
 	x := &index{byName: map[string][]*Binding{}, byVariable: map[variable][]*Binding{}, local: map[variable]bool{}}
-	type use struct {
-		variable
-		*Binding
+	type unresolved struct {
+		scope   *Stmt
+		name    string
+		binding *Binding
 	}
-	var uses []use
-	for _, s := range m.All {
+	var pending []unresolved
+	for _, s := range statements {
 		x.declare(s)
 		s.bindings(func(scope *Stmt, name string, b *Binding) {
-			bare := strings.TrimLeft(name, ".=")
-			x.byName[bare] = append(x.byName[bare], b)
+			unmarked := strings.TrimLeft(name, attributeMark+keywordMark)
+			x.byName[unmarked] = append(x.byName[unmarked], b)
 			if scope != nil && scope.keyword == "class" {
-				uses = append(uses, use{variable{nil, "." + bare}, b})
+				// What a class body sets is an attribute too.
+				pending = append(pending, unresolved{name: attributeMark + unmarked, binding: b})
 			}
-			v := variable{scope, name}
-			if _, declared := x.local[v]; !declared && !b.adds && name == bare {
+			v := variable{owner: scope, name: name}
+			_, declared := x.local[v]
+			if !declared && !b.adds && name == unmarked {
 				x.local[v] = true
 			}
-			uses = append(uses, use{v, b})
+			pending = append(pending, unresolved{scope: scope, name: name, binding: b})
 		})
 	}
-	for _, u := range uses {
-		v := x.resolve(u.owner, u.name)
-		x.byVariable[v] = append(x.byVariable[v], u.Binding)
+	for _, u := range pending {
+		v := x.resolve(u.scope, u.name)
+		x.byVariable[v] = append(x.byVariable[v], u.binding)
 	}
-	m.index = x
 	return x
 }
 
+// declare records what s says about names without assigning them.
 func (x *index) declare(s *Stmt) {
 	if s.keyword == "from" && s.others == nil {
-		x.stars = append(x.stars, s)
+		x.starImports = append(x.starImports, s)
 	}
 	for _, p := range s.parameters {
-		x.local[variable{s, strings.TrimLeft(p.text, "*")}] = true
+		x.local[variable{owner: s, name: strings.TrimLeft(p.text, "*")}] = true
 	}
 	if s.keyword == "global" || s.keyword == "nonlocal" {
 		for e := range s.others[0].walk {
-			x.local[variable{s.scope, e.text}] = false
+			x.local[variable{owner: s.scope, name: e.text}] = false
 		}
 	}
 }
@@ -101,20 +117,22 @@ func (x *index) declare(s *Stmt) {
 func (x *index) resolve(scope *Stmt, name string) variable {
 	for s := scope; s != nil; s = s.scope {
 		// A method does not see the names of its class.
-		if x.local[variable{s, name}] && (s == scope || s.keyword == "def") {
-			return variable{s, name}
+		visible := s == scope || s.keyword == "def"
+		v := variable{owner: s, name: name}
+		if visible && x.local[v] {
+			return v
 		}
 	}
-	return variable{nil, name}
+	return variable{name: name}
 }
 
-// bindings reports what s binds: an attribute as ".name", a keyword argument as "=name".
+// bindings reports what s binds, and in which scope. The name of an attribute or a keyword argument has its mark.
 func (s *Stmt) bindings(report func(scope *Stmt, name string, b *Binding)) {
-	assign := func(target *Expr, b Binding) {
-		b.Stmt = s
-		assigned(target, false, func(name string, adds bool) {
-			b := b
-			b.adds = b.adds || adds
+	assign := func(target *Expr, shared Binding) {
+		assignedNames(target, false, func(name string, inPart bool) {
+			b := shared
+			b.Stmt = s
+			b.adds = shared.adds || inPart
 			report(s.scope, name, &b)
 		})
 	}
@@ -123,42 +141,52 @@ func (s *Stmt) bindings(report func(scope *Stmt, name string, b *Binding)) {
 		report(s.scope, s.Name, &Binding{Stmt: s})
 	case s.keyword == "import" || s.keyword == "from":
 		for _, item := range s.others {
-			assign(item.operands[1], Binding{imported: item.operands[0].text})
+			name, alias := item.operands[0], item.operands[1]
+			assign(alias, Binding{imported: name.text})
 		}
 		return
 	case s.Value != nil:
 		for _, target := range s.targets {
-			assign(target, Binding{Value: s.Value, Plain: strings.HasSuffix(s.keyword, "=") && len(s.targets) == 1 && target.is(kindName)})
+			plain := strings.HasSuffix(s.keyword, "=") && len(s.targets) == 1 && target.is(kindName)
+			assign(target, Binding{Value: s.Value, Plain: plain})
 		}
 	}
 	for e := range s.expressions() {
-		switch {
-		case e.is(kindWalrus):
-			assign(e.operands[0], Binding{Value: e.operands[1]})
-		case e.is(kindAs):
-			assign(e.operands[1], Binding{Value: e.operands[0]})
-		case e.is(kindCall) && e.operands[0].is(kindAttribute) && addsToObject(e.operands[0].text):
-			assign(e.operands[0].operands[0], Binding{Value: &Expr{kind: kindTuple, operands: e.operands[1:]}, adds: true})
-		case e.is(kindKeyword) && e.operands[0].holdsText():
-			report(nil, "="+e.text, &Binding{Stmt: s, Value: e.operands[0]})
-		case e.is(kindParameter) && e.operands[1].holdsText():
-			report(s, e.text, &Binding{Stmt: s, Value: e.operands[1]})
+		switch e.kind {
+		case kindWalrus:
+			target, value := e.operands[0], e.operands[1]
+			assign(target, Binding{Value: value})
+		case kindAs:
+			value, target := e.operands[0], e.operands[1]
+			assign(target, Binding{Value: value})
+		case kindCall:
+			if call, ok := e.methodCall(); ok && addsToObject(call.method) {
+				assign(call.object, Binding{Value: &Expr{kind: kindTuple, operands: call.arguments}, adds: true})
+			}
+		case kindKeyword:
+			if value := e.operands[0]; value.contains(kindString) {
+				report(nil, keywordMark+e.text, &Binding{Stmt: s, Value: value})
+			}
+		case kindParameter:
+			if defaultValue := e.operands[1]; defaultValue.contains(kindString) {
+				report(s, e.text, &Binding{Stmt: s, Value: defaultValue})
+			}
 		}
 	}
 }
 
-// assigned reports the names in a target, and whether only a part of each is set.
-func assigned(target *Expr, part bool, report func(name string, part bool)) {
+// assignedNames reports the names in a target, and whether each is set only in part, as by name[key] = value.
+func assignedNames(target *Expr, inPart bool, report func(name string, inPart bool)) {
 	switch {
 	case target.is(kindName):
-		report(target.text, part)
+		report(target.text, inPart)
 	case target.is(kindAttribute):
-		report("."+target.text, part)
+		report(attributeMark+target.text, inPart)
 	case target.is(kindSubscript):
-		assigned(target.operands[0], true, report)
+		assignedNames(target.operands[0], true, report)
 	case target.unpacks():
 		for _, item := range target.operands {
-			assigned(item, part, report)
+			assignedNames(item, inPart, report)
 		}
 	}
 }
@@ -166,9 +194,3 @@ func assigned(target *Expr, part bool, report func(name string, part bool)) {
 func addsToObject(method string) bool {
 	return slices.Contains([]string{"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "write", "writelines"}, method)
 }
-
-func (e *Expr) holdsText() bool {
-	return !e.visit(func(inner *Expr) bool { return !inner.is(kindString) })
-}
-
-func (e *Expr) isSelf() bool { return e.is(kindName) && (e.text == "self" || e.text == "cls") }

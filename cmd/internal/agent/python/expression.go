@@ -103,6 +103,7 @@ func (p *parser) sequence(item func() *Expr) *Expr {
 	return p.node(kindTuple, "", items...)
 }
 
+// item reads one member of a tuple, a list or a call's arguments.
 func (p *parser) item() *Expr { return p.starred(p.named) }
 
 func (p *parser) starred(read func() *Expr) *Expr {
@@ -119,16 +120,18 @@ func (p *parser) loopTarget() *Expr {
 	return target
 }
 
+// named reads an expression, or name := expression.
 func (p *parser) named() *Expr {
 	e := p.expression()
 	if e.is(kindName) && p.accept(":=") {
 		return p.node(kindWalrus, "", e, p.expression())
 	}
-	return p.bound(e)
+	return p.optionalAs(e)
 }
 
-func (p *parser) bound(e *Expr) *Expr {
-	if p.binding && p.accept("as") {
+// optionalAs reads the "as target" after e, where there may be one.
+func (p *parser) optionalAs(e *Expr) *Expr {
+	if p.allowAs && p.accept("as") {
 		return p.node(kindAs, "", e, p.bitwise())
 	}
 	return e
@@ -140,7 +143,8 @@ func (p *parser) expression() *Expr {
 	if p.accept("lambda") {
 		parameters := p.parameters(":")
 		p.expect(":")
-		return p.node(kindLambda, "", append([]*Expr{p.expression()}, parameters...)...)
+		body := p.expression()
+		return p.node(kindLambda, "", append([]*Expr{body}, parameters...)...)
 	}
 	e := p.operation(precOr)
 	if !p.accept("if") {
@@ -151,8 +155,10 @@ func (p *parser) expression() *Expr {
 	return p.node(kindIf, "", e, condition, p.expression())
 }
 
+// bitwise stops before a comparison, and so before the "in" of a loop.
 func (p *parser) bitwise() *Expr { return p.operation(precBitOr) }
 
+// infix is the precedence of the next token as a binary operator.
 func (p *parser) infix() precedence {
 	if p.peek().kind != symbol {
 		return precWalrus
@@ -164,70 +170,96 @@ func (p *parser) infix() precedence {
 func (p *parser) operation(floor precedence) *Expr {
 	p.enter()
 	defer p.leave()
-	var e *Expr
-	switch {
-	case floor <= precNot && p.accept("not"):
-		e = p.node(kindUnary, "not", p.operation(precNot))
-	case p.at("-", "+", "~"):
-		e = p.node(kindUnary, p.take(symbol), p.operation(precSign))
-	case p.accept("await"):
-		e = p.node(kindPrefix, "await", p.primary())
-	default:
-		e = p.primary()
-	}
-	for level := p.infix(); level >= floor; level = p.infix() {
-		operator, operands := p.peek().text, []*Expr{e}
-		switch level {
-		case precOr, precAnd:
-			for p.accept(operator) {
-				operands = append(operands, p.operation(level+1))
-			}
-			e = p.node(kindBoolean, operator, operands...)
-		case precCompare:
-			for p.infix() == precCompare {
-				operands = append(operands, p.node(kindRelation, p.relation(), p.bitwise()))
-			}
-			e = p.node(kindCompare, "", operands...)
-		case precPower:
-			e = p.node(kindBinary, p.take(symbol), e, p.operation(precSign))
-		default:
-			e = p.node(kindBinary, p.take(symbol), e, p.operation(level+1))
-		}
+	e := p.unary(floor)
+	for p.infix() >= floor {
+		e = p.binary(e)
 	}
 	return e
 }
 
+// unary reads a primary, or a prefix operator with its operand.
+func (p *parser) unary(floor precedence) *Expr {
+	switch {
+	case floor <= precNot && p.accept("not"):
+		return p.node(kindUnary, "not", p.operation(precNot))
+	case p.at("-", "+", "~"):
+		operator := p.take(symbol)
+		return p.node(kindUnary, operator, p.operation(precSign))
+	case p.accept("await"):
+		return p.node(kindPrefix, "await", p.primary())
+	}
+	return p.primary()
+}
+
+// binary reads the operator after left, and its right side. As in Python's tree, a or b or c is one node, and so is a < b < c.
+func (p *parser) binary(left *Expr) *Expr {
+	operator := p.peek().text
+	level := p.infix()
+	switch level {
+	case precOr, precAnd:
+		operands := []*Expr{left}
+		for p.accept(operator) {
+			operands = append(operands, p.operation(level+1))
+		}
+		return p.node(kindBoolean, operator, operands...)
+	case precCompare:
+		operands := []*Expr{left}
+		for p.infix() == precCompare {
+			relation := p.relation()
+			operands = append(operands, p.node(kindRelation, relation, p.bitwise()))
+		}
+		return p.node(kindCompare, "", operands...)
+	case precPower:
+		// It groups from the right, and its right side may have a sign: a ** -b ** c.
+		p.take(symbol)
+		return p.node(kindBinary, operator, left, p.operation(precSign))
+	}
+	p.take(symbol)
+	return p.node(kindBinary, operator, left, p.operation(level+1))
+}
+
+// relation reads a comparison's operator, which may be two words.
 func (p *parser) relation() string {
-	switch operator := p.take(symbol); {
-	case operator == "not":
+	operator := p.take(symbol)
+	if operator == "not" {
 		p.expect("in")
 		return "not in"
-	case operator == "is" && p.accept("not"):
-		return "is not"
-	default:
-		return operator
 	}
+	if operator == "is" && p.accept("not") {
+		return "is not"
+	}
+	return operator
 }
 
 // parameters reads those of a def, a lambda or a generic type, up to end.
 func (p *parser) parameters(end string) []*Expr {
+	// A lambda's parameters end in a colon, so they have no annotations.
+	annotated := end != ":"
 	var all []*Expr
-	for more := true; more && !p.at(end); more = p.accept(",") {
-		var name string
-		if p.at("/", "*", "**") {
-			name = p.take(symbol)
+	for !p.at(end) {
+		all = append(all, p.parameter(annotated))
+		if !p.accept(",") {
+			break
 		}
-		if name != "/" && (name != "*" || p.peek().kind == word) {
-			name += p.take(word)
-		}
-		var annotation, fallback *Expr
-		if end != ":" && p.accept(":") {
-			annotation = p.starred(p.expression)
-		}
-		if p.accept("=") {
-			fallback = p.starred(p.expression)
-		}
-		all = append(all, p.node(kindParameter, name, annotation, fallback))
 	}
 	return all
+}
+
+func (p *parser) parameter(annotated bool) *Expr {
+	var name string
+	if p.at("/", "*", "**") {
+		name = p.take(symbol)
+	}
+	onlySeparates := name == "/" || name == "*" && p.peek().kind != word
+	if !onlySeparates {
+		name += p.take(word)
+	}
+	var annotation, defaultValue *Expr
+	if annotated && p.accept(":") {
+		annotation = p.starred(p.expression)
+	}
+	if p.accept("=") {
+		defaultValue = p.starred(p.expression)
+	}
+	return p.node(kindParameter, name, annotation, defaultValue)
 }

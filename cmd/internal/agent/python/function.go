@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // Functions returns every def, in the breadth-first order of Python's ast.walk.
@@ -61,12 +60,12 @@ func (s *Stmt) Parameters() []Parameter {
 	var ordinary []Parameter
 	for _, p := range s.parameters {
 		switch p.text[0] {
-		case '/':
+		case '/': // those before it are positional only
 			ordinary = nil
-		case '*':
+		case '*': // those after it are keyword only
 			return ordinary
 		default:
-			ordinary = append(ordinary, Parameter{p.text, p.operands[0], p.operands[1]})
+			ordinary = append(ordinary, Parameter{Name: p.text, Annotation: p.operands[0], Default: p.operands[1]})
 		}
 	}
 	return ordinary
@@ -74,40 +73,15 @@ func (s *Stmt) Parameters() []Parameter {
 
 // Docstring returns a def's or class's documentation, unindented and stripped.
 func (s *Stmt) Docstring() string {
-	if s.Name == "" || len(s.body) == 0 || s.body[0].keyword != "" || !s.body[0].Value.is(kindString) {
+	if s.Name == "" || len(s.body) == 0 {
 		return ""
 	}
-	lines := strings.Split(expandTabs(s.body[0].Value.text), "\n")
-	margin := -1
-	for _, line := range lines[1:] {
-		if content := strings.TrimLeftFunc(line, isSpace); content != "" {
-			if indent := utf8.RuneCountInString(line[:len(line)-len(content)]); margin < 0 || indent < margin {
-				margin = indent
-			}
-		}
+	first := s.body[0]
+	if first.keyword != "" || !first.Value.is(kindString) {
+		return ""
 	}
-	for i := 1; i < len(lines); i++ {
-		for n := 0; n < margin && lines[i] != ""; n++ {
-			_, size := utf8.DecodeRuneInString(lines[i])
-			lines[i] = lines[i][size:]
-		}
-	}
+	lines := strings.Split(expandTabs(first.Value.text), "\n")
+	// The first line follows the quotes, so it has no indentation to share.
+	unindent(lines[1:])
 	return Strip(strings.Join(lines, "\n"))
-}
-
-func expandTabs(text string) string {
-	var b strings.Builder
-	column := 0
-	for r, spelling := range codePoints(text) {
-		switch r {
-		case '\t':
-			spelling, column = strings.Repeat(" ", tabStop-column%tabStop), 0
-		case '\n', '\r':
-			column = 0
-		default:
-			column++
-		}
-		b.WriteString(spelling)
-	}
-	return b.String()
 }

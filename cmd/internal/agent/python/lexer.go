@@ -23,44 +23,56 @@ const (
 	number        // as Python prints it
 	quoted        // a decoded string, or the literal part of a template
 	quotedBytes   // decoded bytes
-	templateStart // f or t; then quoted parts and fields, up to templateEnd
+	templateStart // an f-string's or t-string's prefix; quoted parts and fields follow, up to templateEnd
 	templateEnd
-	fieldStart // the echoed source of {x=}; then an expression, conversion and perhaps a template, up to fieldEnd
+	fieldStart // "x=" for {x=}, else empty; an expression, a conversion and perhaps a template follow, up to fieldEnd
 	conversion // such as !r, or empty
 	fieldEnd
 )
 
 type token struct {
-	text              string
-	line              int
-	kind              tokenKind
-	prefixed, inexact bool
+	text string
+	line int
+	kind tokenKind
+	// uPrefix and inexact are as in Expr.
+	uPrefix, inexact bool
 }
 
 type lexer struct {
 	src       string
 	pos, line int
 	tokens    []token
-	brackets  []token
-	indents   []int
+	// brackets are those that are open, and indents the columns of the open blocks, outermost first.
+	brackets []token
+	indents  []int
 }
 
 func tokenize(src string) []token {
 	l := lexer{src: src, line: 1, indents: []int{0}, tokens: make([]token, 0, len(src)/8)}
-	for l.indentation(); l.pos < len(src); l.indentation() {
-		for l.skipSpace(); l.pos < len(src) && l.peek() != '\n'; l.skipSpace() {
-			l.token()
-		}
-		if n := len(l.brackets); n > 0 {
-			fail(l.brackets[n-1].line, "%s is never closed", l.brackets[n-1].text)
-		}
-		l.emit(newline, "")
+	l.indentation()
+	for !l.atEnd() {
+		l.logicalLine()
+		l.indentation()
 	}
 	for range l.indents[1:] {
 		l.emit(dedent, "")
 	}
 	l.emit(endOfFile, "")
 	return l.tokens
+}
+
+// logicalLine reads up to a line break that is neither in brackets nor after a backslash.
+func (l *lexer) logicalLine() {
+	l.skipSpace()
+	for !l.atEnd() && l.peek() != '\n' {
+		l.token()
+		l.skipSpace()
+	}
+	if len(l.brackets) > 0 {
+		innermost := l.brackets[len(l.brackets)-1]
+		fail(innermost.line, "%s is never closed", innermost.text)
+	}
+	l.emit(newline, "")
 }
 
 func (l *lexer) emit(kind tokenKind, text string) {
@@ -76,6 +88,11 @@ func (l *lexer) peek() byte {
 }
 
 func (l *lexer) at(prefix string) bool { return strings.HasPrefix(l.src[l.pos:], prefix) }
+
+func (l *lexer) atEnd() bool { return l.pos == len(l.src) }
+
+// ahead returns the next n bytes, or as many as are left.
+func (l *lexer) ahead(n int) string { return l.src[l.pos:min(l.pos+n, len(l.src))] }
 
 func (l *lexer) advance(n int) string {
 	text := l.src[l.pos : l.pos+n]
@@ -105,45 +122,61 @@ func (l *lexer) skipSpace() {
 
 // indentation moves to the next line that holds code, and opens or closes blocks for it.
 func (l *lexer) indentation() {
-	column := 0
-	for ; ; column = 0 {
-		for ; strings.IndexByte(" \t\f", l.peek()) >= 0; l.pos++ {
-			switch l.peek() {
-			case ' ':
-				column++
-			case '\t':
-				column += tabStop - column%tabStop
-			default:
-				column = 0
-			}
-		}
-		if l.skipSpace(); l.peek() != '\n' {
-			break
-		}
-		l.advance(1)
-	}
-	if l.pos == len(l.src) {
+	column := l.skipToCode()
+	if l.atEnd() {
 		return
 	}
-	if column > l.indents[len(l.indents)-1] {
+	if column > l.blockColumn() {
 		l.indents = append(l.indents, column)
 		l.emit(indent, "")
 	}
-	for ; column < l.indents[len(l.indents)-1]; l.indents = l.indents[:len(l.indents)-1] {
+	for column < l.blockColumn() {
+		l.indents = l.indents[:len(l.indents)-1]
 		l.emit(dedent, "")
 	}
-	if column != l.indents[len(l.indents)-1] {
+	if column != l.blockColumn() {
 		fail(l.line, "the indentation matches no outer block")
+	}
+}
+
+func (l *lexer) blockColumn() int { return l.indents[len(l.indents)-1] }
+
+// skipToCode passes blank lines and comments, and returns how far the line after them is indented.
+func (l *lexer) skipToCode() (column int) {
+	for {
+		column = l.skipIndent()
+		l.skipSpace()
+		if l.peek() != '\n' {
+			return column
+		}
+		l.advance(1)
+	}
+}
+
+func (l *lexer) skipIndent() (column int) {
+	for {
+		switch l.peek() {
+		case ' ':
+			column++
+		case '\t':
+			column += tabStop - column%tabStop
+		case '\f':
+			column = 0
+		default:
+			return column
+		}
+		l.pos++
 	}
 }
 
 func (l *lexer) token() {
 	rest := l.src[l.pos:]
 	r, _ := utf8.DecodeRuneInString(rest)
+	startsFraction := r == '.' && len(rest) > 1 && isDigit(rune(rest[1]))
 	switch {
 	case r == '"' || r == '\'':
 		l.stringLiteral("")
-	case isDigit(r) || r == '.' && len(rest) > 1 && isDigit(rune(rest[1])):
+	case isDigit(r) || startsFraction:
 		l.number()
 	case startsWord(r):
 		l.word()
@@ -184,22 +217,36 @@ func (l *lexer) word() {
 	}
 }
 
+// operator reads the longest operator or bracket at the cursor.
 func (l *lexer) operator(first rune) {
-	for size := min(3, len(l.src)-l.pos); size > 0; size-- {
-		switch text := l.src[l.pos : l.pos+size]; text {
-		case "(", "[", "{":
-			l.open(text)
-		case ")", "]", "}":
-			l.close(text)
-		case "**=", "//=", ">>=", "<<=", "...", "!=", "%=", "&=", "**", "*=", "+=", "-=", "->", "//", "/=", ":=", "<<", "<=",
-			"==", ">=", ">>", "@=", "^=", "|=", "%", "&", "*", "+", ",", "-", ".", "/", ":", ";", "<", "=", ">", "@", "^", "|", "~":
-		default:
-			continue
-		}
-		l.emit(symbol, l.advance(size))
+	switch first {
+	case '(', '[', '{':
+		l.open(l.ahead(1))
+		l.emit(symbol, l.advance(1))
+		return
+	case ')', ']', '}':
+		l.close(l.ahead(1))
+		l.emit(symbol, l.advance(1))
 		return
 	}
+	const longest = len("**=")
+	for text := l.ahead(longest); text != ""; text = text[:len(text)-1] {
+		if isOperator(text) {
+			l.emit(symbol, l.advance(len(text)))
+			return
+		}
+	}
 	fail(l.line, "the character %q cannot stand outside a string", first)
+}
+
+func isOperator(text string) bool {
+	switch text {
+	case "**=", "//=", ">>=", "<<=", "...",
+		"!=", "%=", "&=", "**", "*=", "+=", "-=", "->", "//", "/=", ":=", "<<", "<=", "==", ">=", ">>", "@=", "^=", "|=",
+		"%", "&", "*", "+", ",", "-", ".", "/", ":", ";", "<", "=", ">", "@", "^", "|", "~":
+		return true
+	}
+	return false
 }
 
 func (l *lexer) open(bracket string) {

@@ -66,7 +66,7 @@ func facts(m *Module) []string {
 			if !b.Plain {
 				return
 			}
-			value := spelt(b.Value)
+			value := printed(b.Value)
 			if folded, ok := b.Value.Fold(nil); ok {
 				value = "folds " + short(folded)
 			}
@@ -76,7 +76,7 @@ func facts(m *Module) []string {
 	for _, f := range m.Functions() {
 		all = append(all, fmt.Sprintf("%d def %s %s %s", f.Line, f.Name, f.Decorators(), short(f.Docstring())))
 		for _, p := range f.Parameters() {
-			all = append(all, fmt.Sprintf("%s: %s = %s", p.Name, spelt(p.Annotation), spelt(p.Default)))
+			all = append(all, fmt.Sprintf("%s: %s = %s", p.Name, printed(p.Annotation), printed(p.Default)))
 		}
 	}
 	return all
@@ -84,11 +84,11 @@ func facts(m *Module) []string {
 
 func short(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
 
-func spelt(e *Expr) string {
+func printed(e *Expr) string {
 	if e == nil {
 		return "-"
 	}
-	if e.visit(func(inner *Expr) bool { return !inner.is(kindTemplate) }) {
+	if !e.contains(kindTemplate) {
 		return e.String()
 	}
 	var literal strings.Builder

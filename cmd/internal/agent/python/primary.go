@@ -4,7 +4,8 @@ import "strings"
 
 // primary reads an atom with its calls, attributes and subscripts.
 func (p *parser) primary() *Expr {
-	for e := p.atom(); ; {
+	e := p.atom()
+	for {
 		switch {
 		case p.accept("."):
 			e = p.node(kindAttribute, p.take(word), e)
@@ -36,10 +37,11 @@ func (p *parser) atom() *Expr {
 		return p.parenthesised()
 	case p.accept("["):
 		return p.display("[]", p.item)
-	case !p.accept("{"):
-		p.unexpected()
+	case p.accept("{"):
+		return p.display("{}", p.entry)
 	}
-	return p.display("{}", p.entry)
+	p.unexpected()
+	return nil
 }
 
 func (p *parser) parenthesised() *Expr {
@@ -68,7 +70,9 @@ func (p *parser) loops() []*Expr {
 			keyword = "async for"
 		}
 		p.expect("for")
-		operands := []*Expr{p.loopTarget(), p.operation(precOr)}
+		target := p.loopTarget()
+		iterable := p.operation(precOr)
+		operands := []*Expr{target, iterable}
 		for p.accept("if") {
 			operands = append(operands, p.operation(precOr))
 		}
@@ -77,26 +81,32 @@ func (p *parser) loops() []*Expr {
 	return clauses
 }
 
-// display reads a list, set or dictionary after its opening bracket.
+// display reads a list, set or dictionary after its opening bracket. brackets is "[]" or "{}".
 func (p *parser) display(brackets string, item func() *Expr) *Expr {
+	closing := brackets[1:]
 	var items []*Expr
-	for more := true; more && !p.at(brackets[1:]); more = p.accept(",") {
-		if items = append(items, item()); len(items) == 1 && p.at("for", "async") {
+	for !p.at(closing) {
+		items = append(items, item())
+		if len(items) == 1 && p.at("for", "async") {
 			items = append(items, p.loops()...)
 			break
 		}
+		if !p.accept(",") {
+			break
+		}
 	}
-	p.expect(brackets[1:])
+	p.expect(closing)
 	return p.node(kindDisplay, brackets, items...)
 }
 
+// entry reads one member of a set or a dictionary.
 func (p *parser) entry() *Expr {
 	if p.accept("**") {
 		return p.node(kindStar, "**", p.bitwise())
 	}
 	key := p.item()
 	if p.accept(":") {
-		return p.node(kindPair, "", key, p.bound(p.expression()))
+		return p.node(kindPair, "", key, p.optionalAs(p.expression()))
 	}
 	return key
 }
@@ -104,16 +114,19 @@ func (p *parser) entry() *Expr {
 // arguments reads a call after its opening bracket. As in Python's tree, the positional ones come first.
 func (p *parser) arguments() []*Expr {
 	var positional, keywords []*Expr
-	for more := true; more && !p.at(")"); more = p.accept(",") {
+	for !p.at(")") {
 		switch {
 		case p.accept("**"):
 			keywords = append(keywords, p.node(kindKeyword, "", p.expression()))
 		case p.peek().kind == word && p.second().is("="):
 			name := p.take(word)
-			p.pos++
-			keywords = append(keywords, p.node(kindKeyword, name, p.bound(p.expression())))
+			p.expect("=")
+			keywords = append(keywords, p.node(kindKeyword, name, p.optionalAs(p.expression())))
 		default:
 			positional = append(positional, p.generator(p.item()))
+		}
+		if !p.accept(",") {
+			break
 		}
 	}
 	p.expect(")")
@@ -123,11 +136,12 @@ func (p *parser) arguments() []*Expr {
 // index reads a subscript after its opening bracket.
 func (p *parser) index() *Expr {
 	items := []*Expr{p.slice()}
-	tuple := p.at(",") || items[0].is(kindStar)
+	isTuple := p.at(",") || items[0].is(kindStar)
 	for p.accept(",") && !p.at("]") {
 		items = append(items, p.slice())
 	}
-	if p.expect("]"); tuple {
+	p.expect("]")
+	if isTuple {
 		return p.node(kindTuple, "", items...)
 	}
 	return items[0]
@@ -150,48 +164,53 @@ func (p *parser) slice() *Expr {
 
 // strings merges adjacent literals. One f-string among them makes the whole a template.
 func (p *parser) strings() *Expr {
-	var all parts
-	prefix, prefixed := "", p.peek().prefixed
-	for {
-		switch p.peek().kind {
-		case quoted:
+	var all templateParts
+	var templatePrefix string
+	uPrefix := p.peek().uPrefix
+	for p.peek().kind == quoted || p.peek().kind == templateStart {
+		if p.peek().kind == quoted {
 			p.literalPart(&all)
-		case templateStart:
-			prefix = p.template(&all)
-		default:
-			if prefix != "" {
-				return p.node(kindTemplate, prefix, all.finish()...)
-			}
-			return &Expr{kind: kindString, text: all.text.String(), prefixed: prefixed, inexact: all.inexact}
+		} else {
+			templatePrefix = p.template(&all)
 		}
 	}
+	if templatePrefix != "" {
+		all.endText()
+		return p.node(kindTemplate, templatePrefix, all.done...)
+	}
+	return &Expr{kind: kindString, text: all.text.String(), uPrefix: uPrefix, inexact: all.inexact}
 }
 
-// parts are the strings and fields of a template, with the literal text since the last field.
-type parts struct {
-	done    []*Expr
+// templateParts collects the strings and fields of a template.
+type templateParts struct {
+	done []*Expr
+	// text is the literal text since the last field.
 	text    strings.Builder
 	inexact bool
 }
 
-func (a *parts) finish() []*Expr {
-	if a.text.Len() > 0 {
-		a.done = append(a.done, &Expr{kind: kindString, text: a.text.String()})
-		a.text.Reset()
+// endText makes a part of the text so far, if there is any.
+func (t *templateParts) endText() {
+	if t.text.Len() > 0 {
+		t.done = append(t.done, &Expr{kind: kindString, text: t.text.String()})
+		t.text.Reset()
 	}
-	return a.done
 }
 
-func (p *parser) literalPart(all *parts) {
+func (p *parser) literalPart(all *templateParts) {
 	all.inexact = all.inexact || p.peek().inexact
 	all.text.WriteString(p.take(quoted))
 }
 
-func (p *parser) template(all *parts) (prefix string) {
+func (p *parser) template(all *templateParts) (prefix string) {
 	prefix = p.take(templateStart)
-	for p.literalPart(all); p.peek().kind == fieldStart; p.literalPart(all) {
-		all.text.WriteString(p.take(fieldStart))
-		all.done = append(all.finish(), p.field())
+	p.literalPart(all)
+	for p.peek().kind == fieldStart {
+		echoed := p.take(fieldStart)
+		all.text.WriteString(echoed)
+		all.endText()
+		all.done = append(all.done, p.field())
+		p.literalPart(all)
 	}
 	p.take(templateEnd)
 	return prefix
@@ -202,9 +221,10 @@ func (p *parser) field() *Expr {
 	converted := p.take(conversion)
 	var format *Expr
 	if p.peek().kind == templateStart {
-		var spec parts
+		var spec templateParts
 		prefix := p.template(&spec)
-		format = p.node(kindTemplate, prefix, spec.finish()...)
+		spec.endText()
+		format = p.node(kindTemplate, prefix, spec.done...)
 	}
 	p.take(fieldEnd)
 	return p.node(kindField, converted, value, format)

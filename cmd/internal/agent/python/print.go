@@ -1,9 +1,7 @@
 package python
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 )
 
 // String returns the expression as Python's ast.unparse spells it, which is
@@ -59,7 +57,8 @@ func (p *printer) list(items []*Expr) {
 
 // print brackets e if it binds less tightly than floor.
 func (p *printer) print(e *Expr, floor precedence) {
-	own, operands := e.precedence(), e.operands
+	own := e.precedence()
+	operands := e.operands
 	if own < floor {
 		p.WriteString("(")
 		defer p.WriteString(")")
@@ -68,15 +67,20 @@ func (p *printer) print(e *Expr, floor precedence) {
 	case kindName, kindConstant:
 		p.WriteString(e.text)
 	case kindString:
-		if e.prefixed {
+		if e.uPrefix {
 			p.WriteString("u")
 		}
 		p.WriteString(stringRepr(e.text))
 	case kindTemplate:
 		p.WriteString(e.text + templateRepr(e))
 	case kindUnary:
-		p.after(strings.Replace(e.text, "not", "not ", 1), operands[0], own)
+		p.WriteString(e.text)
+		if e.text == "not" {
+			p.WriteString(" ")
+		}
+		p.print(operands[0], own)
 	case kindBinary:
+		// Operators group from the left, except **.
 		left, right := own, own+1
 		if own == precPower {
 			left, right = right, left
@@ -99,11 +103,13 @@ func (p *printer) print(e *Expr, floor precedence) {
 		p.after(" if ", operands[1], own+1)
 		p.after(" else ", operands[2], own)
 	case kindLambda:
-		if p.WriteString("lambda"); len(operands) > 1 {
+		body, parameters := operands[0], operands[1:]
+		p.WriteString("lambda")
+		if len(parameters) > 0 {
 			p.WriteString(" ")
 		}
-		p.list(operands[1:])
-		p.after(": ", operands[0], precTest)
+		p.list(parameters)
+		p.after(": ", body, precTest)
 	case kindParameter:
 		p.WriteString(e.text)
 		p.after("=", operands[1], precTest)
@@ -122,11 +128,13 @@ func (p *printer) print(e *Expr, floor precedence) {
 
 // structure prints the forms that have brackets, and their parts.
 func (p *printer) structure(e *Expr) {
-	switch operands := e.operands; e.kind {
+	operands := e.operands
+	switch e.kind {
 	case kindAttribute:
 		object := operands[0]
 		p.print(object, precAtom)
-		if object.is(kindConstant) && (object.text == "True" || object.text == "False" || strings.TrimFunc(object.text, isDigit) == "") {
+		// Python writes 1 .real, since 1. would start a float.
+		if object.isInteger() {
 			p.WriteString(" ")
 		}
 		p.WriteString("." + e.text)
@@ -155,7 +163,8 @@ func (p *printer) structure(e *Expr) {
 		p.after("", operands[1], precTest)
 		p.after(":", operands[2], precTest)
 	case kindTuple:
-		switch p.list(operands); len(operands) {
+		p.list(operands)
+		switch len(operands) {
 		case 0:
 			p.WriteString("()")
 		case 1:
@@ -177,82 +186,7 @@ func (p *printer) structure(e *Expr) {
 	}
 }
 
-func preferredQuote(text string) string {
-	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
-		return `"`
-	}
-	return "'"
-}
-
-func stringRepr(text string) string {
-	quote := preferredQuote(text)
-	return quote + escaped(text, quote) + quote
-}
-
-func bytesRepr(value string) string {
-	var b strings.Builder
-	quote := preferredQuote(value)
-	for _, c := range []byte(value) {
-		if c > unicode.MaxASCII {
-			fmt.Fprintf(&b, `\x%02x`, c)
-		} else {
-			b.WriteString(escaped(string(rune(c)), quote))
-		}
-	}
-	return "b" + quote + b.String() + quote
-}
-
-// escaped spells text for use between quotes.
-func escaped(text, quote string) string {
-	var b strings.Builder
-	for r, spelling := range codePoints(text) {
-		switch short := strings.IndexRune("\n\r\t", r); {
-		case r == '\\' || spelling == quote:
-			b.WriteString(`\` + spelling)
-		case short >= 0:
-			b.WriteString(`\` + "nrt"[short:short+1])
-		case unicode.IsPrint(r):
-			b.WriteString(spelling)
-		case r <= unicode.MaxLatin1:
-			fmt.Fprintf(&b, `\x%02x`, r)
-		case r <= 0xFFFF:
-			fmt.Fprintf(&b, `\u%04x`, r)
-		default:
-			fmt.Fprintf(&b, `\U%08x`, r)
-		}
-	}
-	return b.String()
-}
-
-// templateRepr takes the first quotes that the text leaves free. Python's own
-// choice differs between versions when a field holds a string.
-func templateRepr(e *Expr) string {
-	text := templateText(e)
-	for _, quote := range []string{`'`, `"`, `"""`, `'''`} {
-		if !strings.Contains(text, quote) && !strings.HasSuffix(text, quote[:1]) {
-			return quote + text + quote
-		}
-	}
-	return "'" + strings.ReplaceAll(text, "'", `\'`) + "'"
-}
-
-func templateText(e *Expr) string {
-	var b strings.Builder
-	for _, part := range e.operands {
-		if part.is(kindString) {
-			b.WriteString(strings.NewReplacer("{", "{{", "}", "}}").Replace(escaped(part.text, "")))
-			continue
-		}
-		var value printer
-		value.print(part.operands[0], precOr)
-		if b.WriteString("{"); strings.HasPrefix(value.String(), "{") {
-			b.WriteString(" ")
-		}
-		b.WriteString(value.String() + part.text)
-		if format := part.operands[1]; format != nil {
-			b.WriteString(":" + templateText(format))
-		}
-		b.WriteString("}")
-	}
-	return b.String()
+// isInteger counts True and False, as Python does.
+func (e *Expr) isInteger() bool {
+	return e.is(kindConstant) && (e.text == "True" || e.text == "False" || strings.TrimFunc(e.text, isDigit) == "")
 }

@@ -4,14 +4,16 @@
 // expressions print as Python's ast.unparse prints them, statements have
 // fingerprints that ignore layout and comments, and a Tracer collects the
 // literal text that can reach an expression.
+//
+// The lexer turns a whole file into tokens, and the parser descends over them.
+// Both report a fault with fail, a panic that Parse turns into its error. The
+// tree has two types of node, Stmt and Expr; the list of kinds in expr.go says
+// what each form of expression holds.
 package python
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
-	"unicode/utf8"
 )
 
 // Limits on a source file. Python itself gives up before the last two.
@@ -38,8 +40,10 @@ func fail(line int, format string, args ...any) {
 // Module is one parsed file.
 type Module struct {
 	Path string
-	// Body is the top-level statements, and All those at any depth, in source order.
-	Body, All []*Stmt
+	// Body is the top-level statements.
+	Body []*Stmt
+	// All is the statements at any depth, in source order.
+	All []*Stmt
 
 	index *index
 }
@@ -47,11 +51,11 @@ type Module struct {
 // Parse reads UTF-8 source. Its only error is a *SyntaxError.
 func Parse(path string, source []byte) (m *Module, err error) {
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *SyntaxError:
-			cause.Path, m, err = path, nil, cause
-		default:
+		cause := recover()
+		if syntaxErr, ok := cause.(*SyntaxError); ok {
+			syntaxErr.Path = path
+			m, err = nil, syntaxErr
+		} else if cause != nil {
 			panic(cause)
 		}
 	}()
@@ -63,30 +67,4 @@ func Parse(path string, source []byte) (m *Module, err error) {
 	p := parser{tokens: tokenize(text), module: &Module{Path: path}}
 	p.module.Body = p.statements(endOfFile, 0)
 	return p.module, nil
-}
-
-var (
-	codingLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
-	})
-	asciiFamily = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^((us)?ascii|latin|iso8859|isolatin|(cp|windows)125)`)
-	})
-)
-
-// checkEncoding refuses a file that Python would decode to other text than ours.
-func checkEncoding(text string) {
-	ascii := true
-	for i, r := range text {
-		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD") {
-			fail(1+strings.Count(text[:i], "\n"), "not UTF-8 text; save the file as UTF-8")
-		}
-		ascii = ascii && r < utf8.RuneSelf
-	}
-	if match := codingLine().FindStringSubmatch(text); match != nil {
-		name := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(match[1]))
-		if !strings.HasPrefix(name, "utf8") && (!ascii || !asciiFamily().MatchString(name)) {
-			fail(strings.Count(match[0], "\n")+1, "declares the encoding %s; save the file as UTF-8 and remove that comment", match[1])
-		}
-	}
 }

@@ -54,7 +54,7 @@ func TestSyntaxErrors(t *testing.T) {
 	}
 }
 
-// These are newer than some of the interpreters that serve as the oracle, or spelt differently by them.
+// These are newer than some of the interpreters that serve as the oracle, or printed differently by them.
 func TestPrinting(t *testing.T) {
 	for source, want := range map[string]string{
 		`p = f"{d["k"]} {x!r:>{w}}"`:           `f"{d['k']} {x!r:>{w}}"`,

@@ -18,14 +18,16 @@ func (p *parser) simple(depth int) *Stmt {
 	case t.is("pass", "break", "continue"):
 		s.keyword = p.take(symbol)
 	case t.is("return"):
-		if s.keyword = p.take(symbol); p.atExpression() {
+		s.keyword = p.take(symbol)
+		if p.atExpression() {
 			s.Value = p.sequence(p.item)
 		}
 	case t.is("del", "assert", "global", "nonlocal"):
 		s.keyword = p.take(symbol)
 		s.others = []*Expr{p.sequence(p.expression)}
 	case t.is("raise"):
-		if s.keyword = p.take(symbol); p.atExpression() {
+		s.keyword = p.take(symbol)
+		if p.atExpression() {
 			s.others = []*Expr{p.expression()}
 			if p.accept("from") {
 				s.others = append(s.others, p.expression())
@@ -33,8 +35,9 @@ func (p *parser) simple(depth int) *Stmt {
 		}
 	case t.is("import", "from"):
 		p.imports(s)
-	case t.kind == word && t.text == "type" && p.second().kind == word:
-		s.keyword, s.Name = p.take(word), p.take(word)
+	case p.atWord("type") && p.second().kind == word:
+		s.keyword = p.take(word)
+		s.Name = p.take(word)
 		s.others = p.typeParameters()
 		p.expect("=")
 		s.Value = p.expression()
@@ -46,20 +49,29 @@ func (p *parser) simple(depth int) *Stmt {
 
 // assignment reads an assignment of any kind, or an expression on its own.
 func (p *parser) assignment(s *Stmt) {
-	s.Value = p.value()
+	first := p.value()
 	switch {
 	case p.at("="):
-		for s.keyword = "="; p.accept("="); s.Value = p.value() {
+		// In a = b = c, all but the last are targets.
+		s.keyword = "="
+		s.Value = first
+		for p.accept("=") {
 			s.targets = append(s.targets, s.Value)
-		}
-	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "@=", "&=", "|=", "^=", ">>=", "<<=", "**="):
-		s.keyword, s.targets = p.take(symbol), []*Expr{s.Value}
-		s.Value = p.value()
-	case p.at(":"):
-		s.keyword, s.targets, s.Value = p.take(symbol), []*Expr{s.Value}, nil
-		if s.others = []*Expr{p.expression()}; p.accept("=") {
 			s.Value = p.value()
 		}
+	case p.at("+=", "-=", "*=", "/=", "//=", "%=", "@=", "&=", "|=", "^=", ">>=", "<<=", "**="):
+		s.keyword = p.take(symbol)
+		s.targets = []*Expr{first}
+		s.Value = p.value()
+	case p.at(":"):
+		s.keyword = p.take(symbol)
+		s.targets = []*Expr{first}
+		s.others = []*Expr{p.expression()}
+		if p.accept("=") {
+			s.Value = p.value()
+		}
+	default:
+		s.Value = first
 	}
 	if slices.ContainsFunc(s.targets, unassignable) {
 		fail(s.Line, "invalid syntax: the left side cannot be assigned to")
@@ -78,47 +90,55 @@ func (e *Expr) unpacks() bool {
 	return e.is(kindTuple) || e.is(kindStar) || e.is(kindDisplay) && e.text == "[]"
 }
 
-// imports keeps each imported name in others, as "name as alias".
+// imports keeps each imported name in others, as "name as alias". For "from m import *" there are none.
 func (p *parser) imports(s *Stmt) {
-	if s.keyword = p.take(symbol); s.keyword == "from" {
-		start := p.pos
-		for p.at(".", "...") {
-			p.pos++
-		}
-		if p.pos == start || !p.at("import") {
-			p.dotted()
-		}
-		s.Name = p.textSince(start)
-		if p.expect("import"); p.accept("*") {
+	s.keyword = p.take(symbol)
+	if s.keyword == "from" {
+		s.Name = p.moduleName()
+		p.expect("import")
+		if p.accept("*") {
 			return
 		}
 	}
 	bracketed := p.accept("(")
-	for more := true; more && (!bracketed || !p.at(")")); more = p.accept(",") {
-		name := p.node(kindName, p.dotted())
-		alias := name
-		if p.accept("as") {
-			alias = p.node(kindName, p.take(word))
+	for !bracketed || !p.at(")") {
+		s.others = append(s.others, p.importedName())
+		if !p.accept(",") {
+			break
 		}
-		s.others = append(s.others, p.node(kindAs, "", name, alias))
 	}
 	if bracketed {
 		p.expect(")")
 	}
 }
 
-func (p *parser) dotted() string {
+// moduleName reads what follows "from", such as a.b, ..a or only dots.
+func (p *parser) moduleName() string {
 	start := p.pos
-	for p.take(word); p.accept("."); {
-		p.take(word)
+	for p.at(".", "...") {
+		p.pos++
+	}
+	onlyDots := p.pos > start && p.at("import")
+	if !onlyDots {
+		p.dottedName()
 	}
 	return p.textSince(start)
 }
 
-func (p *parser) textSince(start int) string {
-	var text []byte
-	for _, t := range p.tokens[start:p.pos] {
-		text = append(text, t.text...)
+func (p *parser) importedName() *Expr {
+	name := p.node(kindName, p.dottedName())
+	alias := name
+	if p.accept("as") {
+		alias = p.node(kindName, p.take(word))
 	}
-	return string(text)
+	return p.node(kindAs, "", name, alias)
+}
+
+func (p *parser) dottedName() string {
+	start := p.pos
+	p.take(word)
+	for p.accept(".") {
+		p.take(word)
+	}
+	return p.textSince(start)
 }

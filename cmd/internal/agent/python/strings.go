@@ -1,15 +1,7 @@
 package python
 
 import (
-	"iter"
-	"strconv"
 	"strings"
-	"sync"
-	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/runenames"
 )
 
 // quoting is how one string literal is written.
@@ -21,8 +13,11 @@ type quoting struct {
 
 func (l *lexer) stringLiteral(prefix string) {
 	q := quoting{
-		quote: l.src[l.pos : l.pos+1], line: l.line,
-		raw: strings.Contains(prefix, "r"), bytes: strings.Contains(prefix, "b"), template: strings.ContainsAny(prefix, "ft"),
+		quote:    l.ahead(1),
+		line:     l.line,
+		raw:      strings.Contains(prefix, "r"),
+		bytes:    strings.Contains(prefix, "b"),
+		template: strings.ContainsAny(prefix, "ft"),
 	}
 	if triple := strings.Repeat(q.quote, 3); l.at(triple) {
 		q.quote = triple
@@ -36,15 +31,17 @@ func (l *lexer) stringLiteral(prefix string) {
 		}
 	} else {
 		l.literal(q, false)
-		l.tokens[len(l.tokens)-1].prefixed = prefix == "u"
+		l.tokens[len(l.tokens)-1].uPrefix = prefix == "u"
 	}
 	l.advance(len(q.quote))
 }
 
 // template reads the parts of an f-string, or of a format specification in one.
 func (l *lexer) template(q quoting, inFormat bool) {
-	for l.literal(q, inFormat); l.at("{"); l.literal(q, inFormat) {
+	l.literal(q, inFormat)
+	for l.at("{") {
 		l.field(q)
+		l.literal(q, inFormat)
 	}
 	l.emit(templateEnd, "")
 }
@@ -63,7 +60,7 @@ scan:
 			fail(q.line, "a string is never closed")
 		case c == '\\':
 			value = l.escape(q, value, &t)
-		case !q.template || c != '{' && c != '}':
+		case !q.template || !isBrace(c):
 			value = append(value, l.advance(1)...)
 		case !inFormat && (l.at("{{") || l.at("}}")):
 			value = append(value, l.advance(2)[0])
@@ -75,22 +72,21 @@ scan:
 	l.tokens = append(l.tokens, t)
 }
 
+func isBrace(c byte) bool { return c == '{' || c == '}' }
+
 // field reads {expression=!conversion:format}, which may hold strings in any quotes.
 func (l *lexer) field(q quoting) {
 	l.open(l.advance(1))
-	start, first, depth := l.pos, len(l.tokens), len(l.brackets)
+	start := l.pos
+	startToken := len(l.tokens)
 	l.emit(fieldStart, "")
-	ends := func() bool {
-		return len(l.brackets) == depth && strings.IndexByte("}:!=", l.peek()) >= 0 && !l.at("!=") && !l.at("==")
-	}
-	for l.skipSpace(); l.peek() != 0 && !ends(); l.skipSpace() {
-		l.token()
-	}
+	l.fieldExpression()
+	// {x=} prints its own source before the value.
 	echoed := l.at("=")
 	if echoed {
 		l.advance(1)
 		l.skipSpace()
-		l.tokens[first].text = l.src[start:l.pos]
+		l.tokens[startToken].text = l.src[start:l.pos]
 	}
 	switch {
 	case l.at("!r") || l.at("!s") || l.at("!a"):
@@ -113,85 +109,16 @@ func (l *lexer) field(q quoting) {
 	l.emit(fieldEnd, "")
 }
 
-// escape appends the meaning of the backslash at the cursor to value.
-func (l *lexer) escape(q quoting, value []byte, t *token) []byte {
-	l.advance(1)
-	c := l.peek()
-	simple := strings.IndexByte(`\'"abfnrtv`, c)
-	switch {
-	case c == 0 || q.template && (c == '{' || c == '}'):
-		return append(value, '\\')
-	case q.raw:
-	case c == '\n':
-		l.advance(1)
-		return value
-	case simple >= 0:
-		l.advance(1)
-		return append(value, "\\'\"\a\b\f\n\r\t\v"[simple])
-	case '0' <= c && c <= '7':
-		digits := l.src[l.pos:min(l.pos+3, len(l.src))]
-		return q.appendCode(value, l.code(len(digits)-len(strings.TrimLeft(digits, "01234567")), 8))
-	case c == 'x' || !q.bytes && (c == 'u' || c == 'U'):
-		l.advance(1)
-		return q.appendCode(value, l.code(2<<strings.IndexByte("xuU", c), 16))
-	case c == 'N' && !q.bytes:
-		const maxName = 128
-		name, _, closed := strings.Cut(l.src[l.pos:min(l.pos+maxName, len(l.src))], "}")
-		if !closed || !l.at("N{") || strings.ContainsAny(name, "\n\"'\\") {
-			fail(l.line, `\N needs a character's name in braces`)
+// fieldExpression reads up to the }, :, ! or = that is outside the expression's own brackets.
+func (l *lexer) fieldExpression() {
+	depth := len(l.brackets)
+	l.skipSpace()
+	for !l.atEnd() {
+		atDelimiter := strings.IndexByte("}:!=", l.peek()) >= 0 && !l.at("!=") && !l.at("==")
+		if atDelimiter && len(l.brackets) == depth {
+			return
 		}
-		written := l.advance(len(name) + 1)
-		if r, ok := characterNames()[strings.ToUpper(name[2:])]; ok {
-			return utf8.AppendRune(value, r)
-		}
-		t.inexact = true
-		return append(value, `\`+written...)
-	}
-	return append(value, `\`+l.advance(1)...)
-}
-
-func (l *lexer) code(digits, base int) rune {
-	code, err := strconv.ParseUint(l.advance(min(digits, len(l.src)-l.pos)), base, 32)
-	if err != nil || code > unicode.MaxRune {
-		fail(l.line, "a backslash escape is cut short or out of range")
-	}
-	return rune(code)
-}
-
-func (q quoting) appendCode(value []byte, r rune) []byte {
-	switch {
-	case q.bytes:
-		return append(value, byte(r))
-	case utf16.IsSurrogate(r):
-		// Python strings can hold these, so they get the three bytes that UTF-8 denies them.
-		return append(value, 0xED, byte(0x80|r>>6&0x3F), byte(0x80|r&0x3F))
-	}
-	return utf8.AppendRune(value, r)
-}
-
-// codePoints yields each character of a decoded string with its bytes, lone surrogates included.
-func codePoints(text string) iter.Seq2[rune, string] {
-	return func(yield func(rune, string) bool) {
-		for text != "" {
-			r, size := utf8.DecodeRuneInString(text)
-			if size == 1 && text[0] == 0xED && len(text) >= 3 {
-				r, size = 0xD000|rune(text[1]&0x3F)<<6|rune(text[2]&0x3F), 3
-			}
-			if !yield(r, text[:size]) {
-				return
-			}
-			text = text[size:]
-		}
+		l.token()
+		l.skipSpace()
 	}
 }
-
-// characterNames has the names of the first two planes, without aliases or computed names.
-var characterNames = sync.OnceValue(func() map[string]rune {
-	names := map[string]rune{}
-	for r := range rune(0x20000) {
-		if name := runenames.Name(r); name != "" && name[0] != '<' {
-			names[name] = r
-		}
-	}
-	return names
-})

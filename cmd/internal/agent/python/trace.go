@@ -13,11 +13,15 @@ type Tracer struct {
 	load         func(path string) (*Module, error)
 	fingerprints io.Writer
 	followed     map[*Binding]bool
-	expanded     map[moduleVariable]bool
-	text         strings.Builder
-	depth        int
-	err          error
+	// expanded holds the variables that were looked up. A def's results count as its variable without a name.
+	expanded map[moduleVariable]bool
+	text     strings.Builder
+	depth    int
+	err      error
 }
+
+// maxTraceDepth limits the recursion, which goes on from one expression into those of its variables.
+const maxTraceDepth = 2 * maxHeight
 
 type moduleVariable struct {
 	module *Module
@@ -47,10 +51,12 @@ func (t *Tracer) Text(b *Binding) (string, error) {
 func (t *Tracer) Results(def *Stmt) (string, error) { return t.Text(&Binding{Stmt: def}) }
 
 func (t *Tracer) function(def *Stmt) {
-	if v := (moduleVariable{def.module, variable{owner: def}}); !t.expanded[v] {
-		t.expanded[v] = true
-		t.each(def.results())
+	results := moduleVariable{module: def.module, variable: variable{owner: def}}
+	if t.expanded[results] {
+		return
 	}
+	t.expanded[results] = true
+	t.each(def.results())
 }
 
 func (t *Tracer) binding(b *Binding) {
@@ -72,7 +78,8 @@ func (t *Tracer) binding(b *Binding) {
 func (s *Stmt) results() []*Binding {
 	var all []*Binding
 	for _, inner := range s.body {
-		if inner.keyword == "return" || inner.Value.is(kindPrefix) && inner.Value.text != "await" {
+		yields := inner.Value.is(kindPrefix) && inner.Value.text != "await"
+		if inner.keyword == "return" || yields {
 			all = append(all, &Binding{Stmt: inner, Value: inner.Value})
 		}
 		all = append(all, inner.results()...)
@@ -80,13 +87,15 @@ func (s *Stmt) results() []*Binding {
 	return all
 }
 
+// each gives every binding a line of its own, except that += continues the line before.
 func (t *Tracer) each(bindings []*Binding) {
 	start := t.text.Len()
 	for _, b := range bindings {
 		if t.followed[b] {
 			continue
 		}
-		if t.followed[b] = true; t.text.Len() > start && b.Stmt.keyword != "+=" {
+		t.followed[b] = true
+		if t.text.Len() > start && b.Stmt.keyword != "+=" {
 			t.text.WriteString("\n")
 		}
 		t.binding(b)
@@ -97,13 +106,15 @@ func (t *Tracer) variable(m *Module, scope *Stmt, name string) {
 	if m == nil {
 		return
 	}
-	v := moduleVariable{m, m.indexed().resolve(scope, name)}
+	names := m.indexed()
+	v := moduleVariable{module: m, variable: names.resolve(scope, name)}
 	if t.expanded[v] {
 		return
 	}
 	t.expanded[v] = true
-	if t.each(m.index.byVariable[v.variable]); v.owner == nil {
-		for _, star := range m.index.stars {
+	t.each(names.byVariable[v.variable])
+	if v.owner == nil {
+		for _, star := range names.starImports {
 			t.variable(t.module(star, star.Name), nil, name)
 		}
 	}
@@ -117,7 +128,7 @@ func (t *Tracer) module(from *Stmt, dotted string) *Module {
 	for range dots - 1 {
 		dir = path.Dir(dir)
 	}
-	for ; ; dir = path.Dir(dir) {
+	for {
 		base := path.Join(dir, strings.ReplaceAll(name, ".", "/"))
 		for _, file := range []string{path.Join(base, "__init__.py"), base + ".py"} {
 			m, err := t.load(file)
@@ -128,9 +139,11 @@ func (t *Tracer) module(from *Stmt, dotted string) *Module {
 				return m
 			}
 		}
+		// A relative import names its folder exactly.
 		if dots > 0 || dir == path.Dir(dir) {
 			return nil
 		}
+		dir = path.Dir(dir)
 	}
 }
 
@@ -140,32 +153,46 @@ func (t *Tracer) expression(s *Stmt, e *Expr) {
 	}
 	t.depth++
 	defer func() { t.depth-- }()
-	if t.depth > 2*maxHeight || t.text.Len() > maxSource {
-		t.err = &SyntaxError{s.module.Path, s.Line, fmt.Sprintf("a value passes the limit of 32 MiB or of %d steps", 2*maxHeight)}
+	if t.depth > maxTraceDepth || t.text.Len() > maxSource {
+		message := fmt.Sprintf("a value passes the limit of 32 MiB or of %d steps", maxTraceDepth)
+		t.err = &SyntaxError{Path: s.module.Path, Line: s.Line, Message: message}
 		return
 	}
-	switch operands := e.operands; {
+	if separator, items, ok := e.literalJoin(); ok {
+		t.joined(s, separator, items...)
+		return
+	}
+	switch {
 	case e.is(kindString):
 		t.text.WriteString(e.text)
 	case e.is(kindName):
 		t.variable(s.module, s.scope, e.text)
 	case e.is(kindAttribute):
 		t.attribute(s, e)
-	case e.is(kindTemplate), e.is(kindBinary) && e.text == "+":
-		t.joined(s, "", operands...)
+	case e.is(kindTemplate), e.isSum():
+		t.joined(s, "", e.operands...)
 	case e.is(kindField), e.is(kindSubscript):
-		t.expression(s, operands[0])
+		// Neither a format nor an index adds to the text.
+		t.expression(s, e.operands[0])
 	case e.is(kindIf):
-		t.joined(s, "\n", operands[0], operands[2])
-	case e.is(kindCall) && len(operands) == 2 && operands[0].is(kindAttribute) && operands[0].text == "join" && operands[0].operands[0].is(kindString):
-		items := operands[1:]
-		if items[0].is(kindDisplay) || items[0].is(kindTuple) {
-			items = items[0].operands
-		}
-		t.joined(s, operands[0].operands[0].text, items...)
+		value, alternative := e.operands[0], e.operands[2]
+		t.joined(s, "\n", value, alternative)
 	default:
-		t.joined(s, "\n", operands...)
+		t.joined(s, "\n", e.operands...)
 	}
+}
+
+// literalJoin takes apart a call such as ", ".join([a, b]). An argument that is not written out is the only item.
+func (e *Expr) literalJoin() (separator string, items []*Expr, ok bool) {
+	call, ok := e.methodCall()
+	if !ok || call.method != "join" || !call.object.is(kindString) || len(call.arguments) != 1 {
+		return "", nil, false
+	}
+	argument := call.arguments[0]
+	if argument.is(kindDisplay) || argument.is(kindTuple) {
+		return call.object.text, argument.operands, true
+	}
+	return call.object.text, call.arguments, true
 }
 
 // joined puts the separator between the items that have text.
@@ -182,26 +209,29 @@ func (t *Tracer) joined(s *Stmt, separator string, items ...*Expr) {
 
 // attribute follows self.name, Class.name and module.name.
 func (t *Tracer) attribute(s *Stmt, e *Expr) {
-	object := e.operands[0]
-	if t.expression(s, object); !object.is(kindName) {
+	object, name := e.operands[0], e.text
+	t.expression(s, object)
+	if !object.is(kindName) {
 		return
 	}
-	m := s.module
 	if object.isSelf() {
-		t.variable(m, nil, "."+e.text)
+		t.variable(s.module, nil, attributeMark+name)
 	}
-	bindings := m.indexed().byVariable[m.index.resolve(s.scope, object.text)]
+	names := s.module.indexed()
+	bindings := names.byVariable[names.resolve(s.scope, object.text)]
 	if len(bindings) == 0 {
 		return
 	}
-	switch b := bindings[0]; b.Stmt.keyword {
+	origin := bindings[0]
+	switch origin.Stmt.keyword {
 	case "import":
-		t.variable(t.module(b.Stmt, b.imported), nil, e.text)
+		t.variable(t.module(origin.Stmt, origin.imported), nil, name)
 	case "from":
-		// The name is a module of that package, or a class of that module.
-		t.variable(t.module(b.Stmt, strings.TrimSuffix(b.Stmt.Name, ".")+"."+b.imported), nil, e.text)
-		t.variable(t.module(b.Stmt, b.Stmt.Name), nil, "."+e.text)
+		// After "from a import b", b is either the module a.b or a class in the module a.
+		submodule := strings.TrimSuffix(origin.Stmt.Name, ".") + "." + origin.imported
+		t.variable(t.module(origin.Stmt, submodule), nil, name)
+		t.variable(t.module(origin.Stmt, origin.Stmt.Name), nil, attributeMark+name)
 	default:
-		t.variable(m, nil, "."+e.text)
+		t.variable(s.module, nil, attributeMark+name)
 	}
 }
