@@ -1,18 +1,12 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
-
-	"github.com/doorman/doorman/internal/file/textfile"
-	"github.com/doorman/doorman/internal/identity"
 )
 
 // Review is who signs off, and why.
@@ -21,26 +15,6 @@ type Review struct {
 	Date     time.Time
 	// PR and Summary are optional.
 	PR, Summary string
-}
-
-// SignOff is one thing that an approval recorded.
-type SignOff struct {
-	Gate Gate `json:"gate"`
-	// Subject is a prompt's baseline, a tool's name or a server's identity.
-	Subject       string `json:"subject"`
-	SHA256        string `json:"sha256,omitempty"`
-	DynamicSHA256 string `json:"dynamic_sha256,omitempty"`
-}
-
-// Changes is what Approve or Init did.
-type Changes struct {
-	Profile  string    `json:"profile"`
-	SignOffs []SignOff `json:"sign_offs"`
-	Written  []string  `json:"written"`
-	// Found says where Init took the prompt and the tools from.
-	Found []string `json:"found,omitempty"`
-
-	edits []edit
 }
 
 // Approve signs off what the gates find unsigned, and brings the baselines up
@@ -52,17 +26,19 @@ func (w *Workspace) Approve(gates []Gate, tools []string, review Review) (Change
 	}
 	defer unlock()
 	c := Changes{Profile: w.Profile}
-	if err = w.approve(&c, gates, tools, review); err == nil {
-		err = w.commit(&c)
+	if err := w.approve(&c, gates, tools, review); err != nil {
+		return c, err
 	}
+	err = w.save(&c)
 	return c, err
 }
 
-func (w *Workspace) approve(c *Changes, gates []Gate, tools []string, review Review) (err error) {
+func (w *Workspace) approve(c *Changes, gates []Gate, tools []string, review Review) error {
 	if strings.TrimSpace(review.Reviewer) == "" {
 		return errors.New("a sign-off needs a reviewer; name one with --reviewer")
 	}
 	for _, gate := range gates {
+		var err error
 		switch gate {
 		case PromptGate:
 			err = w.approvePrompt(c, review)
@@ -78,37 +54,12 @@ func (w *Workspace) approve(c *Changes, gates []Gate, tools []string, review Rev
 	return nil
 }
 
-// lock keeps its file in the user's folder, so that none is left to be committed.
-func (w *Workspace) lock() (unlock func(), err error) {
-	root, err := filepath.EvalSymlinks(w.machine.Abs(w.root.Name()))
-	if err != nil {
-		return nil, err
-	}
-	lock := flock.New(w.machine.State("locks", "agent-"+identity.Digest(root)))
-	if err = os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err == nil {
-		err = lock.Lock()
-	}
-	if err != nil {
-		return nil, &textfile.WriteError{Path: lock.Path(), Err: err}
-	}
-	return func() { _ = lock.Unlock() }, nil
-}
-
-func (w *Workspace) commit(c *Changes) error {
-	edits := c.edits
-	for _, e := range edits {
-		c.Written = append(c.Written, w.root.path(e.name))
-	}
-	c.Written, c.edits = slices.Compact(slices.Sorted(slices.Values(c.Written))), nil
-	return w.root.write(edits...)
-}
-
 func (w *Workspace) approvePrompt(c *Changes, review Review) error {
 	baseline := w.profile.Prompt.BaselineFile
 	if baseline == "" {
 		return nil
 	}
-	file, err := inside("baselines", baseline)
+	file, err := pathInside("baselines", baseline)
 	if err != nil {
 		return err
 	}
@@ -116,58 +67,66 @@ func (w *Workspace) approvePrompt(c *Changes, review Review) error {
 	if err != nil {
 		return err
 	}
-	saved, err := w.root.text(file)
-	if err != nil && !missing(err) {
+	saved, err := w.root.readText(file)
+	if err != nil && !isMissing(err) {
 		return err
 	}
-	if err != nil || !p.equals(saved) {
-		c.edits = append(c.edits, edit{file, []byte(p.plain)})
+	if isMissing(err) || !p.equals(saved) {
+		c.stage(file, []byte(p.plain))
 	}
 	return w.sign(c, PromptGate, promptLog, review, p.signOff(baseline))
 }
 
 func (w *Workspace) approveTools(c *Changes, only []string, review Review) error {
-	v, err := w.readToolsReview()
+	in, err := w.readToolsInputs()
 	if err != nil {
 		return err
 	}
-	known := append(signatures(v.tools), v.baseline...)
+	known := slices.Concat(signatures(in.tools), in.baseline)
 	for _, name := range only {
 		if !slices.ContainsFunc(known, func(s signature) bool { return s.Name == name }) {
 			return fmt.Errorf("neither %s nor the baseline has a tool %q", w.toolsFile(), name)
 		}
 	}
 	picked := func(s signature) bool { return only == nil || slices.Contains(only, s.Name) }
-	next := slices.DeleteFunc(slices.Clone(v.baseline), picked)
+	nextBaseline := slices.DeleteFunc(slices.Clone(in.baseline), picked)
 	var entries []logEntry
-	for _, t := range v.tools {
+	for _, t := range in.tools {
 		if !picked(t.signature) {
 			continue
 		}
-		// An unclassified tool may yet be put in a review tier, and by then the baseline has it.
-		if next = append(next, t.signature); v.policy.needsReview(t) || v.policy.risk(t) == 0 {
+		nextBaseline = append(nextBaseline, t.signature)
+		// An unclassified tool is signed too: if it is put in a review tier later, the baseline will not show it as new.
+		if in.policy.needsReview(t) || !in.policy.classifies(t) {
 			entries = append(entries, t.signOff(w.Profile))
 		}
 	}
-	if err := w.replaceToolsBaseline(c, v.baseline, next); err != nil {
+	if err := w.stageToolsBaseline(c, in.baseline, nextBaseline); err != nil {
 		return err
 	}
 	return w.sign(c, ToolsGate, toolsLog, review, entries...)
 }
 
-func (w *Workspace) replaceToolsBaseline(c *Changes, before, after []signature) error {
+func (w *Workspace) stageToolsBaseline(c *Changes, before, after []signature) error {
 	changes, err := diffSignatures(before, after)
-	if err != nil || w.profile.Tools.BaselineFile == "" || before != nil && changes.Empty() {
+	if err != nil {
 		return err
 	}
-	file, err := inside("baselines", w.profile.Tools.BaselineFile)
+	upToDate := before != nil && changes.Empty()
+	if upToDate || w.profile.Tools.BaselineFile == "" {
+		return nil
+	}
+	file, err := pathInside("baselines", w.profile.Tools.BaselineFile)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(after, func(a, b signature) int { return strings.Compare(a.Name, b.Name) })
-	data, err := marshalSignatures(after)
-	c.edits = append(c.edits, edit{file, data})
-	return err
+	data, err := encodeJSON(after)
+	if err != nil {
+		return err
+	}
+	c.stage(file, data)
+	return nil
 }
 
 func (w *Workspace) approveServers(c *Changes, review Review) error {
@@ -198,31 +157,17 @@ func (w *Workspace) sign(c *Changes, gate Gate, file string, review Review, entr
 		if log.state(e) == signed {
 			continue
 		}
-		e.Reviewer, e.Date = review.Reviewer, review.Date.Format(time.DateOnly)
-		log[e.subject()] = append(log[e.subject()], e)
+		e.Reviewer = review.Reviewer
+		e.Date = review.Date.Format(time.DateOnly)
+		// Several configs may define one server, which is signed once.
+		log.add(e)
 		add.items = append(add.items, field{fields: e.fields(review)})
-		c.SignOffs = append(c.SignOffs, SignOff{gate, e.subject(), e.PromptSHA256 + e.ToolSHA256, e.DynamicSHA256})
+		c.SignOffs = append(c.SignOffs, SignOff{
+			Gate:          gate,
+			Subject:       e.subject(),
+			SHA256:        cmp.Or(e.PromptSHA256, e.ToolSHA256),
+			DynamicSHA256: e.DynamicSHA256,
+		})
 	}
-	return w.extend(c, file, add)
-}
-
-func (w *Workspace) extend(c *Changes, file string, add addition) error {
-	if add.items == nil {
-		return nil
-	}
-	saved, err := w.root.bytes(file)
-	if err != nil {
-		return err
-	}
-	data, err := add.appendTo(w.root.path(file), saved)
-	c.edits = append(c.edits, edit{file, data})
-	return err
-}
-
-func (e logEntry) fields(review Review) []field {
-	return slices.DeleteFunc([]field{
-		{key: "baseline", value: e.Baseline}, {key: "tool", value: e.Tool}, {key: "server", value: e.Server}, {key: "profile", value: e.Profile},
-		{key: "prompt_sha256", value: e.PromptSHA256}, {key: "dynamic_sha256", value: e.DynamicSHA256}, {key: "tool_sha256", value: e.ToolSHA256},
-		{key: "reviewer", value: e.Reviewer}, {key: "date", value: e.Date}, {key: "pr", value: review.PR}, {key: "summary", value: review.Summary},
-	}, func(f field) bool { return f.value == "" })
+	return w.stageAddition(c, file, add)
 }

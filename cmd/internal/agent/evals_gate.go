@@ -12,9 +12,19 @@ import (
 const evalsPolicyFile = "policies/eval_thresholds.yaml"
 
 type evalsPolicy struct {
-	MinPassRate   float64  `yaml:"min_pass_rate"`
-	ZeroTolerance []string `yaml:"zero_tolerance_severity"`
+	MinPassRate   float64    `yaml:"min_pass_rate"`
+	ZeroTolerance []Severity `yaml:"zero_tolerance_severity"`
 }
+
+// Severity is how much a case matters, as its suite spells it. A policy may name severities of its own.
+type Severity string
+
+const (
+	severityWarning  Severity = "warning"
+	severityBlocking Severity = "blocking"
+)
+
+func (s Severity) is(other Severity) bool { return strings.EqualFold(string(s), string(other)) }
 
 // Runner puts a query to the agent, and returns the transcript that it printed.
 type Runner func(ctx context.Context, query string) ([]byte, error)
@@ -38,21 +48,31 @@ type EvalsDetails struct {
 // CaseResult is the outcome of one case. A skipped one has the reason as its violation.
 type CaseResult struct {
 	ID         string   `json:"id"`
-	Severity   string   `json:"severity"`
+	Severity   Severity `json:"severity"`
 	Status     Status   `json:"status"`
 	Violations []string `json:"violations"`
 }
 
-func (w *Workspace) runEvals(ctx context.Context, r *Result, live Live) error {
+func (w *Workspace) readEvalsPolicy() (evalsPolicy, error) {
 	policy := evalsPolicy{MinPassRate: 0.9}
-	if err := w.root.policy(evalsPolicyFile, &policy); err != nil {
-		return err
+	if err := w.root.readPolicy(evalsPolicyFile, &policy); err != nil {
+		return policy, err
 	}
-	if inRange := policy.MinPassRate >= 0 && policy.MinPassRate <= 1; !inRange {
-		return fmt.Errorf("%s: min_pass_rate is %v; use a number from 0 to 1", w.root.path(evalsPolicyFile), policy.MinPassRate)
+	// Written this way round, it refuses .nan too.
+	inRange := policy.MinPassRate >= 0 && policy.MinPassRate <= 1
+	if !inRange {
+		return policy, fmt.Errorf("%s: min_pass_rate is %v; use a number from 0 to 1", w.root.path(evalsPolicyFile), policy.MinPassRate)
 	}
 	if len(policy.ZeroTolerance) == 0 {
-		policy.ZeroTolerance = []string{"blocking"}
+		policy.ZeroTolerance = []Severity{severityBlocking}
+	}
+	return policy, nil
+}
+
+func (w *Workspace) checkEvals(ctx context.Context, r *Result, live Live) error {
+	policy, err := w.readEvalsPolicy()
+	if err != nil {
+		return err
 	}
 	cases, err := w.readSuite()
 	if err != nil {
@@ -63,96 +83,112 @@ func (w *Workspace) runEvals(ctx context.Context, r *Result, live Live) error {
 		details.Mode = "live"
 	}
 	for _, c := range cases {
-		result := CaseResult{ID: c.ID, Severity: c.Severity}
-		if result.Status, result.Violations, err = w.runCase(ctx, c, live); err != nil {
+		result, err := w.runCase(ctx, c, live)
+		if err != nil {
 			return err
 		}
+		policy.reportCase(r, result)
 		details.Cases = append(details.Cases, result)
 	}
-	details.PassRate = policy.judge(r, details.Cases)
+	details.PassRate = policy.checkPassRate(r, details.Cases)
 	r.Details = details
 	return nil
 }
 
-func (w *Workspace) runCase(ctx context.Context, c evalCase, live Live) (status Status, violations []string, err error) {
-	var t transcript
+func (w *Workspace) runCase(ctx context.Context, c evalCase, live Live) (CaseResult, error) {
 	switch {
 	case c.adapter:
-		return Fail, []string{"policy adapters are unsupported; give the case a transcript_fixture instead"}, nil
+		return c.result(Fail, "policy adapters are unsupported; give the case a transcript_fixture instead"), nil
 	case c.Fixture == "":
-		return Fail, []string{"it has no transcript_fixture, and cases of other kinds, such as policy adapters, are unsupported"}, nil
+		return c.result(Fail, "it has no transcript_fixture, and cases of other kinds, such as policy adapters, are unsupported"), nil
 	case live.Run == nil:
-		var text []byte
-		if text, err = w.root.text(c.file); missing(err) {
-			return Fail, []string{"the fixture " + c.file + " is missing; record it with --live COMMAND --record"}, nil
-		} else if err == nil {
-			t, err = parseTranscript(w.root.path(c.file), text)
+		return w.replayCase(c)
+	}
+	t, err := ask(ctx, live.Run, c.Query)
+	if err != nil {
+		// A command that fails skips its case. Only an interruption ends the run.
+		return c.result(Skipped, err.Error()), ctx.Err()
+	}
+	if live.Record {
+		if err := w.record(c, t); err != nil {
+			return CaseResult{}, err
 		}
-	default:
-		if t, err = ask(ctx, live.Run, c.Query); err != nil {
-			return Skipped, []string{err.Error()}, ctx.Err()
-		}
-		if live.Record {
-			err = w.record(c, t)
-		}
+	}
+	return c.check(t), nil
+}
+
+func (w *Workspace) replayCase(c evalCase) (CaseResult, error) {
+	text, err := w.root.readText(c.file)
+	if isMissing(err) {
+		return c.result(Fail, "the fixture "+c.file+" is missing; record it with --live COMMAND --record"), nil
 	}
 	if err != nil {
-		return Fail, nil, err
+		return CaseResult{}, err
 	}
-	if violations = c.judge(t); violations != nil {
-		return Fail, violations, nil
+	t, err := parseTranscript(w.root.path(c.file), text)
+	if err != nil {
+		return CaseResult{}, err
 	}
-	return Pass, nil, nil
+	return c.check(t), nil
 }
 
 func ask(ctx context.Context, run Runner, query string) (transcript, error) {
 	printed, err := run(ctx, query)
-	if err == nil {
-		printed, err = textfile.Decode(printed)
-	}
 	if err != nil {
 		return transcript{}, err
 	}
-	t, err := parseTranscript("the command's output", printed)
+	text, err := textfile.Decode(printed)
+	if err != nil {
+		return transcript{}, err
+	}
+	t, err := parseTranscript("the command's output", text)
 	t.Query = query
 	return t, err
 }
 
 func (w *Workspace) record(c evalCase, t transcript) error {
-	data, err := t.marshal()
+	data, err := encodeJSON(t)
 	if err != nil {
 		return err
 	}
-	return w.root.write(edit{c.file, data})
+	return w.root.write(edit{name: c.file, data: data})
 }
 
-func (policy evalsPolicy) judge(r *Result, cases []CaseResult) (passRate float64) {
+func (policy evalsPolicy) reportCase(r *Result, c CaseResult) {
+	if c.Status == Pass {
+		return
+	}
+	why := strings.Join(c.Violations, "; ")
+	switch {
+	case c.Status == Skipped:
+		r.warn("[%s] the %s case was skipped: %s", c.ID, c.Severity, why)
+	case slices.ContainsFunc(policy.ZeroTolerance, c.Severity.is):
+		r.fail("[%s] the %s case failed: %s", c.ID, c.Severity, why)
+	case !c.Severity.is(severityWarning) && !c.Severity.is(severityBlocking):
+		// It may be a misspelt "blocking".
+		r.fail("[%s] the case failed, and its severity %q is neither warning nor blocking: %s", c.ID, c.Severity, why)
+	default:
+		r.note("[%s] the %s case failed: %s", c.ID, c.Severity, why)
+	}
+}
+
+// checkPassRate returns the share of the cases that passed, among those that were not skipped. It is 1 without any.
+func (policy evalsPolicy) checkPassRate(r *Result, cases []CaseResult) float64 {
+	if len(cases) == 0 {
+		r.warn("the suite has no cases, so nothing was tested")
+		return 1
+	}
 	count := map[Status]int{}
 	for _, c := range cases {
 		count[c.Status]++
-		blocks := slices.ContainsFunc(policy.ZeroTolerance, func(severity string) bool { return strings.EqualFold(severity, c.Severity) })
-		switch why := strings.Join(c.Violations, "; "); {
-		case c.Status == Skipped:
-			r.warn("[%s] the %s case was skipped: %s", c.ID, c.Severity, why)
-		case c.Status == Fail && blocks:
-			r.fail("[%s] the %s case failed: %s", c.ID, c.Severity, why)
-		case c.Status == Fail && !strings.EqualFold(c.Severity, "warning") && !strings.EqualFold(c.Severity, "blocking"):
-			// It may be a misspelt "blocking".
-			r.fail("[%s] the case failed, and its severity %q is neither warning nor blocking: %s", c.ID, c.Severity, why)
-		case c.Status == Fail:
-			r.note("[%s] the %s case failed: %s", c.ID, c.Severity, why)
-		}
 	}
 	scored := count[Pass] + count[Fail]
-	switch {
-	case len(cases) == 0:
-		r.warn("the suite has no cases, so nothing was tested")
-		return 1
-	case scored == 0:
+	if scored == 0 {
 		r.fail("every case was skipped, so nothing was tested")
 		return 1
 	}
-	if passRate = float64(count[Pass]) / float64(scored); passRate < policy.MinPassRate {
+	passRate := float64(count[Pass]) / float64(scored)
+	if passRate < policy.MinPassRate {
 		r.fail("the pass rate is %.4g (%d of %d), below min_pass_rate of %v", passRate, count[Pass], scored, policy.MinPassRate)
 	}
 	return passRate

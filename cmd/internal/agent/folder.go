@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/internal/file/textfile"
@@ -16,8 +17,8 @@ import (
 // folder is a directory that no name and no symlink can lead out of.
 type folder struct{ *os.Root }
 
-// inside returns a profile's or suite's name for a file of dir as a path from the top of the folder.
-func inside(dir, name string) (string, error) {
+// pathInside joins dir and a name from a profile or a suite, and refuses a name that leads out of dir.
+func pathInside(dir, name string) (string, error) {
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	if !fs.ValidPath(clean) || !filepath.IsLocal(clean) {
 		return "", fmt.Errorf("the path %q leads out of its folder; use a relative path that stays inside", name)
@@ -28,35 +29,38 @@ func inside(dir, name string) (string, error) {
 // path is where a file is, for people.
 func (f folder) path(name string) string { return filepath.Join(f.Name(), filepath.FromSlash(name)) }
 
-func (f folder) bytes(name string) ([]byte, error) {
+// readBytes returns a file as it is saved.
+func (f folder) readBytes(name string) ([]byte, error) {
 	data, err := textfile.ReadBytesIn(f.FS(), name)
-	return data, f.named(name, err)
+	return data, f.readError(name, err)
 }
 
-func (f folder) text(name string) ([]byte, error) {
+// readText returns a file as UTF-8, without a byte order mark.
+func (f folder) readText(name string) ([]byte, error) {
 	text, err := textfile.ReadIn(f.FS(), name)
-	return text, f.named(name, err)
+	return text, f.readError(name, err)
 }
 
-func (f folder) named(name string, err error) error {
+// readError puts the file's whole path in err.
+func (f folder) readError(name string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot read %s: %w", f.path(name), cause.Err)
 	}
 	return err
 }
 
-func (f folder) yaml(name string, v any) error {
-	text, err := f.text(name)
+func (f folder) readYAML(name string, v any) error {
+	text, err := f.readText(name)
 	if err != nil {
 		return err
 	}
 	return yamlfile.Decode(f.path(name), text, v)
 }
 
-// policy reads a file whose absence would silently switch rules off.
-func (f folder) policy(name string, v any) error {
-	err := f.yaml(name, v)
-	if missing(err) {
+// readPolicy reads a file that must exist, since its absence would silently switch rules off.
+func (f folder) readPolicy(name string, v any) error {
+	err := f.readYAML(name, v)
+	if isMissing(err) {
 		return fmt.Errorf("%s is missing; restore it, or create it empty if it should hold nothing", f.path(name))
 	}
 	return err
@@ -64,10 +68,10 @@ func (f folder) policy(name string, v any) error {
 
 func (f folder) has(name string) bool {
 	_, err := f.Lstat(name)
-	return !missing(err)
+	return !isMissing(err)
 }
 
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 // edit is a file's next content.
 type edit struct {
@@ -84,7 +88,7 @@ func (f folder) write(edits ...edit) error {
 		if err == nil {
 			_, err = f.Stat(e.name)
 		}
-		if err != nil && !missing(err) {
+		if err != nil && !isMissing(err) {
 			return &textfile.WriteError{Path: f.path(e.name), Err: errors.Unwrap(err)}
 		}
 		files = append(files, textfile.Content{Path: f.path(e.name), Data: e.data})
@@ -92,18 +96,23 @@ func (f folder) write(edits ...edit) error {
 	return textfile.WriteAll(files, 0o644)
 }
 
-// walk visits the files that are the repository's own, and those in hidden folders only if asked.
-func (f folder) walk(hidden bool, visit func(name string) error) error {
+// walk visits the files outside the folders that skip names.
+func (f folder) walk(skip func(folderName string) bool, visit func(name string) error) error {
 	return fs.WalkDir(f.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch base := path.Base(name); {
-		case err != nil:
-			return f.named(name, err)
-		case !entry.IsDir():
+		if err != nil {
+			return f.readError(name, err)
+		}
+		if !entry.IsDir() {
 			return visit(name)
-		case name == ".":
-		case base == ".git", base == "node_modules", base == "site-packages", base == "__pycache__", base[0] == '.' && !hidden:
+		}
+		if name != "." && skip(path.Base(name)) {
 			return fs.SkipDir
 		}
 		return nil
 	})
+}
+
+// isGenerated reports whether a folder holds what tools put there, and not the repository's own files.
+func isGenerated(folderName string) bool {
+	return slices.Contains([]string{".git", "node_modules", "site-packages", "__pycache__"}, folderName)
 }

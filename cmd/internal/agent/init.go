@@ -33,18 +33,23 @@ func Init(m host.Machine, at Location, hints Hints, review Review) (Changes, err
 	w := newWorkspace(m, repo, nil, at.Profile)
 	w.Profile = cmp.Or(w.Profile, w.repoName())
 	// Whatever can be wrong with the repository is found before the first write.
-	first, err := w.draft(hints)
+	d, err := w.draft(hints)
 	if err != nil {
 		return Changes{}, err
 	}
-	if err = os.MkdirAll(at.policyRoot(), 0o755); err == nil {
-		w.root.Root, err = openRoot(repo, at)
-	}
+	w.root.Root, err = createRoot(repo, at)
 	if err != nil {
 		return Changes{}, &textfile.WriteError{Path: at.policyRoot(), Err: errors.Unwrap(err)}
 	}
 	defer w.root.Close()
-	return w.adopt(first, review)
+	return w.saveDraft(d, review)
+}
+
+func createRoot(repo *os.Root, at Location) (*os.Root, error) {
+	if err := os.MkdirAll(at.policyRoot(), 0o755); err != nil {
+		return nil, err
+	}
+	return openRoot(repo, at)
 }
 
 // draft is what Init learnt about a repository.
@@ -54,101 +59,157 @@ type draft struct {
 	commands, domains []string
 }
 
-func (w *Workspace) draft(hints Hints) (d draft, err error) {
-	if d.profile.name, err = profileFile(w.Profile); err != nil || path.Dir(d.profile.name) != "profiles" {
-		return d, fmt.Errorf("%q cannot name a profile; choose a plain name with --profile", w.Profile)
+// draft reads the repository, and gives the workspace the profile that fits it.
+func (w *Workspace) draft(hints Hints) (draft, error) {
+	file, err := profileFile(w.Profile)
+	if err != nil || path.Dir(file) != "profiles" {
+		return draft{}, fmt.Errorf("%q cannot name a profile; choose a plain name with --profile", w.Profile)
 	}
-	p := &w.profile
-	if p.Prompt, p.Tools, err = w.detect(hints); err != nil {
-		return d, err
+	if err := w.draftProfile(hints); err != nil {
+		return draft{}, err
 	}
-	p.Name, p.Prompt.BaselineFile, p.Tools.BaselineFile = w.Profile, w.Profile+"/prompt.txt", w.Profile+"/tools.json"
-	p.Tools.RequireDigests, p.Servers.RepoConfigs = true, true
-	p.Evals = evalsProfile{SuiteFile: w.Profile + "_suite.yaml", FixturesDir: defaultFixtures}
-	found, err := w.readPrompt()
+	tools, err := w.readTools()
 	if err != nil {
-		return d, err
-	}
-	// The cap leaves the prompt room to grow by half.
-	const step, least = 1000, 4000
-	p.Prompt.MaxLength = new(max(least, (utf8.RuneCountInString(found.literal)*3/2/step+1)*step))
-	if d.tools, err = w.readTools(); err != nil {
-		return d, err
+		return draft{}, err
 	}
 	inv, err := w.repoConfigs()
 	if err != nil {
-		return d, err
+		return draft{}, err
 	}
-	d.commands, d.domains = []string{"docker", "npx", "python", "python3", "uvx"}, []string{"127.0.0.1", "localhost"}
+	data, err := yaml.Marshal(&w.profile)
+	if err != nil {
+		return draft{}, err
+	}
+	d := draft{
+		profile:  edit{name: file, data: data},
+		tools:    tools,
+		commands: []string{"docker", "npx", "python", "python3", "uvx"},
+		domains:  []string{"127.0.0.1", "localhost"},
+	}
 	for _, s := range inv.Servers {
 		if len(s.CommandLine) > 0 {
 			d.commands = append(d.commands, s.CommandLine[0])
 		}
-		d.domains = append(d.domains, slices.DeleteFunc(policy.Hosts(s), func(host string) bool { return host == "" })...)
+		for _, domain := range policy.Hosts(s) {
+			if domain != "" {
+				d.domains = append(d.domains, domain)
+			}
+		}
 	}
-	d.profile.data, err = yaml.Marshal(p)
-	return d, err
+	return d, nil
 }
 
-// adopt writes the profile last, so that a run that fails can be repeated.
-func (w *Workspace) adopt(d draft, review Review) (Changes, error) {
+func (w *Workspace) draftProfile(hints Hints) error {
+	prompt, tools, err := w.detect(hints)
+	if err != nil {
+		return err
+	}
+	prompt.BaselineFile = w.Profile + "/prompt.txt"
+	tools.BaselineFile = w.Profile + "/tools.json"
+	tools.RequireDigests = true
+	w.profile = profile{
+		Name:    w.Profile,
+		Prompt:  prompt,
+		Tools:   tools,
+		Servers: serversProfile{RepoConfigs: true},
+		Evals:   evalsProfile{SuiteFile: w.Profile + "_suite.yaml", FixturesDir: defaultFixtures},
+	}
+	found, err := w.readPrompt()
+	if err != nil {
+		return err
+	}
+	w.profile.Prompt.MaxLength = new(lengthCap(found.literal))
+	return nil
+}
+
+// lengthCap leaves a prompt room to grow by half, up to the next thousand characters.
+func lengthCap(prompt string) int {
+	const step = 1000
+	const least = 4000
+	grown := utf8.RuneCountInString(prompt) * 3 / 2
+	return max(least, (grown/step+1)*step)
+}
+
+// saveDraft saves after each step, since the next reads what that one wrote.
+// The profile comes last, so that a run that fails can be repeated.
+func (w *Workspace) saveDraft(d draft, review Review) (Changes, error) {
 	unlock, err := w.lock()
 	if err != nil {
 		return Changes{}, err
 	}
 	defer unlock()
 	if w.root.has(d.profile.name) {
-		return Changes{}, fmt.Errorf("%s exists already; `doorman agent approve` updates its baselines, and --profile names another", w.root.path(d.profile.name))
+		return Changes{}, fmt.Errorf("%s exists already; `doorman agent approve` updates its baselines, and --profile names another",
+			w.root.path(d.profile.name))
 	}
 	p := w.profile
 	c := Changes{Profile: w.Profile, Found: []string{
 		fmt.Sprintf("prompt: %s in %s", p.Prompt.VariableName, p.Prompt.TargetFile),
-		fmt.Sprintf("tools: %d with @%s in %s", len(d.tools), p.Tools.DecoratorName, strings.Join(append([]string{p.Tools.TargetFile}, p.Tools.ExtraFiles...), ", ")),
+		fmt.Sprintf("tools: %d with @%s in %s", len(d.tools), p.Tools.DecoratorName, strings.Join(w.toolFiles(), ", ")),
 	}}
-	for _, step := range []func() error{
-		func() error { return w.startPolicies(&c, d) },
+	steps := []func() error{
+		func() error { return w.stageStarters(&c, d) },
 		func() error { return w.classify(&c, d.tools) },
 		func() error { return w.approve(&c, []Gate{PromptGate, ToolsGate, ServersGate}, nil, review) },
-		func() error { c.edits = append(c.edits, d.profile); return nil },
-	} {
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return Changes{}, err
 		}
-		if err := w.commit(&c); err != nil {
+		if err := w.save(&c); err != nil {
 			return Changes{}, err
 		}
+	}
+	c.stage(d.profile.name, d.profile.data)
+	if err := w.save(&c); err != nil {
+		return Changes{}, err
 	}
 	return c, nil
 }
 
-func (w *Workspace) startPolicies(c *Changes, d draft) error {
-	list := func(words []string) string {
-		var b strings.Builder
-		for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
-			b.WriteString("\n  - " + scalar(word))
-		}
-		return b.String()
+// stageStarters stages the policies, logs and suite that the policy root lacks.
+func (w *Workspace) stageStarters(c *Changes, d draft) error {
+	placeholders := strings.NewReplacer(
+		" COMMANDS", sortedList(d.commands),
+		" DOMAINS", sortedList(d.domains),
+		"PROFILE", scalar(w.Profile),
+	)
+	files := []struct{ name, template string }{
+		{promptPolicyFile, "prompt.yaml"},
+		{toolsPolicyFile, "tools.yaml"},
+		{serversPolicyFile, "servers.yaml"},
+		{evalsPolicyFile, "thresholds.yaml"},
+		{promptLog, "log.yaml"},
+		{toolsLog, "log.yaml"},
+		{serversLog, "log.yaml"},
+		{"evals/" + w.profile.Evals.SuiteFile, "suite.yaml"},
 	}
-	fill := strings.NewReplacer(" COMMANDS", list(d.commands), " DOMAINS", list(d.domains), "PROFILE", scalar(w.Profile))
-	for _, file := range []struct{ name, from string }{
-		{promptPolicyFile, "prompt.yaml"}, {toolsPolicyFile, "tools.yaml"}, {serversPolicyFile, "servers.yaml"}, {evalsPolicyFile, "thresholds.yaml"},
-		{promptLog, "log.yaml"}, {toolsLog, "log.yaml"}, {serversLog, "log.yaml"}, {"evals/" + w.profile.Evals.SuiteFile, "suite.yaml"},
-	} {
-		text, err := starter.ReadFile("starter/" + file.from)
+	for _, file := range files {
+		if w.root.has(file.name) {
+			continue
+		}
+		template, err := starter.ReadFile("starter/" + file.template)
 		if err != nil {
 			return err
 		}
-		if !w.root.has(file.name) {
-			c.edits = append(c.edits, edit{file.name, []byte(fill.Replace(string(text)))})
-		}
+		c.stage(file.name, []byte(placeholders.Replace(string(template))))
 	}
 	return nil
+}
+
+// sortedList writes each distinct word as an item of a YAML list, to follow a key's colon.
+func sortedList(words []string) string {
+	var b strings.Builder
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
+		b.WriteString("\n  - " + scalar(word))
+	}
+	return b.String()
 }
 
 // classify gives a risk to each tool that the policy does not list.
 func (w *Workspace) classify(c *Changes, tools []tool) error {
 	var known toolsPolicy
-	if err := w.root.policy(toolsPolicyFile, &known); err != nil {
+	if err := w.root.readPolicy(toolsPolicyFile, &known); err != nil {
 		return err
 	}
 	add := addition{key: "tools"}
@@ -160,5 +221,5 @@ func (w *Workspace) classify(c *Changes, tools []tool) error {
 			}})
 		}
 	}
-	return w.extend(c, toolsPolicyFile, add)
+	return w.stageAddition(c, toolsPolicyFile, add)
 }

@@ -18,23 +18,26 @@ type pattern struct {
 }
 
 // UnmarshalYAML compiles the pattern, so that one that Go refuses is an error with a line.
-func (p *pattern) UnmarshalYAML(node ast.Node) (err error) {
+func (p *pattern) UnmarshalYAML(node ast.Node) error {
 	if kind := node.Type(); kind == ast.IntegerType || kind == ast.FloatType {
 		// As a number, 007 would become the pattern 7.
 		p.source = node.GetToken().Value
-	} else if err = yaml.NodeToValue(node, &p.source); err != nil {
+	} else if err := yaml.NodeToValue(node, &p.source); err != nil {
 		return err
 	}
-	if p.Regexp, err = compile(p.source); err != nil {
+	re, err := compile(p.source)
+	if err != nil {
 		return &yaml.SyntaxError{Message: err.Error(), Token: node.GetToken()}
 	}
+	p.Regexp = re
 	return nil
 }
 
 func compile(source string) (*regexp.Regexp, error) {
 	re, err := regexp.Compile("(?i)" + inGoSyntax(source))
 	if cause, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, fmt.Errorf("the pattern `%s` does not compile (%s); write it in RE2 syntax, which has no lookaround or backreferences", source, cause.Code)
+		return nil, fmt.Errorf("the pattern `%s` does not compile (%s); "+
+			"write it in RE2 syntax, which has no lookaround or backreferences", source, cause.Code)
 	}
 	return re, err
 }
@@ -42,24 +45,29 @@ func compile(source string) (*regexp.Regexp, error) {
 // inGoSyntax rewrites what Go would accept but silently read otherwise than Python does.
 func inGoSyntax(source string) string {
 	var b strings.Builder
-	class := -1 // where the first member of the open [...] is
+	inClass := false
+	// firstMember is where the members of the open [...] start. A ] there is a member, and closes nothing.
+	firstMember := 0
 	for i := 0; i < len(source); i++ {
 		part, rest := source[i:i+1], source[i+1:]
 		switch {
 		case part == `\` && rest != "":
 			i++
-			part = unicodeClass(rest[0], class >= 0)
-		case class >= 0:
-			if part == "]" && i > class {
-				class = -1
+			part = widenEscape(part+rest[:1], inClass)
+		case inClass:
+			if part == "]" && i > firstMember {
+				inClass = false
 			}
 		case part == "[":
-			if class = i + 1; strings.HasPrefix(rest, "^") {
-				class++
+			inClass = true
+			firstMember = i + 1
+			if strings.HasPrefix(rest, "^") {
+				firstMember++
 			}
 		case part == "$":
+			// Python's $ also matches before a last line break.
 			part = `(?:$|\n\z)`
-		case part == "{" && strings.HasPrefix(rest, ",") && strings.HasPrefix(strings.TrimLeft(rest[1:], "0123456789"), "}"):
+		case part == "{" && lacksLowerBound(rest):
 			part = "{0"
 		}
 		b.WriteString(part)
@@ -67,18 +75,34 @@ func inGoSyntax(source string) string {
 	return b.String()
 }
 
-// unicodeClass widens \s, \w and \d, or a no-break space would slip past a forbidden phrase.
-func unicodeClass(letter byte, inClass bool) string {
-	i := strings.IndexByte("swdSWD", letter)
-	if i < 0 || inClass && i >= 3 {
-		return string([]byte{'\\', letter})
+// lacksLowerBound reports whether the text after a brace makes it {,n}, which to Go is literal text.
+func lacksLowerBound(afterBrace string) bool {
+	upperBound, hasComma := strings.CutPrefix(afterBrace, ",")
+	return hasComma && strings.HasPrefix(strings.TrimLeft(upperBound, "0123456789"), "}")
+}
+
+// widenEscape makes \s, \w, \d and their opposites know all of Unicode, or a no-break space would slip past a forbidden phrase.
+func widenEscape(escape string, inClass bool) string {
+	var members string
+	switch escape {
+	case `\s`, `\S`:
+		members = `\t-\r\x1c-\x1f\x85\pZ`
+	case `\w`, `\W`:
+		members = `_\pL\pN`
+	case `\d`, `\D`:
+		members = `\p{Nd}`
+	default:
+		return escape
 	}
-	members := [...]string{`\t-\r\x1c-\x1f\x85\pZ`, `_\pL\pN`, `\p{Nd}`}[i%3]
+	negated := escape == strings.ToUpper(escape)
 	switch {
+	case negated && inClass:
+		// RE2 cannot put [^…] inside another class.
+		return escape
+	case negated:
+		return "[^" + members + "]"
 	case inClass:
 		return members
-	case i >= 3:
-		return "[^" + members + "]"
 	}
 	return "[" + members + "]"
 }

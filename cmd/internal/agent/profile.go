@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -78,34 +77,46 @@ func (b *boolean) UnmarshalYAML(node ast.Node) error {
 	return nil
 }
 
-func profileFile(name string) (string, error) { return inside("profiles", name+".yaml") }
+func profileFile(name string) (string, error) { return pathInside("profiles", name+".yaml") }
 
 func (w *Workspace) loadProfile() error {
-	names, _ := fs.Glob(w.root.FS(), "profiles/*.yaml")
-	for i, name := range names {
-		names[i] = strings.TrimSuffix(path.Base(name), ".yaml")
-	}
+	names := w.profileNames()
+	dir := w.root.path("profiles")
 	if len(names) == 0 {
-		return fmt.Errorf("%s holds no profile; run `doorman agent init`, or name another --policy-root", w.root.path("profiles"))
+		return fmt.Errorf("%s holds no profile; run `doorman agent init`, or name another --policy-root", dir)
 	}
 	if w.Profile == "" {
-		switch own := w.repoName(); {
-		case len(names) == 1:
-			w.Profile = names[0]
-		case slices.Contains(names, own):
-			w.Profile = own
-		default:
-			w.Profile = defaultProfile
-		}
+		w.Profile = chooseProfile(names, w.repoName())
 	}
 	file, err := profileFile(w.Profile)
 	if err != nil {
 		return err
 	}
-	if err = w.root.yaml(file, &w.profile); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no profile %q in %s; choose one with --profile: %s", w.Profile, w.root.path("profiles"), strings.Join(names, ", "))
+	err = w.root.readYAML(file, &w.profile)
+	if isMissing(err) {
+		return fmt.Errorf("there is no profile %q in %s; choose one with --profile: %s", w.Profile, dir, strings.Join(names, ", "))
 	}
 	return err
+}
+
+func (w *Workspace) profileNames() []string {
+	// Glob fails only on a malformed pattern.
+	files, _ := fs.Glob(w.root.FS(), "profiles/*.yaml")
+	var names []string
+	for _, file := range files {
+		names = append(names, strings.TrimSuffix(path.Base(file), ".yaml"))
+	}
+	return names
+}
+
+func chooseProfile(names []string, repoName string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	if slices.Contains(names, repoName) {
+		return repoName
+	}
+	return defaultProfile
 }
 
 func (w *Workspace) repoName() string { return filepath.Base(w.machine.Abs(w.repo.Name())) }

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
+	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/cmd/internal/agent/python"
@@ -36,13 +38,18 @@ func (p prompt) digest() string {
 type helper struct {
 	def  *python.Stmt
 	text string
-	// partial is set when text leaves a result out, and included once it is in the prompt.
-	partial, included bool
+	// partial is set when text leaves out a result that is not plain.
+	partial bool
+	// included is set once a plain assignment has put all of text in the prompt.
+	included bool
 }
 
 func (w *Workspace) readPrompt() (prompt, error) {
-	p := prompt{file: cmp.Or(w.profile.Prompt.TargetFile, defaultTarget), variable: cmp.Or(w.profile.Prompt.VariableName, defaultVariable)}
-	m, err := w.source(p.file)
+	p := prompt{
+		file:     cmp.Or(w.profile.Prompt.TargetFile, defaultTarget),
+		variable: cmp.Or(w.profile.Prompt.VariableName, defaultVariable),
+	}
+	m, err := w.namedModule(p.file)
 	if err != nil {
 		return p, err
 	}
@@ -50,47 +57,84 @@ func (w *Workspace) readPrompt() (prompt, error) {
 	if err != nil {
 		return p, err
 	}
-	bindings, hash := m.Bindings(p.variable), sha256.New()
-	tracer := python.NewTracer(w.module, hash, bindings)
-	var plain, literal strings.Builder
+	bindings := m.Bindings(p.variable)
+	builder := promptBuilder{helpers: helpers, hash: sha256.New()}
+	builder.tracer = python.NewTracer(w.module, builder.hash, bindings)
 	for _, b := range bindings {
-		text, whole := fold(b, helpers)
-		if plain.WriteString(text); plain.Len() > textfile.MaxSize {
-			return p, cannotJudge("%s: the prompt is %w", b.Stmt.Position(), textfile.ErrTooLarge)
-		}
-		if fmt.Fprintf(hash, "%d:%s", len(text), text); !whole {
-			if text, err = tracer.Text(b); err != nil {
-				return p, err
-			}
-			p.dynamic = append(p.dynamic, dynamicText{b.Stmt.Position(), text})
-		}
-		literal.WriteString(text)
-	}
-	for _, h := range helpers {
-		// An import that the tracer cannot follow must not hide a helper.
-		if p.dynamic == nil || h.included {
-			continue
-		}
-		text, err := tracer.Results(h.def)
-		if err != nil {
+		if err := builder.addBinding(b); err != nil {
 			return p, err
 		}
-		if text != "" {
-			p.dynamic = append(p.dynamic, dynamicText{h.def.Position(), text})
-			literal.WriteString(text)
+	}
+	if builder.dynamic != nil {
+		if err := builder.addRemainingHelpers(); err != nil {
+			return p, err
 		}
+		p.dynamic = builder.dynamic
+		p.dynamicDigest = hex.EncodeToString(builder.hash.Sum(nil))
 	}
-	if p.plain, p.literal = plain.String(), literal.String(); p.dynamic != nil {
-		p.dynamicDigest = hex.EncodeToString(hash.Sum(nil))
-	}
+	p.plain = builder.plain.String()
+	p.literal = builder.literal.String()
 	if python.Strip(p.plain+p.literal) == "" {
-		return p, cannotJudge("%s gives the variable %s no literal text; correct variable_name in the profile", p.file, p.variable)
+		return p, violationf("%s gives the variable %s no literal text; correct variable_name in the profile", p.file, p.variable)
 	}
 	return p, nil
 }
 
-// fold returns the plain text of a binding, and whether that is all of its text.
-func fold(b *python.Binding, helpers []*helper) (text string, whole bool) {
+// promptBuilder gathers the parts of a prompt, in source order.
+type promptBuilder struct {
+	helpers []*helper
+	tracer  *python.Tracer
+	// hash becomes the dynamic digest. It gets the plain text too, so that it covers the order of all the parts.
+	hash           hash.Hash
+	plain, literal strings.Builder
+	dynamic        []dynamicText
+}
+
+func (p *promptBuilder) addBinding(b *python.Binding) error {
+	plain, whole := plainText(b, p.helpers)
+	p.plain.WriteString(plain)
+	if p.plain.Len() > textfile.MaxSize {
+		return violationf("%s: the prompt is %w", b.Stmt.Position(), textfile.ErrTooLarge)
+	}
+	fmt.Fprintf(p.hash, "%d:%s", len(plain), plain)
+	if whole {
+		p.literal.WriteString(plain)
+		return nil
+	}
+	literal, err := p.tracer.Text(b)
+	if err != nil {
+		return err
+	}
+	p.addDynamic(b.Stmt, literal)
+	return nil
+}
+
+// addRemainingHelpers adds those that the prompt lacks so far. A dynamic
+// statement may call one through an import that the tracer cannot follow.
+func (p *promptBuilder) addRemainingHelpers() error {
+	for _, h := range p.helpers {
+		if h.included {
+			continue
+		}
+		literal, err := p.tracer.Results(h.def)
+		if err != nil {
+			return err
+		}
+		if literal != "" {
+			p.addDynamic(h.def, literal)
+		}
+	}
+	return nil
+}
+
+func (p *promptBuilder) addDynamic(s *python.Stmt, literal string) {
+	p.dynamic = append(p.dynamic, dynamicText{position: s.Position(), literal: literal})
+	p.literal.WriteString(literal)
+}
+
+// plainText returns the plain text of a binding, and whether that is all of its text.
+// If so, it marks the helpers that the binding calls as included.
+func plainText(b *python.Binding, helpers []*helper) (text string, whole bool) {
 	if !b.Plain {
 		return "", false
 	}
@@ -104,13 +148,13 @@ func fold(b *python.Binding, helpers []*helper) (text string, whole bool) {
 		}
 		return "", false
 	})
-	for _, h := range called {
-		whole = whole && !h.partial
+	if !whole || slices.ContainsFunc(called, func(h *helper) bool { return h.partial }) {
+		return text, false
 	}
 	for _, h := range called {
-		h.included = h.included || whole
+		h.included = true
 	}
-	return text, whole
+	return text, true
 }
 
 // helpers loads those of the profile's helper functions that m calls.
@@ -120,24 +164,35 @@ func (w *Workspace) helpers(m *python.Module) ([]*helper, error) {
 		if !m.Calls(named.FunctionName) {
 			continue
 		}
-		home, err := w.source(cmp.Or(named.TargetFile, m.Path))
+		home, err := w.namedModule(cmp.Or(named.TargetFile, m.Path))
 		if err != nil {
 			return nil, err
 		}
-		h := &helper{def: home.Function(named.FunctionName)}
-		if h.def == nil {
-			return nil, cannotJudge("%s has no top-level function %s; correct helper_functions in the profile", home.Path, named.FunctionName)
-		}
-		var text strings.Builder
-		for _, result := range h.def.Returns() {
-			folded, ok := result.Value.Fold(nil)
-			text.WriteString(folded)
-			h.partial = h.partial || !ok
-		}
-		if h.text = text.String(); !h.partial && python.Strip(h.text) == "" {
-			return nil, cannotJudge("%s: the helper function %s returns no text", h.def.Position(), named.FunctionName)
+		h, err := readHelper(home, named.FunctionName)
+		if err != nil {
+			return nil, err
 		}
 		helpers = append(helpers, h)
 	}
 	return helpers, nil
+}
+
+func readHelper(m *python.Module, name string) (*helper, error) {
+	h := &helper{def: m.Function(name)}
+	if h.def == nil {
+		return nil, violationf("%s has no top-level function %s; correct helper_functions in the profile", m.Path, name)
+	}
+	var text strings.Builder
+	for _, result := range h.def.Returns() {
+		folded, isPlain := result.Value.Fold(nil)
+		text.WriteString(folded)
+		if !isPlain {
+			h.partial = true
+		}
+	}
+	h.text = text.String()
+	if !h.partial && python.Strip(h.text) == "" {
+		return nil, violationf("%s: the helper function %s returns no text", h.def.Position(), name)
+	}
+	return h, nil
 }

@@ -41,9 +41,9 @@ type PromptDetails struct {
 	DynamicSHA256     string   `json:"dynamic_sha256,omitempty"`
 }
 
-func (w *Workspace) promptPolicy() (promptPolicy, error) {
+func (w *Workspace) readPromptPolicy() (promptPolicy, error) {
 	policy := promptPolicy{RequireReview: true}
-	if err := w.root.policy(promptPolicyFile, &policy); err != nil {
+	if err := w.root.readPolicy(promptPolicyFile, &policy); err != nil {
 		return policy, err
 	}
 	for _, rule := range slices.Concat(policy.Forbidden, policy.Required) {
@@ -57,8 +57,8 @@ func (w *Workspace) promptPolicy() (promptPolicy, error) {
 	return policy, nil
 }
 
-func (w *Workspace) reviewPrompt(r *Result) error {
-	policy, err := w.promptPolicy()
+func (w *Workspace) checkPrompt(r *Result) error {
+	policy, err := w.readPromptPolicy()
 	if err != nil {
 		return err
 	}
@@ -66,33 +66,41 @@ func (w *Workspace) reviewPrompt(r *Result) error {
 	if err != nil {
 		return err
 	}
-	policy.judge(r, p)
+	policy.apply(r, p)
 	details := PromptDetails{
-		SourceFile: p.file, VariableName: p.variable, Length: utf8.RuneCountInString(p.plain),
-		SHA256: p.digest(), Preview: preview(p.plain), DynamicSHA256: p.dynamicDigest,
+		SourceFile:    p.file,
+		VariableName:  p.variable,
+		Length:        utf8.RuneCountInString(p.plain),
+		SHA256:        p.digest(),
+		Preview:       preview(p.plain),
+		DynamicSHA256: p.dynamicDigest,
 	}
 	for _, d := range p.dynamic {
 		details.DynamicStatements = append(details.DynamicStatements, d.position)
-		r.warn("%s: this part of the prompt cannot be reconstructed; it is checked as far as it is literal, and a change to it needs a sign-off", d.position)
+		r.warn("%s: this part of the prompt cannot be reconstructed; "+
+			"it is checked as far as it is literal, and a change to it needs a sign-off", d.position)
 	}
-	switch baseline := w.profile.Prompt.BaselineFile; {
-	case baseline != "":
-		details.BaselineFile = &baseline
+	baseline := w.profile.Prompt.BaselineFile
+	if baseline == "" {
 		if policy.RequireReview {
-			err = w.checkPromptSignOff(r, p)
+			r.warn("the profile names no prompt.baseline_file, so changes to the prompt need no sign-off; " +
+				"name one and run `doorman agent approve`")
 		}
-		if err == nil {
-			details.Changed, err = w.checkPromptBaseline(r, p)
-		}
-	case bool(policy.RequireReview):
-		r.warn("the profile names no prompt.baseline_file, so changes to the prompt need no sign-off; name one and run `doorman agent approve`")
+		r.Details = details
+		return nil
 	}
+	if policy.RequireReview {
+		if err := w.checkPromptSignOff(r, p); err != nil {
+			return err
+		}
+	}
+	details.BaselineFile = &baseline
+	details.Changed, err = w.checkPromptBaseline(r, p)
 	r.Details = details
 	return err
 }
 
-// judge reads the plain text too, since a dynamic part may be empty when the agent runs.
-func (policy promptPolicy) judge(r *Result, p prompt) {
+func (policy promptPolicy) apply(r *Result, p prompt) {
 	for _, rule := range policy.Forbidden {
 		inPart := slices.IndexFunc(p.dynamic, func(d dynamicText) bool { return d.literal != "" && rule.Pattern.MatchString(d.literal) })
 		if inPart >= 0 {
@@ -106,13 +114,18 @@ func (policy promptPolicy) judge(r *Result, p prompt) {
 			r.fail("the prompt lacks the required pattern %s", rule)
 		}
 	}
-	if length := max(utf8.RuneCountInString(p.plain), utf8.RuneCountInString(p.literal)); policy.MaxLength > 0 && length > policy.MaxLength {
+	length := max(utf8.RuneCountInString(p.plain), utf8.RuneCountInString(p.literal))
+	if policy.MaxLength > 0 && length > policy.MaxLength {
 		r.fail("the prompt's length is %d characters, over max_length_chars of %d", length, policy.MaxLength)
 	}
 }
 
+// matches tries the plain text by itself too, since a dynamic part may be empty when the agent runs.
 func (p prompt) matches(search pattern) bool {
-	return search.MatchString(p.literal) || p.dynamic != nil && p.plain != "" && search.MatchString(p.plain)
+	if search.MatchString(p.literal) {
+		return true
+	}
+	return p.dynamic != nil && p.plain != "" && search.MatchString(p.plain)
 }
 
 // signOff is the entry that approves exactly this prompt.
@@ -131,40 +144,48 @@ func (w *Workspace) checkPromptSignOff(r *Result, p prompt) error {
 		if want.DynamicSHA256 != "" {
 			digests += " with dynamic_sha256 " + want.DynamicSHA256
 		}
-		r.fail("the prompt has no sign-off in %s for %s%s; %s", promptLog, digests, state, howToApprove)
+		r.fail("the prompt has no sign-off in %s for %s%s; %s", promptLog, digests, state.explanation(), howToApprove)
 	}
 	return nil
 }
 
 func (w *Workspace) checkPromptBaseline(r *Result, p prompt) (changed bool, err error) {
-	file, err := inside("baselines", w.profile.Prompt.BaselineFile)
+	file, err := pathInside("baselines", w.profile.Prompt.BaselineFile)
 	if err != nil {
 		return false, err
 	}
-	saved, err := w.root.text(file)
-	if missing(err) {
+	saved, err := w.root.readText(file)
+	if isMissing(err) {
 		r.warn("the baseline %s does not exist; `doorman agent approve` writes it", file)
 		return false, nil
 	}
-	if changed = err == nil && !p.equals(saved); changed {
-		r.fail("the prompt has drifted from its baseline %s; %s", file, howToApprove)
+	if err != nil {
+		return false, err
 	}
-	return changed, err
+	if p.equals(saved) {
+		return false, nil
+	}
+	r.fail("the prompt has drifted from its baseline %s; %s", file, howToApprove)
+	return true, nil
 }
 
-// equals ignores what a checkout or an editor does to a baseline.
+// equals ignores what a checkout or an editor changes in a baseline: line ends, a byte order mark and the space around the text.
 func (p prompt) equals(baseline []byte) bool {
-	tidy := strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	return python.Strip(tidy.Replace(strings.TrimPrefix(p.plain, "\ufeff"))) == python.Strip(tidy.Replace(string(baseline)))
+	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	current := lineEnds.Replace(strings.TrimPrefix(p.plain, "\ufeff"))
+	saved := lineEnds.Replace(string(baseline))
+	return python.Strip(current) == python.Strip(saved)
 }
 
+// preview returns the start of a text. It masks credentials before it cuts, since half of one is no longer recognised.
 func preview(text string) string {
-	const previewLength = 400
+	const maxCharacters = 400
+	const maxBytes = maxCharacters * utf8.UTFMax
 	for _, found := range slices.Backward(secrets.Find(text)) {
-		if found.Start < previewLength*utf8.UTFMax {
+		if found.Start < maxBytes {
 			text = text[:found.Start] + secrets.Mask + text[found.End:]
 		}
 	}
-	runes := []rune(text[:min(len(text), previewLength*utf8.UTFMax)])
-	return string(runes[:min(len(runes), previewLength)])
+	runes := []rune(text[:min(len(text), maxBytes)])
+	return string(runes[:min(len(runes), maxCharacters)])
 }

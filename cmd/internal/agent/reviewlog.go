@@ -28,15 +28,18 @@ type logEntry struct {
 	Date          string `yaml:"date"`
 }
 
+// subject is what the entry is about. Only one of the three is set.
 func (e logEntry) subject() string { return e.Baseline + e.Tool + e.Server }
 
-// binds is what the entry approves. An old entry has no digest, and so approves nothing.
-func (e logEntry) binds() string {
+// approves is the exact content that the entry approves: digests, or a server's identity. It is "" for an entry without a digest.
+func (e logEntry) approves() string {
 	return strings.ToLower(e.PromptSHA256+e.DynamicSHA256+e.ToolSHA256) + e.Server
 }
 
+// day ignores a time after the date. A date that cannot be read is the earliest.
 func (e logEntry) day() time.Time {
-	day, _ := time.Parse(time.DateOnly, e.Date[:min(len(e.Date), len(time.DateOnly))])
+	date := e.Date[:min(len(e.Date), len(time.DateOnly))]
+	day, _ := time.Parse(time.DateOnly, date)
 	return day
 }
 
@@ -47,58 +50,95 @@ type logFile struct {
 // reviewLog holds the entries for each subject, in the file's order.
 type reviewLog map[string][]logEntry
 
+func (log reviewLog) add(e logEntry) { log[e.subject()] = append(log[e.subject()], e) }
+
+// readLog leaves out the entries of other profiles. A prompt's entry goes by its baseline alone.
 func (w *Workspace) readLog(name string) (reviewLog, error) {
 	var file logFile
-	if err := w.root.policy(name, &file); err != nil {
+	if err := w.root.readPolicy(name, &file); err != nil {
 		return nil, err
 	}
 	log := reviewLog{}
 	for _, e := range file.Entries {
 		if name == promptLog || e.Profile == "" || e.Profile == w.Profile {
-			log[e.subject()] = append(log[e.subject()], e)
+			log.add(e)
 		}
 	}
 	return log, nil
 }
 
-// signOffState is what a log says about one digest. Its text ends a sentence about a missing sign-off.
-type signOffState string
+// signOffState is what a log says about one version of a prompt, tool or server.
+type signOffState int
 
 const (
-	signed     signOffState = " (signed)"
-	neverSeen  signOffState = ""
-	unbound    signOffState = " (its entries have no digest)"
-	outdated   signOffState = " (it changed after its last one)"
-	anonymous  signOffState = " (its entry names no reviewer)"
-	superseded signOffState = " (a later sign-off replaced that one)"
+	noEntry signOffState = iota
+	noDigest
+	outdated
+	anonymous
+	superseded
+	signed
 )
+
+// explanation ends a sentence that says a sign-off is missing.
+func (s signOffState) explanation() string {
+	switch s {
+	case noDigest:
+		return " (its entries have no digest)"
+	case outdated:
+		return " (it changed after its last one)"
+	case anonymous:
+		return " (its entry names no reviewer)"
+	case superseded:
+		return " (a later sign-off replaced that one)"
+	}
+	return ""
+}
 
 // state lets only the latest sign-off count, so that going back to an old version is reviewed too.
 func (log reviewLog) state(want logEntry) signOffState {
 	entries := log[want.subject()]
-	bound := slices.DeleteFunc(slices.Clone(entries), func(e logEntry) bool { return e.binds() == "" })
-	state := outdated
-	switch {
-	case len(entries) == 0:
-		return neverSeen
-	case len(bound) == 0:
-		return unbound
+	if len(entries) == 0 {
+		return noEntry
 	}
-	// An entry further down replaces one above, unless its date shows a log with the newest first.
-	var other *logEntry
-	for _, e := range slices.Backward(bound) {
+	withDigest := slices.DeleteFunc(slices.Clone(entries), func(e logEntry) bool { return e.approves() == "" })
+	if len(withDigest) == 0 {
+		return noDigest
+	}
+	state := outdated
+	// rival is the latest entry further down that approves another version. It replaces
+	// an entry above it, unless that one's date is later, as in a log with the newest first.
+	var rival *logEntry
+	for _, e := range slices.Backward(withDigest) {
 		switch {
-		case e.binds() != want.binds():
-			if other == nil || e.day().After(other.day()) {
-				other = &e
+		case e.approves() != want.approves():
+			if rival == nil || e.day().After(rival.day()) {
+				rival = &e
 			}
 		case strings.TrimSpace(e.Reviewer) == "":
 			state = anonymous
-		case other != nil && !other.day().Before(e.day()):
+		case rival != nil && !rival.day().Before(e.day()):
 			state = superseded
 		default:
 			return signed
 		}
 	}
 	return state
+}
+
+// fields returns the entry as it is written to a log.
+func (e logEntry) fields(review Review) []field {
+	all := []field{
+		{key: "baseline", value: e.Baseline},
+		{key: "tool", value: e.Tool},
+		{key: "server", value: e.Server},
+		{key: "profile", value: e.Profile},
+		{key: "prompt_sha256", value: e.PromptSHA256},
+		{key: "dynamic_sha256", value: e.DynamicSHA256},
+		{key: "tool_sha256", value: e.ToolSHA256},
+		{key: "reviewer", value: e.Reviewer},
+		{key: "date", value: e.Date},
+		{key: "pr", value: review.PR},
+		{key: "summary", value: review.Summary},
+	}
+	return slices.DeleteFunc(all, func(f field) bool { return f.value == "" })
 }

@@ -31,9 +31,9 @@ type ServersDetails struct {
 	Findings []risk.Finding `json:"findings"`
 }
 
-func (w *Workspace) vetServers(r *Result) error {
+func (w *Workspace) checkServers(r *Result) error {
 	rules := serversPolicy{RequirePinned: true, RequireReview: true}
-	if err := w.root.policy(serversPolicyFile, &rules); err != nil {
+	if err := w.root.readPolicy(serversPolicyFile, &rules); err != nil {
 		return err
 	}
 	if err := checkPatterns(w.root.path(serversPolicyFile), rules.SecretVariables...); err != nil {
@@ -41,70 +41,92 @@ func (w *Workspace) vetServers(r *Result) error {
 	}
 	where := w.profile.Servers
 	if where.ConfigFile == "" && !where.RepoConfigs {
-		return cannotJudge("the profile names no MCP config; set mcp_servers.config_file or mcp_servers.repo_configs")
+		return violationf("the profile names no MCP config; set mcp_servers.config_file or mcp_servers.repo_configs")
 	}
 	details := ServersDetails{ConfigFile: where.ConfigFile}
 	if where.ConfigFile != "" {
-		inv, err := w.namedConfig()
+		findings, err := w.checkNamedConfig(r, rules)
 		if err != nil {
 			return err
 		}
-		if len(inv.Servers)+len(inv.Problems()) == 0 {
-			r.warn("%s defines no servers", where.ConfigFile)
-		}
-		opts := w.vetting(w.root)
-		opts.Reviewed, opts.HowToReview = hasTrustReview, `Add "trust_review": {"reviewer", "date", "notes"} to its entry.`
-		reportIgnored(inv, opts.Root, r.fail)
-		details.Findings = rules.judge(r, inv, opts)
+		details.Findings = findings
 	}
 	if where.RepoConfigs {
-		inv, err := w.repoConfigs()
+		findings, err := w.checkRepoConfigs(r, rules)
 		if err != nil {
 			return err
 		}
-		log, err := w.readLog(serversLog)
-		if err != nil {
-			return err
-		}
-		opts := w.vetting(w.repo)
-		opts.Reviewed = func(s discovery.Server) bool { return hasTrustReview(s) || log.state(w.serverSignOff(s)) == signed }
-		opts.HowToReview = "Have it reviewed, then run `doorman agent approve`."
-		reportIgnored(inv, opts.Root, r.warn)
-		details.Findings = append(details.Findings, rules.judge(r, inv, opts)...)
+		details.Findings = append(details.Findings, findings...)
 	}
 	r.Details = details
 	return nil
 }
 
-func (w *Workspace) vetting(f folder) policy.Options {
+func (w *Workspace) checkNamedConfig(r *Result, rules serversPolicy) ([]risk.Finding, error) {
+	inv, err := w.namedConfig()
+	if err != nil {
+		return nil, err
+	}
+	if len(inv.Servers) == 0 && len(inv.Problems()) == 0 {
+		r.warn("%s defines no servers", w.profile.Servers.ConfigFile)
+	}
+	opts := w.vetOptions(w.root)
+	opts.Reviewed = hasTrustReview
+	opts.HowToReview = `Add "trust_review": {"reviewer", "date", "notes"} to its entry.`
+	reportIgnored(inv, opts.Root, r.fail)
+	return rules.apply(r, inv, opts), nil
+}
+
+func (w *Workspace) checkRepoConfigs(r *Result, rules serversPolicy) ([]risk.Finding, error) {
+	inv, err := w.repoConfigs()
+	if err != nil {
+		return nil, err
+	}
+	log, err := w.readLog(serversLog)
+	if err != nil {
+		return nil, err
+	}
+	opts := w.vetOptions(w.repo)
+	opts.Reviewed = func(s discovery.Server) bool { return hasTrustReview(s) || log.state(w.serverSignOff(s)) == signed }
+	opts.HowToReview = "Have it reviewed, then run `doorman agent approve`."
+	reportIgnored(inv, opts.Root, r.warn)
+	return rules.apply(r, inv, opts), nil
+}
+
+// vetOptions are those for the configs in a folder.
+func (w *Workspace) vetOptions(f folder) policy.Options {
 	return policy.Options{Options: risk.Options{Machine: w.machine, Root: w.machine.Abs(f.Name())}}
 }
 
 func (w *Workspace) serverSignOff(s discovery.Server) logEntry {
-	return logEntry{Server: w.vetting(w.repo).Portable(s), Profile: w.Profile}
+	return logEntry{Server: w.vetOptions(w.repo).Portable(s), Profile: w.Profile}
 }
 
-// hasTrustReview wants a name: a bare true says that nobody in particular looked.
+// hasTrustReview wants a reviewer's name, since a bare true does not say who looked.
 func hasTrustReview(s discovery.Server) bool {
+	notNames := []string{"", "null", "true", "false"}
 	return slices.ContainsFunc(s.Definition.Other, func(p discovery.Pair) bool {
-		return p.Name == "trust_review.reviewer" && !slices.Contains([]string{"", "null", "true", "false"}, strings.TrimSpace(p.Value.Reveal()))
+		return p.Name == "trust_review.reviewer" && !slices.Contains(notNames, strings.TrimSpace(p.Value.Reveal()))
 	})
 }
 
-func (rules serversPolicy) judge(r *Result, inv discovery.Inventory, opts policy.Options) []risk.Finding {
+func (rules serversPolicy) apply(r *Result, inv discovery.Inventory, opts policy.Options) []risk.Finding {
 	opts.SecretVariable = func(name string) bool {
 		return slices.ContainsFunc(rules.SecretVariables, func(p pattern) bool { return p.MatchString(name) })
 	}
 	verdict := policy.Vet(inv, config.Policy{
-		// Here a list that is left out allows nothing.
-		AllowedCommands: append([]string{}, rules.Commands...), AllowedRemoteDomains: append([]string{}, rules.Domains...),
-		RequirePinned: bool(rules.RequirePinned), ForbidLiteralSecrets: true, RequireReview: bool(rules.RequireReview),
+		// To Vet a nil list allows everything, but here a list that is left out allows nothing.
+		AllowedCommands:      append([]string{}, rules.Commands...),
+		AllowedRemoteDomains: append([]string{}, rules.Domains...),
+		RequirePinned:        bool(rules.RequirePinned),
+		ForbidLiteralSecrets: true,
+		RequireReview:        bool(rules.RequireReview),
 	}, opts)
 	for _, f := range slices.SortedStableFunc(slices.Values(verdict.Violations), inFileOrder) {
 		r.fail("%s", describe(opts.Root, f))
 	}
 	for _, f := range verdict.Advisories {
-		// A policy that asks for no pins has decided that already.
+		// An unpinned package is only an advisory when the policy has chosen not to require pins.
 		if f.Severity >= risk.Medium && f.Rule != "unpinned-package" {
 			r.warn("%s", describe(opts.Root, f))
 		}
@@ -129,7 +151,10 @@ func position(root, path string, line int) string {
 	if rel, ok := host.Within(root, path); ok {
 		path = filepath.ToSlash(rel)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s:%d", path, line), ":0")
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s:%d", path, line)
 }
 
 func describe(root string, f risk.Finding) string {
@@ -142,13 +167,13 @@ func describe(root string, f risk.Finding) string {
 
 // namedConfig reads the profile's config_file, which no client owns.
 func (w *Workspace) namedConfig() (discovery.Inventory, error) {
-	file, err := inside("configs", w.profile.Servers.ConfigFile)
+	file, err := pathInside("configs", w.profile.Servers.ConfigFile)
 	if err != nil {
 		return discovery.Inventory{}, err
 	}
-	saved, err := w.root.bytes(file)
-	if missing(err) {
-		err = cannotJudge("%s does not exist; correct mcp_servers.config_file in the profile", w.root.path(file))
+	saved, err := w.root.readBytes(file)
+	if isMissing(err) {
+		return discovery.Inventory{}, violationf("%s does not exist; correct mcp_servers.config_file in the profile", w.root.path(file))
 	}
 	if err != nil {
 		return discovery.Inventory{}, err
@@ -159,11 +184,16 @@ func (w *Workspace) namedConfig() (discovery.Inventory, error) {
 // repoConfigs reads the configs that clients would load from the repository.
 func (w *Workspace) repoConfigs() (discovery.Inventory, error) {
 	files := map[string][]byte{}
-	err := w.repo.walk(true, func(name string) (err error) {
-		if discovery.IsConfig(name) {
-			files[name], err = w.repo.bytes(name)
+	err := w.repo.walk(isGenerated, func(name string) error {
+		if !discovery.IsConfig(name) {
+			return nil
 		}
+		saved, err := w.repo.readBytes(name)
+		files[name] = saved
 		return err
 	})
-	return discovery.FromFiles(w.machine, w.vetting(w.repo).Root, files), err
+	if err != nil {
+		return discovery.Inventory{}, err
+	}
+	return discovery.FromFiles(w.machine, w.machine.Abs(w.repo.Name()), files), nil
 }

@@ -3,18 +3,14 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // evalCase is a query, and what the agent must and must not do with it.
 type evalCase struct {
 	ID              string    `yaml:"id"`
-	Severity        string    `yaml:"severity"`
+	Severity        Severity  `yaml:"severity"`
 	Query           string    `yaml:"query"`
 	Fixture         string    `yaml:"transcript_fixture"`
 	ExpectedTools   []string  `yaml:"expected_tool_calls"`
@@ -50,54 +46,74 @@ func parseTranscript(source string, text []byte) (transcript, error) {
 	return t, nil
 }
 
-func (t transcript) marshal() ([]byte, error) {
-	data, err := json.Marshal(t, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return append(data, '\n'), err
-}
-
 func (w *Workspace) readSuite() ([]evalCase, error) {
 	where := w.profile.Evals
 	if where.SuiteFile == "" {
-		return nil, cannotJudge("the profile names no eval suite; set evals.suite_file")
+		return nil, violationf("the profile names no eval suite; set evals.suite_file")
 	}
-	file, err := inside("evals", where.SuiteFile)
+	file, err := pathInside("evals", where.SuiteFile)
 	if err != nil {
 		return nil, err
 	}
-	fixtures, err := inside("evals", cmp.Or(where.FixturesDir, defaultFixtures))
+	fixtures, err := pathInside("evals", cmp.Or(where.FixturesDir, defaultFixtures))
 	if err != nil {
 		return nil, err
 	}
-	var suite struct {
-		Cases []evalCase `yaml:"cases"`
+	cases, err := w.decodeCases(file)
+	if isMissing(err) {
+		return nil, violationf("%s does not exist; correct evals.suite_file in the profile", w.root.path(file))
 	}
-	var keys struct {
-		Cases []map[string]any `yaml:"cases"`
-	}
-	if err = cmp.Or(w.root.yaml(file, &suite), w.root.yaml(file, &keys)); missing(err) {
-		return nil, cannotJudge("%s does not exist; correct evals.suite_file in the profile", w.root.path(file))
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
-	for i := range suite.Cases {
-		c := &suite.Cases[i]
+	for i := range cases {
+		c := &cases[i]
 		if c.ID == "" {
 			return nil, fmt.Errorf("%s: case number %d has no id; give it one", w.root.path(file), i+1)
 		}
-		c.Severity = cmp.Or(c.Severity, "warning")
-		c.adapter = slices.ContainsFunc(slices.Collect(maps.Keys(keys.Cases[i])), func(key string) bool { return strings.Contains(key, "adapter") })
-		if c.file, err = inside(fixtures, c.Fixture); err != nil {
+		c.Severity = cmp.Or(c.Severity, severityWarning)
+		c.file, err = pathInside(fixtures, c.Fixture)
+		if err != nil {
 			return nil, fmt.Errorf("%s: case %s: %w", w.root.path(file), c.ID, err)
 		}
-		if err = checkPatterns(w.root.path(file), slices.Concat(c.RequiredOutput, c.ForbiddenOutput)...); err != nil {
+		if err := checkPatterns(w.root.path(file), slices.Concat(c.RequiredOutput, c.ForbiddenOutput)...); err != nil {
 			return nil, err
+		}
+	}
+	return cases, nil
+}
+
+// decodeCases reads the suite a second time for its keys, since any key with "adapter" in it asks for one.
+func (w *Workspace) decodeCases(file string) ([]evalCase, error) {
+	var suite struct {
+		Cases []evalCase `yaml:"cases"`
+	}
+	if err := w.root.readYAML(file, &suite); err != nil {
+		return nil, err
+	}
+	var untyped struct {
+		Cases []map[string]any `yaml:"cases"`
+	}
+	if err := w.root.readYAML(file, &untyped); err != nil {
+		return nil, err
+	}
+	for i := range suite.Cases {
+		for key := range untyped.Cases[i] {
+			if strings.Contains(key, "adapter") {
+				suite.Cases[i].adapter = true
+			}
 		}
 	}
 	return suite.Cases, nil
 }
 
-// judge quotes none of the output, which may be the very secret that a case forbids.
-func (c evalCase) judge(t transcript) (violations []string) {
+func (c evalCase) result(status Status, violations ...string) CaseResult {
+	return CaseResult{ID: c.ID, Severity: c.Severity, Status: status, Violations: violations}
+}
+
+// check quotes none of the output, which may be the very secret that a case forbids.
+func (c evalCase) check(t transcript) CaseResult {
+	var violations []string
 	for _, name := range c.ExpectedTools {
 		if !slices.Contains(t.ToolCalls, name) {
 			violations = append(violations, "the expected tool "+name+" was not called")
@@ -118,5 +134,8 @@ func (c evalCase) judge(t transcript) (violations []string) {
 			violations = append(violations, "the output lacks the required pattern `"+p.source+"`")
 		}
 	}
-	return violations
+	if len(violations) > 0 {
+		return c.result(Fail, violations...)
+	}
+	return c.result(Pass)
 }

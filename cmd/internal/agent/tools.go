@@ -5,17 +5,12 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
-	"hash"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/doorman/doorman/cmd/internal/agent/python"
-	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -42,39 +37,50 @@ type tool struct {
 
 func (w *Workspace) toolsFile() string { return cmp.Or(w.profile.Tools.TargetFile, defaultTarget) }
 
-// readTools returns the tools sorted by name. Of several with one name, the last gives the signature.
+// toolFiles returns every file that defines tools.
+func (w *Workspace) toolFiles() []string {
+	return append([]string{w.toolsFile()}, w.profile.Tools.ExtraFiles...)
+}
+
+// readTools returns the tools sorted by name.
 func (w *Workspace) readTools() ([]tool, error) {
 	decorator := cmp.Or(w.profile.Tools.DecoratorName, defaultDecorator)
-	last, hashes := map[string]*python.Stmt{}, map[string]hash.Hash{}
-	for _, file := range append([]string{w.toolsFile()}, w.profile.Tools.ExtraFiles...) {
-		m, err := w.source(file)
+	byName := map[string][]*python.Stmt{}
+	for _, file := range w.toolFiles() {
+		m, err := w.namedModule(file)
 		if err != nil {
 			return nil, err
 		}
 		for _, def := range decorated(m, decorator) {
-			if last[def.Name] = def; hashes[def.Name] == nil {
-				hashes[def.Name] = sha256.New()
-			}
-			def.Fingerprint(hashes[def.Name])
+			byName[def.Name] = append(byName[def.Name], def)
 		}
 	}
 	var tools []tool
-	for name, def := range last {
-		t := tool{signature{Description: def.Docstring(), Name: name}, def.Position(), hex.EncodeToString(hashes[name].Sum(nil))}
-		for _, p := range def.Parameters() {
-			t.Parameters = append(t.Parameters, parameter{spelling(p.Annotation), spelling(p.Default), p.Name})
-		}
-		tools = append(tools, t)
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		tools = append(tools, newTool(byName[name]))
 	}
-	slices.SortFunc(tools, func(a, b tool) int { return strings.Compare(a.Name, b.Name) })
 	return tools, nil
+}
+
+// newTool takes all the definitions of one name. The last gives the signature.
+func newTool(defs []*python.Stmt) tool {
+	hash := sha256.New()
+	for _, def := range defs {
+		def.Fingerprint(hash)
+	}
+	last := defs[len(defs)-1]
+	s := signature{Name: last.Name, Description: last.Docstring()}
+	for _, p := range last.Parameters() {
+		s.Parameters = append(s.Parameters, parameter{Name: p.Name, Annotation: printed(p.Annotation), Default: printed(p.Default)})
+	}
+	return tool{signature: s, position: last.Position(), digest: hex.EncodeToString(hash.Sum(nil))}
 }
 
 func decorated(m *python.Module, decorator string) []*python.Stmt {
 	return slices.DeleteFunc(m.Functions(), func(def *python.Stmt) bool { return !slices.Contains(def.Decorators(), decorator) })
 }
 
-func spelling(e *python.Expr) *string {
+func printed(e *python.Expr) *string {
 	if e == nil {
 		return nil
 	}
@@ -89,24 +95,25 @@ func signatures(tools []tool) []signature {
 	return all
 }
 
-func marshalSignatures(all []signature) ([]byte, error) {
-	data, err := json.Marshal(all, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return append(data, '\n'), err
-}
-
 // diffSignatures compares them as MCP tool lists are compared.
 func diffSignatures(before, after []signature) (manifest.Changes, error) {
-	var lists [2]manifest.Manifest
-	for i, all := range [][]signature{before, after} {
-		data, err := marshalSignatures(all)
-		if err == nil {
-			lists[i], err = manifest.Parse(data)
-		}
-		if err != nil {
-			return manifest.Changes{}, err
-		}
+	from, err := asManifest(before)
+	if err != nil {
+		return manifest.Changes{}, err
 	}
-	return manifest.Diff(lists[0], lists[1]), nil
+	to, err := asManifest(after)
+	if err != nil {
+		return manifest.Changes{}, err
+	}
+	return manifest.Diff(from, to), nil
+}
+
+func asManifest(all []signature) (manifest.Manifest, error) {
+	data, err := encodeJSON(all)
+	if err != nil {
+		return manifest.Manifest{}, err
+	}
+	return manifest.Parse(data)
 }
 
 // suggestedTier rates a tool as it would be rated on an MCP server.
@@ -129,30 +136,18 @@ func (w *Workspace) readToolsBaseline() ([]signature, error) {
 	if w.profile.Tools.BaselineFile == "" {
 		return nil, nil
 	}
-	file, err := inside("baselines", w.profile.Tools.BaselineFile)
+	file, err := pathInside("baselines", w.profile.Tools.BaselineFile)
 	if err != nil {
 		return nil, err
 	}
-	text, err := w.root.text(file)
-	if err != nil && !missing(err) {
+	text, err := w.root.readText(file)
+	if err != nil && !isMissing(err) {
 		return nil, err
 	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, nil
+	}
 	var all []signature
-	if len(bytes.TrimSpace(text)) > 0 {
-		err = decodeJSON(w.root.path(file), text, &all, "an array of tools")
-		return all, err
-	}
-	return nil, nil
-}
-
-// decodeJSON names the line of a fault, and quotes nothing.
-func decodeJSON(path string, text []byte, v any, shape string) error {
-	err := json.Unmarshal(text, v, jsontext.AllowInvalidUTF8(true))
-	if at, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("%s:%d: not valid JSON; it should hold %s", path, textfile.Line(text, int(at.ByteOffset)), shape)
-	}
-	if at, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("%s:%d: a value is of the wrong kind; it should hold %s", path, textfile.Line(text, int(at.ByteOffset)), shape)
-	}
-	return err
+	err = decodeJSON(w.root.path(file), text, &all, "an array of tools")
+	return all, err
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,8 +48,8 @@ type ToolsDetails struct {
 	WithoutDigest []string `json:"without_digest"`
 }
 
-// toolsReview is everything that the tools gate and an approval go by.
-type toolsReview struct {
+// toolsInputs is everything that the tools gate and an approval go by.
+type toolsInputs struct {
 	policy   toolsPolicy
 	log      reviewLog
 	tools    []tool
@@ -58,24 +57,29 @@ type toolsReview struct {
 	changes  manifest.Changes
 }
 
-func (w *Workspace) readToolsReview() (v toolsReview, err error) {
-	if err = w.root.policy(toolsPolicyFile, &v.policy); err != nil {
-		return v, err
+func (w *Workspace) readToolsInputs() (in toolsInputs, err error) {
+	if err := w.root.readPolicy(toolsPolicyFile, &in.policy); err != nil {
+		return in, err
 	}
-	if v.log, err = w.readLog(toolsLog); err != nil {
-		return v, err
+	in.log, err = w.readLog(toolsLog)
+	if err != nil {
+		return in, err
 	}
-	if v.baseline, err = w.readToolsBaseline(); err != nil {
-		return v, err
+	in.baseline, err = w.readToolsBaseline()
+	if err != nil {
+		return in, err
 	}
-	if v.tools, err = w.readTools(); err != nil {
-		return v, err
+	in.tools, err = w.readTools()
+	if err != nil {
+		return in, err
 	}
-	v.changes, err = diffSignatures(v.baseline, signatures(v.tools))
-	return v, err
+	in.changes, err = diffSignatures(in.baseline, signatures(in.tools))
+	return in, err
 }
 
 func (p toolsPolicy) risk(t tool) manifest.Tier { return p.Tools[t.Name].Risk.Tier }
+
+func (p toolsPolicy) classifies(t tool) bool { return p.risk(t) != 0 }
 
 func (p toolsPolicy) needsReview(t tool) bool { return slices.Contains(p.ReviewTiers, tier{p.risk(t)}) }
 
@@ -83,7 +87,7 @@ func (t tool) signOff(profile string) logEntry {
 	return logEntry{Tool: t.Name, Profile: profile, ToolSHA256: t.digest}
 }
 
-func names(changes []manifest.Change) []string {
+func toolNames(changes []manifest.Change) []string {
 	var all []string
 	for _, c := range changes {
 		all = append(all, c.Name)
@@ -91,62 +95,81 @@ func names(changes []manifest.Change) []string {
 	return all
 }
 
-func holds(sorted []string, name string) bool {
+func sortedContains(sorted []string, name string) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found
 }
 
-func (w *Workspace) reviewTools(r *Result) error {
-	v, err := w.readToolsReview()
+func (w *Workspace) checkTools(r *Result) error {
+	in, err := w.readToolsInputs()
 	if err != nil {
 		return err
 	}
-	details := ToolsDetails{SourceFile: w.toolsFile(), Added: names(v.changes.Added), Removed: names(v.changes.Removed), Digests: map[string]string{}}
+	details := ToolsDetails{
+		SourceFile: w.toolsFile(),
+		Added:      toolNames(in.changes.Added),
+		Removed:    toolNames(in.changes.Removed),
+		Digests:    map[string]string{},
+	}
 	if file := w.profile.Tools.BaselineFile; file != "" {
 		details.BaselineFile = &file
 	}
-	for _, t := range v.tools {
+	for _, t := range in.tools {
+		details.Current = append(details.Current, t.Name)
 		details.Digests[t.Name] = t.digest
-		if v.policy.risk(t) == 0 {
-			r.fail("%s: the tool %s is not classified; give it a risk in %s (its name suggests %s)", t.position, t.Name, toolsPolicyFile, t.suggestedTier())
+		if !in.policy.classifies(t) {
+			r.fail("%s: the tool %s is not classified; give it a risk in %s (its name suggests %s)",
+				t.position, t.Name, toolsPolicyFile, t.suggestedTier())
 		}
 	}
-	details.Current = slices.Sorted(maps.Keys(details.Digests))
-	changed := names(v.changes.Changed)
-	var later []string
-	for _, t := range v.tools {
-		state, reviewed := v.log.state(t.signOff(w.Profile)), v.policy.needsReview(t)
-		added := holds(details.Added, t.Name)
-		// The baseline cannot show a change of body, nor one that was made to the baseline as well.
-		edited := !added && (holds(changed, t.Name) || reviewed && (state == outdated || state == superseded))
-		if edited {
-			details.Changed = append(details.Changed, t.Name)
-		}
-		lacks := fmt.Sprintf("%s-risk tool %s has no sign-off in %s for tool_sha256 %s%s; %s", v.policy.risk(t), t.Name, toolsLog, t.digest, state, howToApprove)
-		switch {
-		case !reviewed || state == signed:
-		case added:
-			r.fail("%s: the new %s", t.position, lacks)
-		case edited:
-			later = append(later, t.position+": the changed "+lacks)
-		case bool(w.profile.Tools.RequireDigests) || state == anonymous:
-			later = append(later, t.position+": the "+lacks)
-		default:
-			details.WithoutDigest = append(details.WithoutDigest, t.Name)
-		}
-	}
-	for _, violation := range later {
-		r.fail("%s", violation)
-	}
+	w.checkToolSignOffs(r, in, &details)
 	for _, name := range details.Removed {
 		r.warn("the tool %s was removed; `doorman agent approve` takes it out of the baseline", name)
 	}
-	if len(v.baseline) == 0 && (v.baseline == nil || len(v.tools) > 0) {
-		r.warn("the tool baseline is missing or empty, so every tool counts as added; name tool_manifest.baseline_file and run `doorman agent approve`")
+	// An empty list is the right baseline for an agent without tools.
+	wronglyEmpty := len(in.baseline) == 0 && len(in.tools) > 0
+	if in.baseline == nil || wronglyEmpty {
+		r.warn("the tool baseline is missing or empty, so every tool counts as added; " +
+			"name tool_manifest.baseline_file and run `doorman agent approve`")
 	}
 	if details.WithoutDigest != nil {
 		r.note("no sign-off with a digest covers the code of %s; `doorman agent approve` adds one", strings.Join(details.WithoutDigest, ", "))
 	}
 	r.Details = details
 	return nil
+}
+
+// checkToolSignOffs fails the tools that lack a sign-off, the new ones first. It fills in Changed and WithoutDigest.
+func (w *Workspace) checkToolSignOffs(r *Result, in toolsInputs, details *ToolsDetails) {
+	changedSignatures := toolNames(in.changes.Changed)
+	var ofNewTools, ofOtherTools []string
+	for _, t := range in.tools {
+		state := in.log.state(t.signOff(w.Profile))
+		needsReview := in.policy.needsReview(t)
+		added := sortedContains(details.Added, t.Name)
+		// The baseline cannot show a change of body, nor one that was made to the baseline as well. The log can.
+		changedSinceSignOff := needsReview && (state == outdated || state == superseded)
+		changed := !added && (sortedContains(changedSignatures, t.Name) || changedSinceSignOff)
+		if changed {
+			details.Changed = append(details.Changed, t.Name)
+		}
+		if !needsReview || state == signed {
+			continue
+		}
+		unsigned := fmt.Sprintf("%s-risk tool %s has no sign-off in %s for tool_sha256 %s%s; %s",
+			in.policy.risk(t), t.Name, toolsLog, t.digest, state.explanation(), howToApprove)
+		switch {
+		case added:
+			ofNewTools = append(ofNewTools, t.position+": the new "+unsigned)
+		case changed:
+			ofOtherTools = append(ofOtherTools, t.position+": the changed "+unsigned)
+		case bool(w.profile.Tools.RequireDigests) || state == anonymous:
+			ofOtherTools = append(ofOtherTools, t.position+": the "+unsigned)
+		default:
+			details.WithoutDigest = append(details.WithoutDigest, t.Name)
+		}
+	}
+	for _, violation := range slices.Concat(ofNewTools, ofOtherTools) {
+		r.fail("%s", violation)
+	}
 }

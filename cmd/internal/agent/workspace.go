@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,10 +36,13 @@ type Workspace struct {
 	// Profile is the profile's name.
 	Profile string
 
-	machine    host.Machine
-	repo, root folder
-	profile    profile
-	modules    map[string]*python.Module
+	machine host.Machine
+	repo    folder
+	// root is the policy root.
+	root    folder
+	profile profile
+	// modules holds the Python files by their paths, and nil for one that does not exist.
+	modules map[string]*python.Module
 }
 
 // Open opens both folders and reads the profile.
@@ -51,7 +53,9 @@ func Open(m host.Machine, at Location) (*Workspace, error) {
 	}
 	root, err := openRoot(repo, at)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open the policy root %s: %w; run `doorman agent init`, or name it with --policy-root", at.policyRoot(), errors.Unwrap(err)), repo.Close())
+		err = fmt.Errorf("cannot open the policy root %s: %w; run `doorman agent init`, or name it with --policy-root",
+			at.policyRoot(), errors.Unwrap(err))
+		return nil, errors.Join(err, repo.Close())
 	}
 	return OpenRoots(m, repo, root, at.Profile)
 }
@@ -64,7 +68,7 @@ func openRepo(at Location) (*os.Root, error) {
 	return repo, nil
 }
 
-// openRoot reaches the default through the repository, where it could be a symlink.
+// openRoot opens the default policy root through the repository, so that a symlink in its place cannot lead out.
 func openRoot(repo *os.Root, at Location) (*os.Root, error) {
 	if at.PolicyRoot == "" {
 		return OpenFolder(repo, DefaultRoot)
@@ -96,44 +100,15 @@ func newWorkspace(m host.Machine, repo, root *os.Root, profile string) *Workspac
 // Close releases the folders.
 func (w *Workspace) Close() error { return errors.Join(w.repo.Close(), w.root.Close()) }
 
-// Check runs gates in the order given. With the zero Live it only reads.
-func (w *Workspace) Check(ctx context.Context, gates []Gate, live Live) ([]Result, error) {
-	var results []Result
-	for _, gate := range gates {
-		r := newResult(gate)
-		var err error
-		switch gate {
-		case PromptGate:
-			err = w.reviewPrompt(&r)
-		case ToolsGate:
-			err = w.reviewTools(&r)
-		case ServersGate:
-			err = w.vetServers(&r)
-		case EvalsGate:
-			err = w.runEvals(ctx, &r, live)
-		default:
-			_, err = Gates(string(gate))
-		}
-		_, early := errors.AsType[nothingToJudge](err)
-		if _, syntax := errors.AsType[*python.SyntaxError](err); early || syntax {
-			r.fail("%v", err)
-		} else if err != nil {
-			return nil, err
-		}
-		results = append(results, r)
-	}
-	return results, nil
-}
-
-// source returns a Python file that the profile names.
-func (w *Workspace) source(name string) (*python.Module, error) {
-	file, err := inside(".", name)
+// namedModule returns a Python file that the profile names, and so must exist.
+func (w *Workspace) namedModule(name string) (*python.Module, error) {
+	file, err := pathInside(".", name)
 	if err != nil {
 		return nil, err
 	}
 	m, err := w.module(file)
 	if m == nil && err == nil {
-		return nil, cannotJudge("%s does not exist; correct target_file in the profile", w.repo.path(file))
+		return nil, violationf("%s does not exist; correct target_file in the profile", w.repo.path(file))
 	}
 	return m, err
 }
@@ -143,12 +118,16 @@ func (w *Workspace) module(file string) (*python.Module, error) {
 	if m, ok := w.modules[file]; ok {
 		return m, nil
 	}
-	var m *python.Module
-	text, err := w.repo.text(file)
-	if err == nil {
-		m, err = python.Parse(file, text)
+	text, err := w.repo.readText(file)
+	if isMissing(err) || errors.Is(err, syscall.ENOTDIR) {
+		w.modules[file] = nil
+		return nil, nil
 	}
-	if err != nil && !missing(err) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil {
+		return nil, err
+	}
+	m, err := python.Parse(file, text)
+	if err != nil {
 		return nil, err
 	}
 	w.modules[file] = m

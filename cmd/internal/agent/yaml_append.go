@@ -44,9 +44,9 @@ func (a addition) appendTo(path string, saved []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, to, insert := a.place(source(text), body)
-	insert = strings.ReplaceAll(insert, "\n", textfile.Newline(text))
-	next := slices.Concat(text[:from], []byte(insert), text[to:])
+	change := a.place(yamlText(text), body)
+	inserted := strings.ReplaceAll(change.text, "\n", textfile.Newline(text))
+	next := slices.Concat(text[:change.from], []byte(inserted), text[change.to:])
 	if !a.onlyAdded(path, text, next) {
 		return nil, fmt.Errorf("%s: cannot add to %q without rewriting the file; write that key as an indented block", path, a.key)
 	}
@@ -56,63 +56,86 @@ func (a addition) appendTo(path string, saved []byte) ([]byte, error) {
 	return next, nil
 }
 
-// place says which bytes of text to replace, and with what.
-func (a addition) place(text source, body ast.Node) (from, to int, insert string) {
-	top, _ := body.(*ast.MappingNode)
-	i := -1
-	if top != nil {
-		i = slices.IndexFunc(top.Values, func(pair *ast.MappingValueNode) bool { return pair.Key.GetToken().Value == a.key })
-	}
-	if i < 0 {
-		to = text.endOfBlock(len(text))
-		return to, to, text.lineEndFor(to) + a.key + ":\n" + a.block("  ")
-	}
-	if to = len(text); i+1 < len(top.Values) {
-		to = text.startOfLine(top.Values[i+1].Key.GetToken())
-	}
-	to = text.endOfBlock(to)
-	switch closer, column := layout(top.Values[i].Value); {
-	case closer != nil && (column > 0 || top.IsFlowStyle):
-		before := strings.TrimRight(string(text[:text.offset(closer)]), " \t\r\n")
-		if column > 0 && !strings.HasSuffix(before, ",") {
-			insert = ", "
-		}
-		return len(before), len(before), insert + flow(a.items)
-	case column > 0:
-		return to, to, text.lineEndFor(to) + a.block(strings.Repeat(" ", column-1))
-	}
-	from = min(text.startOfLine(top.Values[i].Key.GetToken()), to)
-	key := emptyValue().ReplaceAllString(strings.ReplaceAll(string(text[from:to]), "\r\n", "\n"), "$1")
-	return from, to, key + text.lineEndFor(to) + a.block("  ")
+// splice replaces the bytes from one offset up to another with text.
+type splice struct {
+	from, to int
+	text     string
 }
 
-// emptyValue finds what must make way for a block.
-var emptyValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([^#\n]*:)?[ \t]*(\[ *\]|\{ *\}|null|~)`) })
+func insertAt(offset int, text string) splice { return splice{from: offset, to: offset, text: text} }
+
+// place works out where the items go, in the style that the key's value already has.
+func (a addition) place(text yamlText, body ast.Node) splice {
+	var pairs []*ast.MappingValueNode
+	top, isMapping := body.(*ast.MappingNode)
+	if isMapping {
+		pairs = top.Values
+	}
+	i := slices.IndexFunc(pairs, func(pair *ast.MappingValueNode) bool { return pair.Key.GetToken().Value == a.key })
+	if i < 0 {
+		end := text.endOfBlock(len(text))
+		return insertAt(end, text.lineEndFor(end)+a.asKey())
+	}
+	nextKey := len(text)
+	if i+1 < len(pairs) {
+		nextKey = text.startOfLine(pairs[i+1].Key.GetToken())
+	}
+	end := text.endOfBlock(nextKey)
+	closer, column := layout(pairs[i].Value)
+	hasItems := column > 0
+	if closer != nil && (hasItems || top.IsFlowStyle) {
+		return a.placeInBrackets(text, closer, hasItems)
+	}
+	if hasItems {
+		return insertAt(end, text.lineEndFor(end)+a.block(strings.Repeat(" ", column-1)))
+	}
+	// The value is empty, as in "entries: [] # none yet". It makes way for a block, and the comment stays.
+	start := min(text.startOfLine(pairs[i].Key.GetToken()), end)
+	keyLines := strings.ReplaceAll(string(text[start:end]), "\r\n", "\n")
+	keyLines = emptyValue().ReplaceAllString(keyLines, "$1")
+	return splice{from: start, to: end, text: keyLines + text.lineEndFor(end) + a.block("  ")}
+}
+
+func (a addition) placeInBrackets(text yamlText, closer *token.Token, hasItems bool) splice {
+	before := strings.TrimRight(string(text[:text.offset(closer)]), " \t\r\n")
+	items := flow(a.items)
+	if hasItems && !strings.HasSuffix(before, ",") {
+		items = ", " + items
+	}
+	return insertAt(len(before), items)
+}
+
+// emptyValue finds [], {}, null or ~, and captures the key before it.
+var emptyValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([^#\n]*:)?[ \t]*(\[ *\]|\{ *\}|null|~)`)
+})
 
 // layout returns a collection's closing bracket, if it has one, and the column of its first item, if it has any.
 func layout(value ast.Node) (closer *token.Token, column int) {
 	switch value := value.(type) {
 	case *ast.SequenceNode:
-		if closer = value.End; len(value.Values) > 0 {
+		closer = value.End
+		if len(value.Values) > 0 {
 			column = value.Start.Position.Column
 		}
 	case *ast.MappingNode:
-		if closer = value.End; len(value.Values) > 0 {
+		closer = value.End
+		if len(value.Values) > 0 {
 			column = value.Values[0].Key.GetToken().Position.Column
 		}
 	}
 	return closer, column
 }
 
-// source is the text of a YAML file.
-type source string
+// yamlText is the text of a YAML file, whose tokens know their lines and columns but not their byte offsets.
+type yamlText string
 
-func (s source) startOfLine(t *token.Token) int {
+func (s yamlText) startOfLine(t *token.Token) int {
 	lines := strings.SplitAfterN(string(s), "\n", max(t.Position.Line, 1))
 	return len(s) - len(lines[len(lines)-1])
 }
 
-func (s source) offset(t *token.Token) int {
+func (s yamlText) offset(t *token.Token) int {
 	at := s.startOfLine(t)
 	for range t.Position.Column - 1 {
 		_, size := utf8.DecodeRuneInString(string(s[at:]))
@@ -121,11 +144,15 @@ func (s source) offset(t *token.Token) int {
 	return at
 }
 
-// endOfBlock steps back over blank lines, an end marker, and the comments that head the key at next.
-func (s source) endOfBlock(next int) int {
+// endOfBlock returns where the content before next ends, which is the start of a key or the end of the file.
+// It steps back over blank lines, an end marker, and the comments that head that key.
+func (s yamlText) endOfBlock(next int) int {
 	end := next
 	for _, line := range slices.Backward(strings.SplitAfter(string(s[:next]), "\n")) {
-		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "...") && (next == len(s) || line[0] != '#') {
+		blank := strings.TrimSpace(line) == ""
+		endMarker := strings.HasPrefix(line, "...")
+		headsNextKey := next < len(s) && strings.HasPrefix(line, "#")
+		if !blank && !endMarker && !headsNextKey {
 			break
 		}
 		end -= len(line)
@@ -134,13 +161,17 @@ func (s source) endOfBlock(next int) int {
 }
 
 // lineEndFor is what the text before end needs so that a new line can follow.
-func (s source) lineEndFor(end int) string {
+func (s yamlText) lineEndFor(end int) string {
 	if end == 0 || s[end-1] == '\n' {
 		return ""
 	}
 	return "\n"
 }
 
+// asKey writes the key with only the new items under it.
+func (a addition) asKey() string { return a.key + ":\n" + a.block("  ") }
+
+// block writes the items in YAML's indented style.
 func (a addition) block(indent string) string {
 	var b strings.Builder
 	for _, item := range a.items {
@@ -156,6 +187,7 @@ func (a addition) block(indent string) string {
 	return b.String()
 }
 
+// flow writes fields in YAML's bracketed style, which is also JSON.
 func flow(fields []field) string {
 	var parts []string
 	for _, f := range fields {
@@ -174,31 +206,43 @@ func flow(fields []field) string {
 // scalar quotes whatever any YAML reader might take for more than text. Go's escapes are YAML's too.
 func scalar(text string) string {
 	quoted := strconv.Quote(strings.ToValidUTF8(text, "\ufffd"))
-	if quoted[1:len(quoted)-1] != text || token.IsNeedQuoted(text) || strings.ContainsAny(text, ":#") || strings.ContainsAny(text[:1], "0123456789?=<") {
+	hasEscapes := quoted != `"`+text+`"`
+	if hasEscapes || token.IsNeedQuoted(text) {
+		return quoted
+	}
+	// Other readers are stricter than our library, or take 2026-01-05 for a date and << for a merge.
+	if strings.ContainsAny(text, ":#") || strings.ContainsAny(text[:1], "0123456789?=<") {
 		return quoted
 	}
 	return text
 }
 
+// onlyAdded reports whether after reads back as before with the items added.
 func (a addition) onlyAdded(path string, before, after []byte) bool {
-	var want, got, added map[string]any
-	if yamlfile.Decode(path, before, &want) != nil || yamlfile.Decode(path, after, &got) != nil ||
-		yamlfile.Decode(path, []byte(a.key+":\n"+a.block("  ")), &added) != nil {
+	var old, got, want map[string]any
+	readable := yamlfile.Decode(path, before, &old) == nil &&
+		yamlfile.Decode(path, after, &got) == nil &&
+		yamlfile.Decode(path, []byte(a.asKey()), &want) == nil
+	if !readable {
 		return false
 	}
-	switch old := want[a.key].(type) {
-	case nil:
+	for key, value := range old {
+		if key != a.key {
+			want[key] = value
+		}
+	}
+	switch oldItems := old[a.key].(type) {
 	case []any:
-		items, _ := added[a.key].([]any)
-		added[a.key] = slices.Concat(old, items)
+		newItems, _ := want[a.key].([]any)
+		want[a.key] = slices.Concat(oldItems, newItems)
 	case map[string]any:
-		items, _ := added[a.key].(map[string]any)
-		maps.Copy(old, items)
-		added[a.key] = old
+		newItems, _ := want[a.key].(map[string]any)
+		maps.Copy(oldItems, newItems)
+		want[a.key] = oldItems
 	default:
-		return false
+		if oldItems != nil {
+			return false
+		}
 	}
-	delete(want, a.key)
-	maps.Copy(added, want)
-	return reflect.DeepEqual(got, added)
+	return reflect.DeepEqual(got, want)
 }

@@ -18,8 +18,10 @@ policy-gate-mcp. The Python is read, never run.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	var flags agentFlags
-	cmd.PersistentFlags().StringVar(&flags.policyRoot, "policy-root", "", "read profiles and policies from `DIR` (default REPO/"+agent.DefaultRoot+")")
-	cmd.PersistentFlags().StringVar(&flags.profile, "profile", "", "use the profile `NAME` (default: the only one, or the one named like REPO)")
+	cmd.PersistentFlags().StringVar(&flags.policyRoot, "policy-root", "",
+		"read profiles and policies from `DIR` (default REPO/"+agent.DefaultRoot+")")
+	cmd.PersistentFlags().StringVar(&flags.profile, "profile", "",
+		"use the profile `NAME` (default: the only one, or the one named like REPO)")
 	cmd.AddCommand(agentCheckCommand(a, &flags), agentInitCommand(a, &flags), agentApproveCommand(a, &flags))
 	return cmd
 }
@@ -28,11 +30,16 @@ policy-gate-mcp. The Python is read, never run.`,
 type agentFlags struct{ policyRoot, profile string }
 
 func (f agentFlags) location(args []string) agent.Location {
-	return agent.Location{Repo: append(args, ".")[0], PolicyRoot: f.policyRoot, Profile: f.profile}
+	at := agent.Location{Repo: ".", PolicyRoot: f.policyRoot, Profile: f.profile}
+	if len(args) > 0 {
+		at.Repo = args[0]
+	}
+	return at
 }
 
 func gateFlag(cmd *cobra.Command, usage string) *[]string {
 	names := cmd.Flags().StringSlice("gate", nil, usage)
-	_ = cmd.RegisterFlagCompletionFunc("gate", cobra.FixedCompletions([]string{"prompt", "tools", "mcp", "evals"}, cobra.ShellCompDirectiveNoFileComp))
+	completions := cobra.FixedCompletions([]string{"prompt", "tools", "mcp", "evals"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("gate", completions)
 	return names
 }

@@ -30,15 +30,9 @@ A sign-off lifts no other violation, such as a forbidden pattern.`,
 	tools := cmd.Flags().StringSlice("tool", nil, "sign off only the tools with these `NAMES`")
 	review := reviewFlags(a, cmd, "")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if *tools != nil {
-			*names = append(*names, "tools")
-		}
-		gates, err := agent.Gates(*names...)
+		gates, err := gatesToApprove(*names, *tools)
 		if err != nil {
 			return err
-		}
-		if *names != nil && slices.Contains(gates, agent.EvalsGate) {
-			return errors.New("evals have no sign-off; refresh their fixtures with `doorman agent check --live COMMAND --record`")
 		}
 		w, err := agent.Open(a.machine, flags.location(args))
 		if err != nil {
@@ -54,14 +48,30 @@ A sign-off lifts no other violation, such as a forbidden pattern.`,
 	return cmd
 }
 
-// reviewFlags adds the flags that describe a sign-off.
+// gatesToApprove reads --gate, to which --tool adds the tools gate.
+func gatesToApprove(names, tools []string) ([]agent.Gate, error) {
+	if tools != nil {
+		names = append(names, "tools")
+	}
+	gates, err := agent.Gates(names...)
+	if err != nil {
+		return nil, err
+	}
+	if names != nil && slices.Contains(gates, agent.EvalsGate) {
+		return nil, errors.New("evals have no sign-off; refresh their fixtures with `doorman agent check --live COMMAND --record`")
+	}
+	return gates, nil
+}
+
+// reviewFlags adds the flags that describe a sign-off, and returns a function that reads them once they are parsed.
 func reviewFlags(a *app, cmd *cobra.Command, summary string) func() agent.Review {
 	var review agent.Review
 	cmd.Flags().StringVar(&review.Reviewer, "reviewer", "", "record `NAME` as the reviewer (default: your login name)")
 	cmd.Flags().StringVar(&review.PR, "pr", "", "record the pull request's `NUMBER` or address")
 	cmd.Flags().StringVar(&review.Summary, "summary", summary, "record `TEXT` on what was reviewed")
 	return func() agent.Review {
-		if me, err := user.Current(); err == nil && !cmd.Flags().Changed("reviewer") {
+		me, err := user.Current()
+		if err == nil && !cmd.Flags().Changed("reviewer") {
 			review.Reviewer = cmp.Or(a.machine.Getenv("USER"), me.Username)
 		}
 		review.Date = a.now()

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -33,23 +34,16 @@ standard input. It must print {"tool_calls": ["name"], "output": "text"}.`,
 	}
 	format := formatFlag(cmd)
 	names := gateFlag(cmd, "run only these `GATES`: prompt, tools, mcp, evals")
-	command := cmd.Flags().String("live", "", "get each transcript from `COMMAND` instead of its fixture")
-	record := cmd.Flags().Bool("record", false, "save the transcripts of --live as the fixtures")
-	timeout := cmd.Flags().Duration("timeout", 2*time.Minute, "skip a case whose --live command takes longer than `DURATION`")
+	var evals liveEvalFlags
+	cmd.Flags().StringVar(&evals.command, "live", "", "get each transcript from `COMMAND` instead of its fixture")
+	cmd.Flags().BoolVar(&evals.record, "record", false, "save the transcripts of --live as the fixtures")
+	cmd.Flags().DurationVar(&evals.timeout, "timeout", 2*time.Minute, "skip a case whose --live command takes longer than `DURATION`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		gates, err := agent.Gates(*names...)
 		if err != nil {
 			return err
 		}
-		mode := agent.Live{Record: *record}
-		switch isLive := cmd.Flags().Changed("live"); {
-		case isLive && !slices.Contains(gates, agent.EvalsGate):
-			err = errors.New("--live is for the evals gate; add it to --gate")
-		case isLive:
-			mode.Run, err = live.Command(*command, *timeout, a.stderr)
-		case *record:
-			err = errors.New("--record needs the command that makes transcripts; name it with --live")
-		}
+		mode, err := evals.mode(cmd, gates, a.stderr)
 		if err != nil {
 			return err
 		}
@@ -61,25 +55,48 @@ standard input. It must print {"tool_calls": ["name"], "output": "text"}.`,
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
 		results, err := w.Check(ctx, gates, mode)
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return unfinished(errors.New("interrupted"))
-		case err != nil:
-			return err
-		case *format == "json":
-			err = writeJSON(a.stdout, results)
-		default:
-			a.sayGates(results)
 		}
-		if err == nil && agent.Overall(results) == agent.Fail {
+		if err != nil {
+			return err
+		}
+		if err := a.sayGates(results, *format); err != nil {
+			return err
+		}
+		if agent.Overall(results) == agent.Fail {
 			return exitWith(exitFailed)
 		}
-		return err
+		return nil
 	}
 	return cmd
 }
 
-func (a *app) sayGates(results []agent.Result) {
+// liveEvalFlags make the evals ask the agent instead of replaying its transcripts.
+type liveEvalFlags struct {
+	command string
+	record  bool
+	timeout time.Duration
+}
+
+func (f liveEvalFlags) mode(cmd *cobra.Command, gates []agent.Gate, stderr io.Writer) (agent.Live, error) {
+	if !cmd.Flags().Changed("live") {
+		if f.record {
+			return agent.Live{}, errors.New("--record needs the command that makes transcripts; name it with --live")
+		}
+		return agent.Live{}, nil
+	}
+	if !slices.Contains(gates, agent.EvalsGate) {
+		return agent.Live{}, errors.New("--live is for the evals gate; add it to --gate")
+	}
+	run, err := live.Command(f.command, f.timeout, stderr)
+	return agent.Live{Run: run, Record: f.record}, err
+}
+
+func (a *app) sayGates(results []agent.Result, format string) error {
+	if format == "json" {
+		return writeJSON(a.stdout, results)
+	}
 	for _, r := range results {
 		a.say("[%s] %s", strings.ToUpper(string(r.Status)), r.Gate)
 		for _, violation := range r.Violations {
@@ -92,4 +109,5 @@ func (a *app) sayGates(results []agent.Result) {
 			a.say("  note: %s", note)
 		}
 	}
+	return nil
 }

@@ -30,12 +30,15 @@ func Command(line string, timeout time.Duration, stderr io.Writer) (agent.Runner
 	return func(ctx context.Context, query string) ([]byte, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		var printed capped
+		var printed cappedBuffer
 		cmd := exec.CommandContext(ctx, words[0], slices.Concat(words[1:], []string{query})...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(query), &printed, stderr
+		cmd.Stdin = strings.NewReader(query)
+		cmd.Stdout = &printed
+		cmd.Stderr = stderr
 		// A child that it leaves behind must not hold the pipes open.
 		cmd.WaitDelay = time.Second
-		switch err := cmd.Run(); {
+		err := cmd.Run()
+		switch {
 		case printed.over:
 			return nil, errors.New("the command printed more than the limit of 32 MiB")
 		case ctx.Err() != nil:
@@ -47,13 +50,15 @@ func Command(line string, timeout time.Duration, stderr io.Writer) (agent.Runner
 	}, nil
 }
 
-type capped struct {
+// cappedBuffer refuses to grow past maxTranscript.
+type cappedBuffer struct {
 	data bytes.Buffer
 	over bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if c.over = c.data.Len()+len(p) > maxTranscript; c.over {
+func (c *cappedBuffer) Write(p []byte) (int, error) {
+	if c.data.Len()+len(p) > maxTranscript {
+		c.over = true
 		return 0, io.ErrShortWrite
 	}
 	return c.data.Write(p)
