@@ -44,44 +44,47 @@ transcript cannot be read, the report says so and the exit code is 3.`,
 	cmd.Flags().StringVar(&flags.api, "api", "", "take candidates from the feed of the scorecard at `URL`")
 	cmd.Flags().StringArrayVar(&flags.candidates, "candidates", nil, "take candidates from a JSON `FILE`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 {
-			here := a.machine.Abs(args[0])
-			if !textfile.IsFolder(here) {
+		dir := a.machine.Cwd
+		if len(args) > 0 {
+			dir = a.machine.Abs(args[0])
+			if !textfile.IsFolder(dir) {
 				return fmt.Errorf("%s is not a folder; name the project whose history to read", args[0])
 			}
-			args[0] = here
 		}
-		report, err := a.assessNeeds(cmd.Context(), append(args, a.machine.Cwd)[0], flags)
+		request, err := a.needsRequest(cmd.Context(), dir, flags)
 		if err != nil {
 			return err
 		}
-		if *format == "json" {
-			err = writeJSON(a.stdout, report)
-		} else {
-			a.sayNeeds(report)
+		report, err := needs.Survey(request)
+		if err != nil {
+			return err
 		}
-		if err == nil && len(report.Problems) > 0 {
+		if err := a.sayNeeds(report, *format); err != nil {
+			return err
+		}
+		if len(report.Problems) > 0 {
 			return unfinished(fmt.Errorf("the report is incomplete: %s", report.Problems[0]))
 		}
-		return err
+		return nil
 	}
 	return cmd
 }
 
-func (a *app) assessNeeds(ctx context.Context, dir string, flags needsFlags) (*needs.Survey, error) {
-	there := a.session().In(dir)
-	catalogue, err := a.needsCatalogue(ctx, flags, there.Machine.Project())
+func (a *app) needsRequest(ctx context.Context, dir string, flags needsFlags) (needs.Request, error) {
+	session := a.session().In(dir)
+	project := session.Machine.Project()
+	catalogue, err := a.needsCatalogue(ctx, flags, project)
 	if err != nil {
-		return nil, err
+		return needs.Request{}, err
 	}
-	own, err := discovery.Project(ctx, a.machine, there.Machine.Project())
+	configs, err := discovery.Project(ctx, a.machine, project)
 	if err != nil {
-		return nil, unfinished(err)
+		return needs.Request{}, unfinished(err)
 	}
-	return needs.Take(needs.Request{Session: there, History: flags.history, Configs: own, Catalogue: catalogue})
+	return needs.Request{Session: session, History: flags.history, Configs: configs, Catalogue: catalogue}, nil
 }
 
-// needsCatalogue gathers the candidates. The request for the feed is the same for everyone.
+// needsCatalogue gathers the candidates. The request for the feed says nothing of the project or its prompts.
 func (a *app) needsCatalogue(ctx context.Context, flags needsFlags, project string) (c needs.Catalogue, err error) {
 	for _, file := range flags.candidates {
 		if err := c.AddFile(a.machine.Abs(file)); err != nil {

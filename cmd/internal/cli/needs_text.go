@@ -7,37 +7,42 @@ import (
 
 	"github.com/doorman/doorman/cmd/internal/needs"
 	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 )
 
 // candidatesShown is how many candidates of a need the text report lists; JSON has them all.
 const candidatesShown = 3
 
-func (a *app) sayNeeds(r *needs.Survey) {
-	counted := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprintf("%d %s", n, noun)
+func (a *app) sayNeeds(r *needs.Report, format string) error {
+	if format == "json" {
+		return writeJSON(a.stdout, r)
 	}
-	a.say("%s in %s: %s, %d not covered", counted(r.PromptsRead, "typed prompt"), counted(r.Transcripts, "transcript"), counted(len(r.Needs), "need"), r.Unmet)
+	prompts := wording.Count(r.PromptsRead, "typed prompt")
+	transcripts := wording.Count(r.Transcripts, "transcript")
+	a.say("%s in %s: %s, %d not covered", prompts, transcripts, wording.Count(len(r.Needs), "need"), r.Unmet)
 	for _, line := range slices.Concat(r.Problems, r.Notes) {
 		a.say("Note: %s", line)
 	}
 	for _, need := range r.Needs {
-		a.say("")
-		a.say("%-8s %s: %s", need.Status, need.ID, need.Label)
-		a.say("  %s in %s: %s", counted(need.Hits, "prompt"), counted(need.Sessions, "conversation"), strings.Join(need.Terms, ", "))
-		for _, example := range need.Examples {
-			a.say("    > %s", example)
-		}
-		switch need.Status {
-		case needs.Covered:
-			a.say("  covered by %s", need.CoveredBy)
-		case needs.Gap:
-			a.say("  no candidate claims this")
-		default:
-			a.sayCandidates(need.Candidates)
-		}
+		a.sayNeed(need)
+	}
+	return nil
+}
+
+func (a *app) sayNeed(need needs.Need) {
+	a.say("")
+	a.say("%-8s %s: %s", need.Status, need.ID, need.Label)
+	a.say("  %s in %s: %s", wording.Count(need.Hits, "prompt"), wording.Count(need.Sessions, "conversation"), strings.Join(need.Terms, ", "))
+	for _, example := range need.Examples {
+		a.say("    > %s", example)
+	}
+	switch need.Status {
+	case needs.Covered:
+		a.say("  covered by %s", need.CoveredBy)
+	case needs.Gap:
+		a.say("  no candidate claims this")
+	default:
+		a.sayCandidates(need.Candidates)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // Status is where a need stands.
 type Status string
 
-// The statuses. Gap is a claim about a catalogue, so it is made only of one that was read.
+// The statuses. Gap says that no candidate exists, so it needs a catalogue that was read in full.
 const (
 	Covered Status = "COVERED"
 	Unmet   Status = "UNMET"
@@ -70,13 +70,6 @@ type Supply struct {
 	Judge func(discovery.Server) registry.Standing
 }
 
-// availableIn returns the servers that are switched on and apply in a folder.
-func availableIn(dir string, servers []discovery.Server) []discovery.Server {
-	return slices.DeleteFunc(slices.Clone(servers), func(s discovery.Server) bool {
-		return s.Disabled || !s.AppliesIn(dir)
-	})
-}
-
 // Assess lists the capabilities that were asked for, the most asked first.
 func Assess(tally *Tally, supply Supply) []Need {
 	coveredBy, candidates := supply.byCapability()
@@ -85,42 +78,58 @@ func Assess(tally *Tally, supply Supply) []Need {
 		if demand.Hits == 0 {
 			continue
 		}
-		need := Need{ID: capabilities[i].id, Label: capabilities[i].label, Demand: demand, Status: Unmet}
+		need := Need{ID: capabilities[i].id, Label: capabilities[i].label, Demand: demand}
 		switch {
 		case coveredBy[i] != "":
-			need.Status, need.Covered, need.CoveredBy = Covered, true, registry.Text(coveredBy[i])
+			need.Status = Covered
+			need.Covered = true
+			need.CoveredBy = registry.Text(coveredBy[i])
 		case len(candidates[i]) == 0 && supply.Searched:
-			need.Status, need.Gap = Gap, true
+			need.Status = Gap
+			need.Gap = true
 		default:
+			need.Status = Unmet
 			need.Candidates = ranked(candidates[i])
 		}
 		needs = append(needs, need)
 	}
-	slices.SortFunc(needs, func(a, b Need) int { return cmp.Or(b.Hits-a.Hits, cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(needs, func(a, b Need) int { return cmp.Or(cmp.Compare(b.Hits, a.Hits), cmp.Compare(a.ID, b.ID)) })
 	return needs
 }
 
-// byCapability files each installed server and each offer under the capabilities that it claims.
-func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates [len(capabilities)][]Candidate) {
-	// A failure in any row holds for every row of that server.
-	failures := map[serverKey]Offer{}
+// serverFacts is what holds for every offer of a server, whichever offer or config showed it.
+type serverFacts struct {
+	// failures holds an offer that was graded F or hard-failed.
+	failures map[serverKey]Offer
+	// denials holds why an installed server is denied.
+	denials   map[serverKey]string
+	installed map[identity.Identity]bool
+}
+
+// byCapability returns, for each capability, the first installed server that covers it and the candidates that claim it.
+func (s Supply) byCapability() (coveredBy perCapability[string], candidates perCapability[[]Candidate]) {
+	facts := serverFacts{failures: map[serverKey]Offer{}, denials: map[serverKey]string{}, installed: map[identity.Identity]bool{}}
 	for _, offer := range s.Offers {
 		if offer.failed() {
-			failures[keyOf(offer.Identity, offer.Name)] = offer
+			facts.failures[offer.key()] = offer
 		}
 	}
-	offers, installed := slices.Clone(s.Offers), map[identity.Identity]bool{}
-	denials := map[serverKey]string{}
+	offers := slices.Clone(s.Offers)
 	for _, server := range s.Installed {
-		installed[server.Identity] = !server.Identity.IsZero()
+		if !server.Identity.IsZero() {
+			facts.installed[server.Identity] = true
+		}
+		key := keyOf(server.Identity, server.Name)
+		_, failed := facts.failures[key]
 		denial := s.denial(server)
-		if _, failed := failures[keyOf(server.Identity, server.Name)]; failed || denial != "" {
+		if failed || denial != "" {
+			// It covers nothing, and is listed as a blocked candidate so that the report says why.
 			offers = append(offers, Offer{Name: server.Name, Identity: server.Identity, Source: "installed"})
-			denials[keyOf(server.Identity, server.Name)] = denial
+			facts.denials[key] = denial
 			continue
 		}
-		for m := range matches(nameWords(server.Identity, server.Name), true) {
-			if !m.offered {
+		for m := range inNames(server.Identity, server.Name) {
+			if !m.candidatesOnly {
 				coveredBy[m.capability] = cmp.Or(coveredBy[m.capability], server.Name)
 			}
 		}
@@ -129,15 +138,10 @@ func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates 
 		if offer.Hidden {
 			continue
 		}
-		evidence := offer
-		if failure, ok := failures[keyOf(offer.Identity, offer.Name)]; ok {
-			evidence = failure
-		}
-		denial := cmp.Or(denials[keyOf(offer.Identity, offer.Name)], s.denial(discovery.Server{Subject: identity.Subject{Use: identity.Use{Identity: offer.Identity}}}))
-		candidate := judged(evidence, denial, installed[offer.Identity])
-		candidate.Name = offer.Name
+		candidate := s.candidate(offer, facts)
 		for i, term := range offer.claims() {
-			if candidate.Matched = term; term != "" {
+			if term != "" {
+				candidate.Matched = term
 				candidates[i] = append(candidates[i], candidate)
 			}
 		}
@@ -145,6 +149,7 @@ func (s Supply) byCapability() (coveredBy [len(capabilities)]string, candidates 
 	return coveredBy, candidates
 }
 
+// denial says why a server is denied, or "" if it is not.
 func (s Supply) denial(server discovery.Server) string {
 	if standing := s.Judge(server); standing.Status == registry.Denied {
 		return "denied in the registry: " + standing.Entry.Reason()
@@ -152,18 +157,33 @@ func (s Supply) denial(server discovery.Server) string {
 	return ""
 }
 
-func judged(o Offer, denial string, installed bool) Candidate {
-	c := Candidate{Identity: o.Identity, Band: o.Band, Score: o.Score, HardFail: o.HardFail, Source: o.Source}
+// candidate gives an offer its verdict. If any offer of the same server failed, that one's grade is shown.
+func (s Supply) candidate(offer Offer, facts serverFacts) Candidate {
+	graded := offer
+	if failure, ok := facts.failures[offer.key()]; ok {
+		graded = failure
+	}
+	// An offer's name is its maker's, not a name in a config, so only its identity is judged.
+	unnamed := discovery.Server{Subject: identity.Subject{Use: identity.Use{Identity: offer.Identity}}}
+	denial := cmp.Or(facts.denials[offer.key()], s.denial(unnamed))
+	c := Candidate{
+		Name:     offer.Name,
+		Identity: graded.Identity,
+		Band:     graded.Band,
+		Score:    graded.Score,
+		HardFail: graded.HardFail,
+		Source:   graded.Source,
+	}
 	switch {
-	case o.HardFail != "":
-		c.Verdict, c.Why = Blocked, "hard fail: "+string(o.HardFail)
-	case o.failed():
+	case graded.HardFail != "":
+		c.Verdict, c.Why = Blocked, "hard fail: "+string(graded.HardFail)
+	case graded.failed():
 		c.Verdict, c.Why = Blocked, "graded F"
 	case denial != "":
 		c.Verdict, c.Why = Blocked, denial
-	case installed:
+	case facts.installed[offer.Identity]:
 		c.Verdict = AlreadyInstalled
-	case o.Band.Known():
+	case graded.Band.Known():
 		c.Verdict = WorthMeasuring
 	default:
 		c.Verdict = Ungraded
@@ -186,9 +206,14 @@ func keyOf(id identity.Identity, name string) serverKey {
 
 // ranked sorts by verdict and then score, and keeps one row for each server.
 func ranked(candidates []Candidate) []Candidate {
-	score := func(c Candidate) float64 { return *cmp.Or(c.Score, new(-1.0)) }
+	score := func(c Candidate) float64 {
+		if c.Score == nil {
+			return -1
+		}
+		return *c.Score
+	}
 	slices.SortStableFunc(candidates, func(a, b Candidate) int {
-		return cmp.Or(a.Verdict.rank()-b.Verdict.rank(), cmp.Compare(score(b), score(a)))
+		return cmp.Or(cmp.Compare(a.Verdict.rank(), b.Verdict.rank()), cmp.Compare(score(b), score(a)))
 	})
 	seen := map[serverKey]bool{}
 	return slices.DeleteFunc(candidates, func(c Candidate) bool {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,20 +42,27 @@ func findHistory(m host.Machine, projects ...string) (dir string, found bool) {
 func folderName(path string) string {
 	var name []byte
 	for _, unit := range utf16.Encode([]rune(norm.NFC.String(path))) {
-		if unit > 'z' || unit == '_' || !isWordByte(byte(unit)) {
-			unit = '-'
+		if c := byte(unit); unit < utf8.RuneSelf && (isLetter(c) || isDigit(c)) {
+			name = append(name, c)
+		} else {
+			name = append(name, '-')
 		}
-		name = append(name, byte(unit))
 	}
 	return string(name)
 }
 
+// historyFolder finds the folder of that name or, for a name that is too long, the only one that was cut from it.
 func historyFolder(root, name string) (string, bool) {
-	if _, err := os.Stat(filepath.Join(root, name)); err == nil || len(name) <= maxFolderName {
-		return filepath.Join(root, name), err == nil
+	dir := filepath.Join(root, name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, true
 	}
+	if len(name) <= maxFolderName {
+		return "", false
+	}
+	prefix := name[:maxFolderName] + "-"
 	entries, _ := os.ReadDir(root)
-	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), name[:maxFolderName]+"-") })
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), prefix) })
 	if len(entries) != 1 {
 		return "", false
 	}
@@ -63,30 +71,39 @@ func historyFolder(root, name string) (string, bool) {
 
 // ReadHistory counts the prompts in one transcript, or in the *.jsonl files directly in a folder.
 func ReadHistory(path string) (*Tally, error) {
-	info, err := os.Stat(path)
+	files, err := transcriptsAt(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the history: %w", err)
 	}
-	files := []string{path}
-	if info.IsDir() {
-		entries, err := os.ReadDir(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the history: %w", err)
-		}
-		files = nil
-		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), ".jsonl") && !entry.IsDir() {
-				files = append(files, filepath.Join(path, entry.Name()))
-			}
-		}
-	}
-	tally, lines := &Tally{}, newLineReader()
+	tally := &Tally{}
+	lines := newLineReader()
 	for _, file := range files {
 		if err := tally.readFile(file, lines); err != nil {
 			tally.Unreadable = append(tally.Unreadable, err)
 		}
 	}
 	return tally, nil
+}
+
+func transcriptsAt(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".jsonl") && !entry.IsDir() {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	return files, nil
 }
 
 func (t *Tally) readFile(path string, lines *lineReader) error {
@@ -100,22 +117,33 @@ func (t *Tally) readFile(path string, lines *lineReader) error {
 	}
 	defer file.Close()
 	t.Files++
-	lines.reset(transform.NewReader(bufio.NewReaderSize(file, keptEnd), unicode.BOMOverride(transform.Nop)))
+	// A file with a byte order mark may be in UTF-16.
+	asUTF8 := transform.NewReader(bufio.NewReaderSize(file, keptEnd), unicode.BOMOverride(transform.Nop))
+	lines.reset(asUTF8)
 	for number := 1; ; number++ {
 		line, err := lines.next()
-		if err != nil && !errors.Is(err, io.EOF) {
+		isLast := errors.Is(err, io.EOF)
+		if err != nil && !isLast {
 			return err
 		}
-		// The decoder's message may quote the line, so only the place is kept.
-		if p, bad := promptIn(line); bad != nil {
-			if t.BadLines++; t.FirstBadLine == "" {
-				t.FirstBadLine = fmt.Sprintf("%s:%d", path, number)
-			}
-		} else if p.text != "" {
-			t.count(p.text, cmp.Or(p.session, path))
-		}
-		if err != nil {
+		t.readLine(line, path, number)
+		if isLast {
 			return nil
 		}
+	}
+}
+
+func (t *Tally) readLine(line []byte, path string, number int) {
+	p, err := promptIn(line)
+	if err != nil {
+		// The decoder's message may quote the line, so only the place is kept.
+		t.BadLines++
+		if t.FirstBadLine == "" {
+			t.FirstBadLine = fmt.Sprintf("%s:%d", path, number)
+		}
+		return
+	}
+	if p.text != "" {
+		t.count(p.text, cmp.Or(p.session, path))
 	}
 }

@@ -135,7 +135,7 @@ func TestAHugeImageCostsNoMemory(t *testing.T) {
 }
 
 func TestRecentIsBounded(t *testing.T) {
-	var set recent
+	var set recentSet
 	for i := range 2*recentSize + 10 {
 		if set.add("kept", -1) != (i == 0) || !set.add("new", i) {
 			t.Fatalf("wrong at %d", i)

@@ -11,24 +11,45 @@ import (
 
 // term is one word or phrase of a capability.
 type term struct {
-	text       string
-	capability int // its index in capabilities
-	cased      bool
-	offered    bool // it counts only in a candidate's text
+	text string
+	// capability is an index in capabilities.
+	capability int
+	// cased is set for a term with a capital, which in prose matches only as written.
+	cased bool
+	// candidatesOnly is set for a term that does not count in a prompt.
+	candidatesOnly bool
 }
 
 // termIndex files each term under the length and first letter of its first
 // word, which rules out nearly every word of a text without hashing it.
-type termIndex [16][26][]term
+type termIndex [maxFirstWord + 1]['z' - 'a' + 1][]term
+
+// maxFirstWord is the most bytes that a term's first word may have.
+const maxFirstWord = 15
+
+func (x *termIndex) add(t term) {
+	t.cased = t.text != strings.ToLower(t.text)
+	length := wordEnd(t.text, 0)
+	letter := lower(t.text[0]) - 'a'
+	x[length][letter] = append(x[length][letter], t)
+}
+
+// like returns the terms whose first word could be this one.
+func (x *termIndex) like(word string) []term {
+	if word == "" || len(word) > maxFirstWord || !isLetter(word[0]) {
+		return nil
+	}
+	return x[len(word)][lower(word[0])-'a']
+}
 
 var terms = sync.OnceValue(func() *termIndex {
 	var index termIndex
 	for i, c := range capabilities {
-		for _, list := range []string{c.asked, c.offered} {
-			for text := range strings.SplitSeq(list, ", ") {
-				slot := &index[wordEnd(text, 0)][lower(text[0])-'a']
-				*slot = append(*slot, term{text, i, text != strings.ToLower(text), list == c.offered})
-			}
+		for _, text := range c.promptTerms {
+			index.add(term{text: text, capability: i})
+		}
+		for _, text := range c.candidateTerms {
+			index.add(term{text: text, capability: i, candidatesOnly: true})
 		}
 	}
 	return &index
@@ -45,15 +66,14 @@ func matches(text string, ignoreCase bool) iter.Seq[match] {
 	index := terms()
 	return func(yield func(match) bool) {
 		for start := 0; start < len(text); {
-			end := wordEnd(text, start)
-			if letter := lower(text[start]) - 'a'; end-start < len(index) && letter < 26 {
-				for _, t := range index[end-start][letter] {
-					if end, ok := t.at(text, start, ignoreCase); ok && !yield(match{t, start, end}) {
-						return
-					}
+			word := text[start:wordEnd(text, start)]
+			for _, t := range index.like(word) {
+				end, ok := t.at(text, start, ignoreCase)
+				if ok && !yield(match{term: t, start: start, end: end}) {
+					return
 				}
 			}
-			start = max(end, start+1)
+			start += max(len(word), 1)
 		}
 	}
 }
@@ -81,7 +101,11 @@ func (t term) at(text string, i int, ignoreCase bool) (end int, ok bool) {
 func inProse(text string) iter.Seq[match] {
 	return func(yield func(match) bool) {
 		for m := range matches(text, false) {
-			if !inPath(text[:m.start], text[m.end:]) && !negated(text[:m.start]) && !yield(m) {
+			before, after := text[:m.start], text[m.end:]
+			if inPath(before, after) || negated(before) {
+				continue
+			}
+			if !yield(m) {
 				return
 			}
 		}
@@ -90,31 +114,50 @@ func inProse(text string) iter.Seq[match] {
 
 // inPath tells .github and github/workflows from api.github.com.
 func inPath(before, after string) bool {
-	rest, dotted := strings.CutSuffix(before, ".")
-	return dotted && (rest == "" || !isWordByte(rest[len(rest)-1])) || strings.HasPrefix(after, "/") || strings.HasPrefix(after, `\`)
+	beforeDot, dotted := strings.CutSuffix(before, ".")
+	hiddenFile := dotted && (beforeDot == "" || !isWordByte(beforeDot[len(beforeDot)-1]))
+	folder := strings.HasPrefix(after, "/") || strings.HasPrefix(after, `\`)
+	return hiddenFile || folder
 }
+
+var negations = []string{"no", "not", "never", "avoid", "avoiding", "without", "don't", "don’t", "dont"}
 
 // negated reports whether text ends in a negation and at most two more words.
 // Punctuation ends its reach, so "no, use playwright" still asks for something.
 func negated(text string) bool {
-	text = text[max(len(text)-200, 0):]
-	var later string
-	for distance := range 4 {
-		rest := strings.TrimRight(text, " \t")
-		if rest == text {
+	const maxWordsBetween = 2
+	const maxLookBack = 200
+	text = text[max(len(text)-maxLookBack, 0):]
+	for range maxWordsBetween + 1 {
+		before, word, ok := cutLastWord(text)
+		if !ok {
 			return false
 		}
-		text = strings.TrimRightFunc(rest, func(r rune) bool {
-			return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_'’", r)
-		})
-		word := strings.ToLower(rest[len(text):])
-		if word == "instead" && later == "of" || word == "rather" && later == "than" ||
-			distance < 3 && slices.Contains([]string{"no", "not", "never", "avoid", "avoiding", "without", "don't", "don’t", "dont"}, word) {
+		if slices.Contains(negations, word) {
 			return true
 		}
-		later = word
+		if word == "of" || word == "than" {
+			_, previous, _ := cutLastWord(before)
+			if phrase := previous + " " + word; phrase == "instead of" || phrase == "rather than" {
+				return true
+			}
+		}
+		text = before
 	}
 	return false
+}
+
+// cutLastWord takes the blanks and then the word off the end of text, and returns that word in lower case.
+// It fails if text does not end in a blank.
+func cutLastWord(text string) (before, word string, ok bool) {
+	trimmed := strings.TrimRight(text, " \t")
+	if trimmed == text {
+		return text, "", false
+	}
+	before = strings.TrimRightFunc(trimmed, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_'’", r)
+	})
+	return before, strings.ToLower(trimmed[len(before):]), true
 }
 
 // wordEnd returns where the word that starts at i ends. Letters of other scripts
@@ -137,13 +180,17 @@ func wordEnd(text string, i int) int {
 	return i
 }
 
-func isWordByte(b byte) bool { return b|0x20-'a' < 26 || b-'0' < 10 || b == '_' }
+func isLetter(b byte) bool { return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func isWordByte(b byte) bool { return isLetter(b) || isDigit(b) || b == '_' }
 
 func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
 
 func lower(b byte) byte {
-	if b-'A' < 26 {
-		return b | 0x20
+	if 'A' <= b && b <= 'Z' {
+		return b - 'A' + 'a'
 	}
 	return b
 }

@@ -77,15 +77,16 @@ func TestEveryTermMatchesAndIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, c := range capabilities {
-		if row := "| `" + c.id + "` | " + c.asked + " | " + c.offered + " |"; !strings.Contains(string(docs), row) {
+		row := "| `" + c.id + "` | " + strings.Join(c.promptTerms, ", ") + " | " + strings.Join(c.candidateTerms, ", ") + " |"
+		if !strings.Contains(string(docs), row) {
 			t.Errorf("docs/needs.md lacks the row\n%s", row)
 		}
-		for text := range strings.SplitSeq(c.asked, ", ") {
+		for _, text := range c.promptTerms {
 			if !slices.Contains(strings.Fields(asked("try "+text+" now")), c.id) {
 				t.Errorf("%q does not ask for %s", text, c.id)
 			}
 		}
-		for text := range strings.SplitSeq(c.offered, ", ") {
+		for _, text := range c.candidateTerms {
 			if (Offer{Name: "acme-" + text}).claims()[i] == "" {
 				t.Errorf("%q does not offer %s", text, c.id)
 			}

@@ -24,6 +24,10 @@ type record struct {
 	} `json:"message"`
 }
 
+func (r record) fromUser() bool {
+	return r.Type == "user" && !r.Sidechain && !r.Meta && !r.Summary && !r.TranscriptOnly
+}
+
 // content is a message's text: a string, or the text parts of an array.
 type content string
 
@@ -59,7 +63,8 @@ const minPromptLength = 12
 
 // promptIn returns the typed prompt in a line, or one without text if it holds none.
 func promptIn(line []byte) (prompt, error) {
-	// Quotes inside a JSON string are escaped, so a prompt that quotes these keys does not match them.
+	// Most lines are ruled out without decoding them. Quotes inside a JSON
+	// string are escaped, so a prompt that quotes these keys does not match them.
 	if !bytes.Contains(line, []byte(`"user"`)) || bytes.Contains(line, []byte(`"toolUseResult"`)) {
 		return prompt{}, nil
 	}
@@ -68,11 +73,11 @@ func promptIn(line []byte) (prompt, error) {
 		return prompt{}, err
 	}
 	text := strings.TrimSpace(string(r.Message.Content))
-	if r.Type != "user" || r.Sidechain || r.Meta || r.Summary || r.TranscriptOnly ||
-		utf8.RuneCountInString(firstCharacters(text, minPromptLength)) < minPromptLength || writtenByClient(text) {
+	tooShort := utf8.RuneCountInString(firstCharacters(text, minPromptLength)) < minPromptLength
+	if !r.fromUser() || tooShort || writtenByClient(text) {
 		return prompt{}, nil
 	}
-	return prompt{text, r.Session}, nil
+	return prompt{text: text, session: r.Session}, nil
 }
 
 func writtenByClient(text string) bool {
@@ -87,9 +92,10 @@ func firstCharacters(text string, count int) string {
 		return text
 	}
 	for i := range text {
-		if count--; count < 0 {
+		if count == 0 {
 			return text[:i]
 		}
+		count--
 	}
 	return text
 }

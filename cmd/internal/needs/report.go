@@ -7,6 +7,7 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -20,8 +21,8 @@ type Request struct {
 	Catalogue Catalogue
 }
 
-// Survey is a project's needs. Unmet counts gaps too.
-type Survey struct {
+// Report is a project's needs. Unmet counts gaps too.
+type Report struct {
 	GeneratedAt time.Time `json:"generated_at"`
 	Project     string    `json:"project"`
 	History     string    `json:"history"`
@@ -35,63 +36,84 @@ type Survey struct {
 	Problems []string `json:"problems"`
 }
 
-// Take sets a project's history against its servers, the user's and a catalogue.
-func Take(r Request) (*Survey, error) {
-	c := r.Catalogue
-	s := &Survey{GeneratedAt: r.Now().UTC().Truncate(time.Second), Project: r.Machine.Project(), Notes: c.notes, Problems: c.problems}
-	if !c.named {
-		s.Notes = append(s.Notes, "no candidates were looked for; name a feed with --api URL, or a file with --candidates FILE")
+// Survey sets a project's history against its servers, the user's and a catalogue.
+func Survey(request Request) (*Report, error) {
+	m := request.Machine
+	catalogue := request.Catalogue
+	report := &Report{
+		GeneratedAt: request.Now().UTC().Truncate(time.Second),
+		Project:     m.Project(),
+		Notes:       catalogue.notes,
+		Problems:    catalogue.problems,
 	}
-	tally, err := s.readHistory(r)
+	if !catalogue.named {
+		report.note("no candidates were looked for; name a feed with --api URL, or a file with --candidates FILE")
+	}
+	history, tally, err := request.readHistory()
 	if err != nil {
 		return nil, err
 	}
-	user := discovery.User(r.Machine)
-	if unread := slices.Concat(r.Configs.Problems(), user.Problems()); len(unread) > 0 {
-		s.Notes = append(s.Notes, "an installed server may have been missed (`doorman scan` says more): "+unread[0].Error())
+	report.describeHistory(m, history, tally)
+	user := discovery.User(m)
+	if unread := slices.Concat(request.Configs.Problems(), user.Problems()); len(unread) > 0 {
+		report.note("an installed server may have been missed (`doorman scan` says more): " + unread[0].Error())
 	}
-	judge := r.Judge()
+	judge := request.Judge()
 	if err := judge.Registries().Err; err != nil {
 		return nil, err
 	}
-	s.Needs = Assess(tally, Supply{
-		Installed: availableIn(r.Machine.Cwd, slices.Concat(r.Configs.Servers, user.Servers)),
-		Offers:    c.offers,
-		Searched:  c.named && len(c.problems) == 0,
+	report.Needs = Assess(tally, Supply{
+		Installed: availableIn(m.Cwd, slices.Concat(request.Configs.Servers, user.Servers)),
+		Offers:    catalogue.offers,
+		Searched:  catalogue.named && len(catalogue.problems) == 0,
 		Judge:     func(server discovery.Server) registry.Standing { return judge.Here(server).Standing },
 	})
-	for _, need := range s.Needs {
+	for _, need := range report.Needs {
 		if !need.Covered {
-			s.Unmet++
+			report.Unmet++
 		}
 		if need.Gap {
-			s.Gaps++
+			report.Gaps++
 		}
 	}
-	return s, nil
+	return report, nil
 }
 
-func (s *Survey) readHistory(r Request) (tally *Tally, err error) {
-	tally, found := &Tally{}, r.History != ""
-	if found {
-		s.History = r.Machine.Abs(r.History)
-	} else {
-		s.History, found = findHistory(r.Machine, r.Machine.Cwd, r.Machine.Project())
+// readHistory gives an empty tally for a project that has no history. A folder that the user named must exist.
+func (r Request) readHistory() (path string, tally *Tally, err error) {
+	if r.History != "" {
+		path = r.Machine.Abs(r.History)
+		tally, err = ReadHistory(path)
+		return path, tally, err
 	}
-	if found {
-		if tally, err = ReadHistory(s.History); err != nil {
-			return nil, err
-		}
+	path, found := findHistory(r.Machine, r.Machine.Cwd, r.Machine.Project())
+	if !found {
+		return path, &Tally{}, nil
 	}
-	s.Transcripts, s.PromptsRead = tally.Files, tally.Prompts
+	tally, err = ReadHistory(path)
+	return path, tally, err
+}
+
+func (r *Report) describeHistory(m host.Machine, path string, tally *Tally) {
+	r.History = path
+	r.Transcripts = tally.Files
+	r.PromptsRead = tally.Prompts
 	if tally.Files == 0 {
-		s.Notes = append(s.Notes, "no Claude Code history in "+r.Machine.Tilde(s.History)+"; --history DIR names another folder")
+		r.note("no Claude Code history in " + m.Tilde(path) + "; --history DIR names another folder")
 	}
 	if tally.BadLines > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("damaged or oversized lines skipped: %d, the first at %s", tally.BadLines, tally.FirstBadLine))
+		r.note(fmt.Sprintf("damaged or oversized lines skipped: %d, the first at %s", tally.BadLines, tally.FirstBadLine))
 	}
 	for _, err := range tally.Unreadable {
-		s.Problems = append(s.Problems, err.Error())
+		r.Problems = append(r.Problems, err.Error())
 	}
-	return tally, nil
+}
+
+func (r *Report) note(text string) { r.Notes = append(r.Notes, text) }
+
+// availableIn returns the servers that are switched on and apply in a folder.
+func availableIn(dir string, servers []discovery.Server) []discovery.Server {
+	return slices.DeleteFunc(slices.Clone(servers), func(s discovery.Server) bool {
+		return s.Disabled || !s.AppliesIn(dir)
+	})
 }

@@ -19,8 +19,11 @@ type Tally struct {
 	FirstBadLine string
 	Unreadable   []error
 
-	demands           [len(capabilities)]Demand
-	prompts, sessions recent
+	demands perCapability[Demand]
+	// prompts holds the start of each prompt that was counted.
+	prompts recentSet
+	// sessions holds each conversation, tagged with each capability that it asked for.
+	sessions recentSet
 }
 
 // Demand is the evidence for one capability.
@@ -33,13 +36,14 @@ type Demand struct {
 }
 
 func (t *Tally) count(text, session string) {
-	if !t.prompts.add(firstCharacters(text, repeatLength), 0) {
+	isNew := t.prompts.add(firstCharacters(text, repeatLength), 0)
+	if !isNew {
 		return
 	}
 	t.Prompts++
-	var counted [len(capabilities)]bool
+	var counted perCapability[bool]
 	for m := range inProse(text) {
-		if m.offered {
+		if m.candidatesOnly {
 			continue
 		}
 		demand := &t.demands[m.capability]
@@ -63,16 +67,19 @@ func (t *Tally) count(text, session string) {
 // recentSize is far more prompts than a person types into one project.
 const recentSize = 200_000
 
-// recent is a set that remembers at least its latest recentSize members.
-type recent struct {
+// recentSet remembers at least its latest recentSize members, by their hashes.
+// When young is full it replaces old, whose members are forgotten.
+type recentSet struct {
 	seed       maphash.Seed
 	young, old map[uint64]struct{}
 }
 
-// add reports whether a text is new under a tag.
-func (r *recent) add(text string, tag int) bool {
+// add reports whether the pair of text and tag is new.
+func (r *recentSet) add(text string, tag int) bool {
 	if r.young == nil {
-		r.seed, r.young, r.old = maphash.MakeSeed(), map[uint64]struct{}{}, map[uint64]struct{}{}
+		r.seed = maphash.MakeSeed()
+		r.young = map[uint64]struct{}{}
+		r.old = map[uint64]struct{}{}
 	}
 	key := maphash.String(r.seed, text) + uint64(tag)
 	if _, ok := r.young[key]; ok {
