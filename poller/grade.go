@@ -97,8 +97,16 @@ func (g Grade) Verdict() string {
 // Evidence is the grade as a registry entry records it.
 func (g Grade) Evidence() registry.Evidence {
 	return registry.Evidence{
-		Grade: g.Band, Score: g.Score, HardFail: g.HardFail, Source: g.Source, API: g.API, Model: string(g.Model),
-		Layers: g.Layers, AuditID: registry.Text(g.AuditID), EvidenceSHA256: g.EvidenceSHA256,
-		GradedAt: g.GradedAt, Transcripts: g.EvidenceURL,
+		Grade:          g.Band,
+		Score:          g.Score,
+		HardFail:       g.HardFail,
+		Layers:         g.Layers,
+		Source:         g.Source,
+		API:            g.API,
+		Model:          string(g.Model),
+		AuditID:        registry.Text(g.AuditID),
+		EvidenceSHA256: g.EvidenceSHA256,
+		Transcripts:    g.EvidenceURL,
+		GradedAt:       g.GradedAt,
 	}
 }

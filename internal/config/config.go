@@ -1,5 +1,6 @@
-// Package config reads doorman.toml. Each table has a file of its own here,
-// with its validation; a key that no table knows is an error.
+// Package config reads doorman.toml. [Find] says which files count: the user's,
+// and over it a project's if the user has trusted that project. Each table has a
+// file of its own here, with its validation; a key that no table knows is an error.
 package config
 
 import (
@@ -32,7 +33,13 @@ type Config struct {
 
 // Default is what holds when no file says otherwise.
 func Default() Config {
-	return Config{Poll: defaultPoll(), Sources: defaultSources(), Policy: defaultPolicy(), Gate: defaultGate(), Schedule: defaultSchedule()}
+	return Config{
+		Poll:     defaultPoll(),
+		Sources:  defaultSources(),
+		Policy:   defaultPolicy(),
+		Gate:     defaultGate(),
+		Schedule: defaultSchedule(),
+	}
 }
 
 // Load reads files in rising precedence.
@@ -43,7 +50,8 @@ func Load(paths ...string) (Config, error) {
 		if err != nil {
 			return Config{}, err
 		}
-		if c, err = c.With(path, text); err != nil {
+		c, err = c.With(path, text)
+		if err != nil {
 			return Config{}, err
 		}
 	}
@@ -58,20 +66,14 @@ func (c Config) With(name string, text []byte) (Config, error) {
 	}
 	next := c
 	// The decoder would write into the backing arrays that c still uses.
-	next.Scan, next.Waivers, next.Credentials, next.FalseMatches, next.Gate.Rules = Scan{}, nil, nil, nil, nil
+	next.Scan = Scan{}
+	next.Waivers = nil
+	next.Credentials = nil
+	next.FalseMatches = nil
+	next.Gate.Rules = nil
 	next.Policy = c.Policy.clone()
-	meta, err := toml.Decode(string(text), &next)
-	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		return Config{}, fmt.Errorf("%s:%d: %s", name, syntax.Position.Line, secrets.Redact(syntax.Message))
-	}
-	if err != nil {
-		return Config{}, fmt.Errorf("%s: %s", name, secrets.Redact(err.Error()))
-	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
-		return Config{}, fmt.Errorf("%s: unknown key %q; docs/configuration.md lists the keys", name, secrets.Redact(unknown[0].String()))
-	}
-	if err := next.validate(); err != nil {
-		return Config{}, fmt.Errorf("%s: %s", name, secrets.Redact(err.Error()))
+	if err := next.decode(name, text); err != nil {
+		return Config{}, err
 	}
 	next.Scan.Paths = slices.Concat(c.Scan.Paths, next.Scan.Paths)
 	next.Scan.Exclude = slices.Concat(c.Scan.Exclude, next.Scan.Exclude)
@@ -82,15 +84,33 @@ func (c Config) With(name string, text []byte) (Config, error) {
 	return next, nil
 }
 
+// decode reads a file into c, and validates the outcome. An error may quote the file, so it is redacted.
+func (c *Config) decode(name string, text []byte) error {
+	meta, err := toml.Decode(string(text), c)
+	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+		return fmt.Errorf("%s:%d: %s", name, syntax.Position.Line, secrets.Redact(syntax.Message))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s", name, secrets.Redact(err.Error()))
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return fmt.Errorf("%s: unknown key %q; docs/configuration.md lists the keys", name, secrets.Redact(unknown[0].String()))
+	}
+	if err := c.validate(); err != nil {
+		return fmt.Errorf("%s: %s", name, secrets.Redact(err.Error()))
+	}
+	return nil
+}
+
 func (c Config) validate() error {
 	return errors.Join(
-		each("waive", c.Waivers), each("credential", c.Credentials), each("false_match", c.FalseMatches),
+		validateRows("waive", c.Waivers), validateRows("credential", c.Credentials), validateRows("false_match", c.FalseMatches),
 		c.Poll.validate(), c.Sources.validate(), c.Policy.validate(), c.Gate.validate(),
 	)
 }
 
-// each validates the rows of one [[table]].
-func each[T interface{ validate() error }](table string, rows []T) error {
+// validateRows validates the rows of one [[table]].
+func validateRows[T interface{ validate() error }](table string, rows []T) error {
 	for i, row := range rows {
 		if err := row.validate(); err != nil {
 			return fmt.Errorf("[[%s]] number %d: %w", table, i+1, err)

@@ -30,7 +30,7 @@ func (g Gate) validate() error {
 	if g.Mode != "enforce" && !g.Monitors() {
 		return fmt.Errorf("gate.mode is %q; use enforce or monitor", g.Mode)
 	}
-	return each("gate.rule", g.Rules)
+	return validateRows("gate.rule", g.Rules)
 }
 
 // Blocks reports whether the rule's verdict is BLOCK rather than AUTH.
@@ -40,7 +40,7 @@ func (r GateRule) validate() error {
 	switch {
 	case !r.Blocks() && !strings.EqualFold(r.Verdict, "AUTH"):
 		return errors.New("verdict must be AUTH or BLOCK; a rule cannot let a call pass")
-	case r.Server+r.Tool+r.Argument == "":
+	case r.Server == "" && r.Tool == "" && r.Argument == "":
 		return errors.New(`give a server, tool or argument pattern; server = "*" matches every call`)
 	}
 	return nil

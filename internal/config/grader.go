@@ -19,23 +19,28 @@ type Credential struct {
 
 const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
+func madeOf(text, characters string) bool { return strings.Trim(text, characters) == "" }
+
 // ParseCredential reads a flag's VARIABLE or HEADER=VARIABLE as a credential for a server.
 func ParseCredential(server identity.Identity, text string) (Credential, error) {
 	c := Credential{Identity: server, Env: text}
 	if header, variable, found := strings.Cut(text, "="); found {
-		c.Header, c.Env = header, variable
+		c.Header = header
+		c.Env = variable
 	}
 	return c, c.validate()
 }
 
 // validate quotes nothing, since a common mistake is to write the secret in place of its variable.
 func (c Credential) validate() error {
+	// A long name in capitals, such as ACME_2024_API_KEY, can look like a token too.
+	isToken := secrets.TokenLike(c.Env) && c.Env != strings.ToUpper(c.Env)
 	switch {
 	case c.Identity.IsZero() || c.Env == "":
 		return errors.New("a credential needs an identity and the name of a variable in env")
-	case strings.Trim(c.Env, wordCharacters) != "" || secrets.TokenLike(c.Env) && c.Env != strings.ToUpper(c.Env):
+	case !madeOf(c.Env, wordCharacters) || isToken:
 		return errors.New("a credential takes the name of a variable, such as NOTES_TOKEN, and not its value")
-	case strings.Trim(c.Header, wordCharacters+"-") != "":
+	case !madeOf(c.Header, wordCharacters+"-"):
 		return errors.New("a credential's header is only a name, such as X-Api-Key")
 	case c.Header != "" && c.Identity.Kind() != identity.Remote:
 		return errors.New("only a remote server takes a header; for a local one give just the variable's name")
@@ -53,7 +58,8 @@ func (f FalseMatch) validate() error {
 	if f.Digest == "" || strings.TrimSpace(f.Reason) == "" {
 		return errors.New("a false match needs a digest and a reason")
 	}
-	if sum, ok := strings.CutPrefix(f.Digest, "sha256:"); !ok || len(sum) != 64 || strings.Trim(sum, "0123456789abcdef") != "" {
+	sum, ok := strings.CutPrefix(f.Digest, "sha256:")
+	if !ok || len(sum) != 64 || !madeOf(sum, "0123456789abcdef") {
 		return errors.New("a false match's digest is sha256: and 64 hex digits, as `doorman grade` prints it")
 	}
 	return nil

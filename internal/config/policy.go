@@ -27,8 +27,10 @@ func (p Policy) clone() Policy {
 func (p Policy) validate() error {
 	for _, domain := range p.AllowedRemoteDomains {
 		host := strings.TrimPrefix(domain, "*.")
-		if host == "" || strings.ContainsAny(host, "/*@ ") || strings.Count(host, ":") == 1 {
-			return fmt.Errorf("policy.allowed_remote_domains has %q; write a host without scheme, port or path, such as mcp.example.com or *.example.com", domain)
+		hasPort := strings.Count(host, ":") == 1 // an IPv6 address has more
+		if host == "" || hasPort || strings.ContainsAny(host, "/*@ ") {
+			return fmt.Errorf("policy.allowed_remote_domains has %q; "+
+				"write a host without scheme, port or path, such as mcp.example.com or *.example.com", domain)
 		}
 	}
 	return nil

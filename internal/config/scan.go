@@ -24,7 +24,9 @@ type Waiver struct {
 }
 
 func (w Waiver) validate() error {
-	if w.Rule == "" || w.Reason == "" || w.Identity.IsZero() == (w.Config == "") {
+	byIdentity := !w.Identity.IsZero()
+	byConfig := w.Config != ""
+	if w.Rule == "" || w.Reason == "" || byIdentity == byConfig {
 		return errors.New("a waiver needs a rule, a reason, and either an identity or a config")
 	}
 	return nil

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 )
 
-// Sources names who is asked about servers. A nil table is never contacted.
+// Sources has a table for each source that has settings, tagged with that source's name.
+// The zero value of a table must leave its source off, since flags replace the sources by it.
+// What a table means is in the source's own package, below poller.
 type Sources struct {
 	Builtin   Builtin    `toml:"builtin"`
 	Scorecard *Scorecard `toml:"scorecard"`
@@ -31,14 +32,6 @@ type OSV struct {
 	API string `toml:"api"`
 	// Private are patterns for the names of packages that are never sent.
 	Private []string `toml:"private"`
-}
-
-// Withholds reports whether a package's name is listed as private.
-func (o OSV) Withholds(name string) bool {
-	return slices.ContainsFunc(o.Private, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name)
-		return matches || pattern == path.Dir(name)
-	})
 }
 
 func defaultSources() Sources { return Sources{Builtin: Builtin{Enabled: true}} }

@@ -4,7 +4,6 @@ package gradefile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -43,36 +42,44 @@ func Read(path string) (Source, error) {
 	if err := json.Unmarshal(text, &report); err != nil || report.Grades == nil {
 		return nil, notGrades(path, text, err)
 	}
-	for i := range report.Grades {
-		g := &report.Grades[i]
-		g.Source, g.API, g.Conflict = poller.SourceFile, "", ""
-		if g.HardFail != "" && g.Band != "" {
-			g.Band = registry.F
-		}
-		if !g.Failed() && slices.ContainsFunc(g.Findings, func(f poller.Finding) bool { return f.Hard }) {
-			g.Doubt = "its grade file has a finding that is a hard fail, but no hard_fail"
-		}
-		if g.Identity.IsPattern() {
-			g.Doubt = "a grade cannot be of a URL pattern"
-		}
-		if spelt, _ := identity.FromURL(g.URL); spelt != g.Identity {
-			g.URL = ""
-		}
-		g.URL, _ = identity.Spelling(g.URL)
-		g.EvidenceURL, _ = identity.Spelling(g.EvidenceURL)
-		if g.Identity.Kind() != identity.Package {
-			g.Version, g.Versions = "", nil
-		}
+	for i, g := range report.Grades {
+		report.Grades[i] = sanitized(g)
 	}
 	return report.Grades, nil
 }
 
-func notGrades(path string, text []byte, err error) error {
-	line, cause := 1, errors.New(`there is no "grades" array`)
-	if at := textfile.JSONLine(text, err); at > 0 {
-		line, cause = at, textfile.JSONCause(err)
+// sanitized returns a row as far as it can be believed: it cannot pose as another source, or bring in another server's URL.
+func sanitized(g poller.Grade) poller.Grade {
+	g.Source = poller.SourceFile
+	g.API = ""
+	g.Conflict = ""
+	if g.HardFail != "" && g.Band != "" {
+		g.Band = registry.F
 	}
-	return fmt.Errorf("%s:%d: %w; expected the output of `doorman grade --format json`", path, line, cause)
+	if !g.Failed() && slices.ContainsFunc(g.Findings, func(f poller.Finding) bool { return f.Hard }) {
+		g.Doubt = "its grade file has a finding that is a hard fail, but no hard_fail"
+	}
+	if g.Identity.IsPattern() {
+		g.Doubt = "a grade cannot be of a URL pattern"
+	}
+	if ofURL, _ := identity.FromURL(g.URL); ofURL != g.Identity {
+		g.URL = ""
+	}
+	g.URL, _ = identity.Spelling(g.URL)
+	g.EvidenceURL, _ = identity.Spelling(g.EvidenceURL)
+	if g.Identity.Kind() != identity.Package {
+		g.Version = ""
+		g.Versions = nil
+	}
+	return g
+}
+
+func notGrades(path string, text []byte, err error) error {
+	const expected = "expected the output of `doorman grade --format json`"
+	if line := textfile.JSONLine(text, err); line > 0 {
+		return fmt.Errorf("%s:%d: %w; %s", path, line, textfile.JSONCause(err), expected)
+	}
+	return fmt.Errorf(`%s:1: there is no "grades" array; %s`, path, expected)
 }
 
 // ReadJobs reads DIR/KEY/grades.json for each local server, where KEY is its

@@ -1,7 +1,6 @@
 package osv
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -14,24 +13,28 @@ import (
 	"github.com/doorman/doorman/internal/host"
 )
 
+// npmTypes prefers the short form of a package's document.
+const npmTypes = "application/vnd.npm.install-v1+json, application/json;q=0.8"
+
 // npm is the user's npm registry.
 type npm struct {
 	pkgindex.NPM
 	client *reader
 }
 
-func newNPM(m host.Machine) lookUp {
+// npmResolver reads the user's settings only once a package needs them.
+func npmResolver(m host.Machine) resolver {
 	load := sync.OnceValues(func() (npm, error) {
 		settings, err := pkgindex.ReadNPM(m)
-		return npm{settings, connect(settings.Default.Address, "application/vnd.npm.install-v1+json, application/json;q=0.8")}, err
+		return npm{NPM: settings, client: connect(settings.Default.Address, npmTypes)}, err
 	})
-	return func(ctx context.Context, name string, ranges []string) (lookup, error) {
+	return func(ctx context.Context, name string, ranges []string) (resolution, error) {
 		n, err := load()
 		switch {
 		case err != nil:
 			return unreadable(err)
 		case n.OwnScope(name):
-			return lookup{private: "its scope has a registry of its own"}, nil
+			return resolution{private: "its scope has a registry of its own"}, nil
 		}
 		return resolve(n.Default, ranges, func() (releases, error) { return n.releases(ctx, name) })
 	}
@@ -39,7 +42,10 @@ func newNPM(m host.Machine) lookUp {
 
 func (n npm) releases(ctx context.Context, name string) (releases, error) {
 	reply, err := n.client.get(ctx, "/"+url.PathEscape(name))
-	if err = cmp.Or(err, refusal(reply)); err != nil {
+	if err != nil {
+		return releases{}, err
+	}
+	if err := refusal(reply); err != nil {
 		return releases{}, err
 	}
 	var body struct {
@@ -55,7 +61,7 @@ func (n npm) releases(ctx context.Context, name string) (releases, error) {
 	if body.Name == "" && body.Tags == nil && body.Versions == nil {
 		return releases{}, reply.Unexpected()
 	}
-	r := releases{semver.NPM, body.Tags, make(map[string]bool, len(body.Versions))}
+	r := releases{system: semver.NPM, tags: body.Tags, avoided: map[string]bool{}}
 	for version, about := range body.Versions {
 		r.avoided[version] = truthy(about.Deprecated)
 	}

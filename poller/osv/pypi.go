@@ -2,7 +2,6 @@ package osv
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -32,29 +31,35 @@ type pypi struct {
 	extra       []*reader
 }
 
-func newPyPI(m host.Machine) lookUp {
+// pypiResolver reads the user's settings only once a package needs them.
+func pypiResolver(m host.Machine) resolver {
 	load := sync.OnceValues(func() (pypi, error) {
 		settings, err := pkgindex.ReadPython(m)
 		address := strings.TrimRight(settings.Default.Address, "/")
-		p := pypi{index: settings.Default, api: connect(strings.TrimSuffix(address, "/simple"), "application/json"), simple: connect(address, simpleTypes)}
+		p := pypi{
+			index:  settings.Default,
+			api:    connect(strings.TrimSuffix(address, "/simple"), "application/json"),
+			simple: connect(address, simpleTypes),
+		}
 		for _, extra := range settings.Extra {
 			p.extra = append(p.extra, connect(extra, simpleTypes))
 		}
 		return p, err
 	})
-	return func(ctx context.Context, name string, ranges []string) (lookup, error) {
+	return func(ctx context.Context, name string, ranges []string) (resolution, error) {
 		p, err := load()
 		if err != nil {
 			return unreadable(err)
 		}
 		for _, extra := range p.extra {
-			switch _, err := listed(ctx, extra, name); {
+			_, err := simpleReleases(ctx, extra, name)
+			switch {
 			case err == nil:
-				return lookup{private: "one of your extra indexes has it"}, nil
+				return resolution{private: "one of your extra indexes has it"}, nil
 			case errors.Is(err, errLogin), errors.Is(err, errInsecure):
-				return lookup{private: "one of your extra indexes cannot be asked whether it has it"}, nil
+				return resolution{private: "one of your extra indexes cannot be asked whether it has it"}, nil
 			case !errors.Is(err, errMissing):
-				return lookup{private: "one of your extra indexes did not answer", unresolved: registryDown}, err
+				return resolution{private: "one of your extra indexes did not answer", unresolved: registryDown}, err
 			}
 		}
 		return resolve(p.index, ranges, func() (releases, error) { return p.releases(ctx, name, ranges) })
@@ -86,7 +91,7 @@ func (p pypi) releases(ctx context.Context, name string, ranges []string) (relea
 		Releases map[string][]file `json:"releases"`
 	}
 	if reply.Decode(&body) != nil || body.Info.Version == "" {
-		return listed(ctx, p.simple, name)
+		return simpleReleases(ctx, p.simple, name)
 	}
 	r := releases{system: semver.PyPI, avoided: map[string]bool{}}
 	if !body.Info.Yanked {
@@ -97,16 +102,19 @@ func (p pypi) releases(ctx context.Context, name string, ranges []string) (relea
 			r.offer(version, truthy(f.Yanked))
 		}
 	}
-	if len(r.avoided) == 0 && slices.ContainsFunc(ranges, func(wanted string) bool { return r.pick(wanted) == "" }) {
-		return listed(ctx, p.simple, name)
+	unmet := func(wanted string) bool { return r.pick(wanted) == "" }
+	if len(r.avoided) == 0 && slices.ContainsFunc(ranges, unmet) {
+		return simpleReleases(ctx, p.simple, name)
 	}
 	return r, nil
 }
 
 // offer notes one file of a version, which is yanked only if all its files are.
 func (r releases) offer(version string, yanked bool) {
-	others, known := r.avoided[version]
-	r.avoided[version] = yanked && (others || !known)
+	if othersYanked, known := r.avoided[version]; known {
+		yanked = yanked && othersYanked
+	}
+	r.avoided[version] = yanked
 }
 
 type file struct {
@@ -114,10 +122,13 @@ type file struct {
 	Yanked jsontext.Value `json:"yanked"`
 }
 
-// listed reads a package's page in a simple index, as JSON or HTML.
-func listed(ctx context.Context, index *reader, name string) (releases, error) {
+// simpleReleases reads a package's page in a simple index, as JSON or HTML.
+func simpleReleases(ctx context.Context, index *reader, name string) (releases, error) {
 	reply, err := index.get(ctx, "/"+url.PathEscape(name)+"/")
-	if err = cmp.Or(err, refusal(reply)); err != nil {
+	if err != nil {
+		return releases{}, err
+	}
+	if err := refusal(reply); err != nil {
 		return releases{}, err
 	}
 	var page struct {
@@ -146,28 +157,42 @@ func links(page []byte) []file {
 	var files []file
 	decoder := xml.NewDecoder(bytes.NewReader(page))
 	decoder.Strict = false
-	for token, err := decoder.RawToken(); err == nil; token, err = decoder.RawToken() {
-		element, _ := token.(xml.StartElement)
-		var f file
-		for _, attribute := range element.Attr {
-			if address, err := url.Parse(attribute.Value); attribute.Name.Local == "href" && err == nil {
-				f.Name = path.Base(address.Path)
-			} else if attribute.Name.Local == "data-yanked" {
-				f.Yanked = jsontext.Value("true")
-			}
+	for {
+		token, err := decoder.RawToken()
+		if err != nil {
+			return files
 		}
-		if f.Name != "" {
+		element, _ := token.(xml.StartElement)
+		if f := linkedFile(element); f.Name != "" {
 			files = append(files, f)
 		}
 	}
-	return files
+}
+
+func linkedFile(element xml.StartElement) file {
+	var f file
+	for _, attribute := range element.Attr {
+		switch attribute.Name.Local {
+		case "href":
+			if address, err := url.Parse(attribute.Value); err == nil {
+				f.Name = path.Base(address.Path)
+			}
+		case "data-yanked":
+			f.Yanked = jsontext.Value("true")
+		}
+	}
+	return f
 }
 
 // versionOf returns the version in the name of one of a package's wheels or source archives, or "".
 func versionOf(filename, name string) string {
-	parts := strings.Split(strings.TrimSuffix(strings.TrimSuffix(filename, path.Ext(filename)), ".tar"), "-")
+	stem := strings.TrimSuffix(filename, path.Ext(filename))
+	stem = strings.TrimSuffix(stem, ".tar")
+	// The name may hold dashes too, as in my-server-1.2.0.tar.gz.
+	parts := strings.Split(stem, "-")
 	for i := 1; i < len(parts); i++ {
-		if _, normal := identity.FromPackage("pypi", strings.Join(parts[:i], "-"), nil).Package(); normal == name {
+		_, normalized := identity.FromPackage("pypi", strings.Join(parts[:i], "-"), nil).Package()
+		if normalized == name {
 			return parts[i]
 		}
 	}

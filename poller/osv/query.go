@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/poller/upstream"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -35,7 +36,7 @@ func newQuery(id identity.Identity, version string) query {
 	if kind == "pypi" {
 		kind = "PyPI"
 	}
-	return query{Package: packageName{name, kind}, Version: version}
+	return query{Package: packageName{Name: name, Ecosystem: kind}, Version: version}
 }
 
 // answer is the advisories for one version.
@@ -106,13 +107,15 @@ func (s Source) queryBatch(ctx context.Context, batch []*answer, rejected *int) 
 		for _, vuln := range result.Vulns {
 			a.ids = append(a.ids, vuln.ID)
 		}
-		a.query.PageToken, a.complete = result.NextPageToken, result.NextPageToken == ""
+		a.query.PageToken = result.NextPageToken
+		a.complete = result.NextPageToken == ""
 	}
 	return nil
 }
 
 // readRecords fetches each advisory once. One that cannot be read is still known by its id.
 func (s Source) readRecords(ctx context.Context, answers []*answer, records map[string]*record) error {
+	// Reports of malware are read first, in case the service goes down.
 	var first, rest []*record
 	for _, a := range answers {
 		a.ids = registry.Union(a.ids)
@@ -120,15 +123,17 @@ func (s Source) readRecords(ctx context.Context, answers []*answer, records map[
 			if records[id] != nil {
 				continue
 			}
-			if records[id] = (&record{id: id}); records[id].malicious() {
-				first = append(first, records[id])
+			r := &record{id: id}
+			records[id] = r
+			if r.malicious() {
+				first = append(first, r)
 			} else {
-				rest = append(rest, records[id])
+				rest = append(rest, r)
 			}
 		}
 	}
 	service := reader{client: s.service}
-	return each(append(first, rest...), func(r *record) error {
+	return upstream.Each(append(first, rest...), func(r *record) error {
 		reply, err := service.get(ctx, "/v1/vulns/"+url.PathEscape(r.id))
 		if err != nil || reply.Status == http.StatusNotFound {
 			return err

@@ -30,7 +30,7 @@ func (r *reader) get(ctx context.Context, path string) (upstream.Reply, error) {
 	if r.client == nil {
 		return upstream.Reply{}, errInsecure
 	}
-	if r.failures.Load() >= upstream.Concurrency {
+	if r.failures.Load() >= upstream.MaxFailures {
 		return upstream.Reply{}, *r.last.Load()
 	}
 	reply, err := r.client.Get(ctx, path)

@@ -47,8 +47,9 @@ type event struct {
 // malicious reports an OpenSSF malicious-package report, or an advisory of embedded malicious code.
 func (r *record) malicious() bool {
 	isReport := func(id string) bool { return strings.HasPrefix(id, "MAL-") }
-	return r.Withdrawn == "" &&
-		(isReport(r.id) || slices.ContainsFunc(r.Aliases, isReport) || strings.Contains(string(r.Specific.Weaknesses), `"CWE-506"`))
+	reported := isReport(r.id) || slices.ContainsFunc(r.Aliases, isReport)
+	embedded := strings.Contains(string(r.Specific.Weaknesses), `"CWE-506"`)
+	return r.Withdrawn == "" && (reported || embedded)
 }
 
 // ranges returns the version ranges that the record gives for one package.
@@ -65,8 +66,9 @@ func (r *record) ranges(id identity.Identity) []versionRange {
 // coversAll reports a range that starts at the first version and never ends.
 func (r *record) coversAll(id identity.Identity) bool {
 	return slices.ContainsFunc(r.ranges(id), func(each versionRange) bool {
-		return slices.Contains(each.Events, event{Introduced: "0"}) &&
-			!slices.ContainsFunc(each.Events, func(e event) bool { return e.Introduced == "" && e.Limit != "*" })
+		fromFirst := slices.Contains(each.Events, event{Introduced: "0"})
+		ends := slices.ContainsFunc(each.Events, func(e event) bool { return e.Introduced == "" && e.Limit != "*" })
+		return fromFirst && !ends
 	})
 }
 
@@ -98,9 +100,11 @@ func (r *record) finding(id identity.Identity, version string) poller.Finding {
 		Rule: r.id, Severity: "medium", Location: "version " + version, URL: r.url(),
 		Message: escape.Clip(cmp.Or(r.Summary, details, "no description"), 150),
 	}
-	switch word := strings.ToLower(strings.Trim(string(r.Specific.Severity), `"`)); {
+	word := strings.ToLower(strings.Trim(string(r.Specific.Severity), `"`))
+	switch {
 	case r.malicious():
-		f.Severity, f.Hard = "critical", true
+		f.Severity = "critical"
+		f.Hard = true
 	case word == "critical" || word == "high" || word == "low":
 		f.Severity = word
 	case word != "moderate" && word != "medium":

@@ -6,9 +6,8 @@ package osv
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
@@ -31,39 +30,29 @@ type Source struct {
 // New returns the source that settings name. It contacts nobody.
 func New(m host.Machine, settings config.OSV) (Source, error) {
 	service, err := upstream.New(cmp.Or(settings.API, PublicAPI))
-	return Source{service, m, settings}, err
+	return Source{service: service, machine: m, settings: settings}, err
 }
 
 // Name implements poller.Source.
 func (Source) Name() string { return poller.SourceOSV }
 
-// lookUp says whether a package of one ecosystem may be sent, and which versions the ranges come to.
-type lookUp func(ctx context.Context, name string, ranges []string) (lookup, error)
-
-// lookup is what a package's registry says of it.
-type lookup struct {
-	// private is why the package is not sent.
-	private string
-	// current are the versions that the ranges come to, and unresolved is why one came to none.
-	current    []string
-	unresolved string
-}
-
 // inquiry is everything to ask, and everything learnt, about one package.
 type inquiry struct {
 	id identity.Identity
 	// uses are the identities that run it, with whatever qualifiers.
-	uses   []identity.Identity
+	uses []identity.Identity
+	// pinned and ranges are what those uses ask for.
 	pinned []string
 	ranges []string
-	lookup
+	resolution
+	// answers are OSV's, by version.
 	answers map[string]*answer
 }
 
 // Grades implements poller.Source.
 func (s Source) Grades(ctx context.Context, targets []poller.Target) ([]poller.Grade, error) {
 	inquiries, grades := s.gather(targets)
-	ecosystems := map[string]lookUp{"npm": newNPM(s.machine), "pypi": newPyPI(s.machine)}
+	ecosystems := map[string]resolver{"npm": npmResolver(s.machine), "pypi": pypiResolver(s.machine)}
 	records := map[string]*record{}
 	err := s.inquire(ctx, inquiries, ecosystems, records)
 
@@ -71,7 +60,8 @@ func (s Source) Grades(ctx context.Context, targets []poller.Target) ([]poller.G
 	var again []*inquiry
 	for _, q := range inquiries {
 		if len(q.ranges) == 0 && len(q.malicious(records)) > 0 {
-			q.ranges, again = []string{poller.AnyVersion}, append(again, q)
+			q.ranges = []string{poller.AnyVersion}
+			again = append(again, q)
 		}
 	}
 	err = cmp.Or(err, s.inquire(ctx, again, ecosystems, records))
@@ -80,7 +70,8 @@ func (s Source) Grades(ctx context.Context, targets []poller.Target) ([]poller.G
 		grades = append(grades, q.grades(records)...)
 	}
 	for i := range grades {
-		grades[i].Source, grades[i].API = poller.SourceOSV, s.service.Address
+		grades[i].Source = poller.SourceOSV
+		grades[i].API = s.service.Address
 	}
 	return grades, err
 }
@@ -89,35 +80,53 @@ func (s Source) Grades(ctx context.Context, targets []poller.Target) ([]poller.G
 func (s Source) gather(targets []poller.Target) (inquiries []*inquiry, withheld []poller.Grade) {
 	byPackage := map[identity.Identity]*inquiry{}
 	for _, t := range targets {
-		switch kind, name := t.Identity.Package(); {
-		case kind != "npm" && kind != "pypi":
-		case t.Identity.Qualifier(identity.QualifierRegistry) != "":
-			withheld = append(withheld, notSent(t.Identity, "its config takes it from another registry"))
-		case s.settings.Withholds(name):
-			withheld = append(withheld, notSent(t.Identity, "doorman.toml lists it as private"))
-		default:
-			q := byPackage[t.Identity.Base()]
-			if q == nil {
-				q = &inquiry{id: t.Identity.Base(), answers: map[string]*answer{}}
-				byPackage[q.id], inquiries = q, append(inquiries, q)
-			}
-			if !slices.Contains(q.uses, t.Identity) {
-				q.uses = append(q.uses, t.Identity)
-			}
-			if t.Unpinned && len(t.Ranges) == 0 {
-				t.Ranges = []string{poller.AnyVersion}
-			}
-			q.pinned, q.ranges = registry.Union(q.pinned, t.Versions...), registry.Union(q.ranges, t.Ranges...)
+		kind, name := t.Identity.Package()
+		if kind != "npm" && kind != "pypi" {
+			continue
 		}
+		if t.Identity.Qualifier(identity.QualifierRegistry) != "" {
+			withheld = append(withheld, notSent(t.Identity, "its config takes it from another registry"))
+			continue
+		}
+		if isPrivate(name, s.settings.Private) {
+			withheld = append(withheld, notSent(t.Identity, "doorman.toml lists it as private"))
+			continue
+		}
+		q := byPackage[t.Identity.Base()]
+		if q == nil {
+			q = &inquiry{id: t.Identity.Base(), answers: map[string]*answer{}}
+			byPackage[q.id] = q
+			inquiries = append(inquiries, q)
+		}
+		q.add(t)
 	}
 	return inquiries, withheld
 }
 
+// isPrivate reports whether a package's name matches a pattern, or is in a scope that one names: @acme stands for @acme/*.
+func isPrivate(name string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name)
+		return matches || pattern == path.Dir(name)
+	})
+}
+
+func (q *inquiry) add(t poller.Target) {
+	if !slices.Contains(q.uses, t.Identity) {
+		q.uses = append(q.uses, t.Identity)
+	}
+	q.pinned = registry.Union(q.pinned, t.Versions...)
+	q.ranges = registry.Union(q.ranges, t.Ranges...)
+	if t.Unpinned && len(t.Ranges) == 0 {
+		q.ranges = registry.Union(q.ranges, poller.AnyVersion)
+	}
+}
+
 // inquire resolves each package, and asks about the versions and advisories that are new.
-func (s Source) inquire(ctx context.Context, inquiries []*inquiry, ecosystems map[string]lookUp, records map[string]*record) error {
-	lookupErr := each(inquiries, func(q *inquiry) (err error) {
+func (s Source) inquire(ctx context.Context, inquiries []*inquiry, ecosystems map[string]resolver, records map[string]*record) error {
+	resolveErr := upstream.Each(inquiries, func(q *inquiry) (err error) {
 		kind, name := q.id.Package()
-		q.lookup, err = ecosystems[kind](ctx, name, q.ranges)
+		q.resolution, err = ecosystems[kind](ctx, name, q.ranges)
 		return err
 	})
 	var asked []*answer
@@ -130,22 +139,7 @@ func (s Source) inquire(ctx context.Context, inquiries []*inquiry, ecosystems ma
 		}
 	}
 	queryErr := s.queryAll(ctx, asked)
-	return cmp.Or(queryErr, s.readRecords(ctx, asked, records), lookupErr)
+	return cmp.Or(queryErr, s.readRecords(ctx, asked, records), resolveErr)
 }
 
 func (q *inquiry) versions() []string { return registry.Union(q.pinned, q.current...) }
-
-// each does all the items, several at a time, and returns the first one's error.
-func each[T any](items []T, do func(T) error) error {
-	errs := make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(upstream.Concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			errs[i] = do(item)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return cmp.Or(errs...)
-}

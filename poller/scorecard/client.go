@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -58,20 +59,20 @@ type record struct {
 	} `json:"grade_json"`
 }
 
-// listed is a row of an owner's list. Nothing keeps that list sound or current,
+// listRow is a row of an owner's list. Nothing keeps that list sound or current,
 // so a field of the wrong type spoils only its row.
-type listed struct {
-	URL      loose           `json:"server_url"`
-	Band     loose           `json:"grade"`
-	AuditID  loose           `json:"audit_id"`
+type listRow struct {
+	URL      lenientString   `json:"server_url"`
+	Band     lenientString   `json:"grade"`
+	AuditID  lenientString   `json:"audit_id"`
 	HardFail registry.Reason `json:"hard_fail"`
 	denied   bool
 }
 
-// loose is a string, or "" for any other value.
-type loose string
+// lenientString is a string, or "" for any other value.
+type lenientString string
 
-func (l *loose) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+func (l *lenientString) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if in.PeekKind() != '"' {
 		return in.SkipValue()
 	}
@@ -88,28 +89,29 @@ func (c *Client) Feed(ctx context.Context) ([]Audit, error) {
 }
 
 func (c *Client) feed(ctx context.Context) (audits []Audit, status int, err error) {
-	reply, err := c.service.Get(ctx, "/feed?limit=200")
+	reply, err := c.service.Get(ctx, "/feed?limit="+strconv.Itoa(FeedLimit))
 	if err != nil {
 		return nil, 0, err
 	}
 	var feed struct {
 		Candidates []Audit `json:"candidates"`
 	}
-	if err = reply.Decode(&feed); err == nil && feed.Candidates == nil {
+	err = reply.Decode(&feed)
+	if err == nil && feed.Candidates == nil {
 		err = reply.Unexpected()
 	}
 	return feed.Candidates, reply.Status, err
 }
 
-func (c *Client) list(ctx context.Context, owner string) ([]listed, error) {
+func (c *Client) list(ctx context.Context, owner string) ([]listRow, error) {
 	reply, err := c.service.Get(ctx, "/allowlist/"+url.PathEscape(owner))
 	if err != nil {
 		return nil, err
 	}
 	var lists struct {
-		Allow []listed `json:"allow"`
-		Deny  []listed `json:"deny"`
-		Error loose    `json:"error"`
+		Allow []listRow     `json:"allow"`
+		Deny  []listRow     `json:"deny"`
+		Error lenientString `json:"error"`
 	}
 	if err := reply.Decode(&lists); err != nil {
 		return nil, err

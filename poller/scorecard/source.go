@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/doorman/doorman/internal/identity"
@@ -29,78 +28,96 @@ type inquiry struct {
 	id identity.Identity
 	// urls are the exact strings to ask about: to the service, /mcp and /mcp/ are two servers.
 	urls []string
-	rows []listed
+	rows []listRow
 	// withheld is why the service is not told of this server.
 	withheld string
 
+	// newest has the latest audit of each URL that has one, and cited the other audits that its rows cite.
 	newest []*record
-	cited  map[loose]*record
-	// fed is a failing row of the feed.
-	fed *Audit
+	cited  map[lenientString]*record
+	// feedFailure is a failing row of the feed.
+	feedFailure *Audit
 	// answered is set once every request has been.
 	answered bool
 }
 
 // Grades implements poller.Source.
 func (s Source) Grades(ctx context.Context, targets []poller.Target) ([]poller.Grade, error) {
-	var rows []listed
+	var rows []listRow
 	var listErr error
 	if s.Owner != "" {
 		rows, listErr = s.list(ctx, s.Owner)
 	}
-	inquiries, byIdentity, grades := gather(rows, targets)
+	all := inquiries{byIdentity: map[identity.Identity]*inquiry{}}
+	grades := all.addRows(rows)
+	all.addTargets(targets)
 	var feedErr error
-	if listErr == nil && len(inquiries) > 0 {
-		feedErr = s.readFeed(ctx, byIdentity)
+	if listErr == nil && len(all.inOrder) > 0 {
+		feedErr = s.readFeed(ctx, all.byIdentity)
 	}
-	askErr := s.askAll(ctx, inquiries)
-	for _, q := range inquiries {
+	askErr := s.askAll(ctx, all.inOrder)
+	for _, q := range all.inOrder {
 		grades = append(grades, q.grade(s.service.Address))
 	}
 	for i := range grades {
-		grades[i].Source, grades[i].API = poller.SourceScorecard, s.service.Address
+		grades[i].Source = poller.SourceScorecard
+		grades[i].API = s.service.Address
 	}
 	return grades, cmp.Or(listErr, askErr, feedErr)
 }
 
-// gather joins the owner's rows and the targets by identity. A row that names no server is answered at once.
-func gather(rows []listed, targets []poller.Target) (inquiries []*inquiry, byIdentity map[identity.Identity]*inquiry, refused []poller.Grade) {
-	byIdentity = make(map[identity.Identity]*inquiry, len(rows))
-	about := func(id identity.Identity, urls ...string) *inquiry {
-		q := byIdentity[id]
-		if q == nil {
-			q = &inquiry{id: id}
-			byIdentity[id], inquiries = q, append(inquiries, q)
-		}
-		for _, address := range urls {
-			if !slices.Contains(q.urls, address) {
-				q.urls = append(q.urls, address)
-			}
-		}
-		return q
+// inquiries joins the owner's rows and the targets by identity.
+type inquiries struct {
+	inOrder    []*inquiry
+	byIdentity map[identity.Identity]*inquiry
+}
+
+// add returns the inquiry about an identity, with these URLs among its own.
+func (all *inquiries) add(id identity.Identity, urls ...string) *inquiry {
+	q := all.byIdentity[id]
+	if q == nil {
+		q = &inquiry{id: id}
+		all.byIdentity[id] = q
+		all.inOrder = append(all.inOrder, q)
 	}
+	for _, address := range urls {
+		if !slices.Contains(q.urls, address) {
+			q.urls = append(q.urls, address)
+		}
+	}
+	return q
+}
+
+// addRows returns a grade for each row that names no server, since there is nothing to ask about it.
+func (all *inquiries) addRows(rows []listRow) (unusable []poller.Grade) {
 	for i, row := range rows {
 		id, err := identity.FromURL(string(row.URL))
 		if err != nil || id.Host() == "" || id.IsPattern() {
 			name := fmt.Sprintf("row %d of the owner's list", i+1)
-			refused = append(refused, poller.Grade{Name: name, Doubt: "it has no usable server URL"})
+			unusable = append(unusable, poller.Grade{Name: name, Doubt: "it has no usable server URL"})
 			continue
 		}
-		q := about(id, string(row.URL))
+		q := all.add(id, string(row.URL))
 		q.rows = append(q.rows, row)
 	}
+	return unusable
+}
+
+func (all *inquiries) addTargets(targets []poller.Target) {
 	for _, target := range targets {
-		switch id := target.Identity; {
-		case id.Kind() != identity.Remote:
+		id := target.Identity
+		if id.Kind() != identity.Remote {
+			continue
+		}
+		switch {
 		case id.HasToken():
-			about(id).withheld = "its URL holds a token, so it is not sent to the scorecard"
+			all.add(id).withheld = "its URL holds a token, so it is not sent to the scorecard"
 		case id.Private():
-			about(id).withheld = "its host is private, so it is not sent to the scorecard"
+			all.add(id).withheld = "its host is private, so it is not sent to the scorecard"
 		default:
-			about(id, append(spellings(target), id.String())...)
+			all.add(id, append(spellings(target), id.String())...)
 		}
 	}
-	return inquiries, byIdentity, refused
 }
 
 // spellings returns those of a target's URLs that are its own, without login or query: a registry may be edited by hand.
@@ -123,11 +140,15 @@ func (s Source) readFeed(ctx context.Context, byIdentity map[identity.Identity]*
 		return nil
 	}
 	for _, audit := range audits {
-		// Anyone may have any query audited, so only the URL itself speaks for a server.
 		id, _ := identity.FromURL(audit.URL)
+		q := byIdentity[id]
+		if q == nil || q.feedFailure != nil || !audit.failed() {
+			continue
+		}
+		// Anyone may have a URL audited with any query, so such an audit counts only if we ask by that very URL.
 		spelling, _ := identity.Spelling(audit.URL)
-		if q := byIdentity[id]; q != nil && q.fed == nil && audit.failed() && (spelling == audit.URL || slices.Contains(q.urls, audit.URL)) {
-			q.fed = &audit
+		if spelling == audit.URL || slices.Contains(q.urls, audit.URL) {
+			q.feedFailure = &audit
 		}
 	}
 	return err
@@ -135,21 +156,18 @@ func (s Source) readFeed(ctx context.Context, byIdentity map[identity.Identity]*
 
 // askAll keeps going past a failed request, since the next may reveal a hard
 // fail, but stops when the service is plainly down.
-func (s Source) askAll(ctx context.Context, inquiries []*inquiry) error {
-	errs := make([]error, len(inquiries))
-	var next, failures atomic.Int64
-	var workers sync.WaitGroup
-	for range min(upstream.Concurrency, len(inquiries)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(inquiries)) && failures.Load() < upstream.Concurrency; i = next.Add(1) - 1 {
-				if errs[i] = s.ask(ctx, inquiries[i]); errs[i] != nil {
-					failures.Add(1)
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return cmp.Or(errs...)
+func (s Source) askAll(ctx context.Context, all []*inquiry) error {
+	var failures atomic.Int64
+	return upstream.Each(all, func(q *inquiry) error {
+		if failures.Load() >= upstream.MaxFailures {
+			return nil
+		}
+		err := s.ask(ctx, q)
+		if err != nil {
+			failures.Add(1)
+		}
+		return err
+	})
 }
 
 func (s Source) ask(ctx context.Context, q *inquiry) error {
@@ -171,7 +189,7 @@ func (s Source) ask(ctx context.Context, q *inquiry) error {
 			return err
 		}
 		if q.cited == nil {
-			q.cited = map[loose]*record{}
+			q.cited = map[lenientString]*record{}
 		}
 		q.cited[row.AuditID] = audit
 	}
@@ -180,7 +198,7 @@ func (s Source) ask(ctx context.Context, q *inquiry) error {
 }
 
 // audit returns the audit of an id, if it has been read.
-func (q *inquiry) audit(id loose) *record {
+func (q *inquiry) audit(id lenientString) *record {
 	if i := slices.IndexFunc(q.newest, func(r *record) bool { return r.ID == string(id) }); i >= 0 {
 		return q.newest[i]
 	}

@@ -3,7 +3,6 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +26,8 @@ const (
 	MaxReply    = 32 << 20
 	Timeout     = 30 * time.Second
 	Concurrency = 8
+	// MaxFailures is how many requests may fail before the service counts as down.
+	MaxFailures = 8
 	// maxWait is the longest Retry-After that is waited for.
 	maxWait = time.Minute
 )
@@ -55,8 +56,10 @@ func New(address string) (*Client, error) {
 	}
 	client := retryablehttp.NewClient()
 	client.Logger = nil
-	client.RetryMax, client.RetryWaitMin = 2, 250*time.Millisecond
-	client.CheckRetry, client.ErrorHandler = worthRetrying, retryablehttp.PassthroughErrorHandler
+	client.RetryMax = 2
+	client.RetryWaitMin = 250 * time.Millisecond
+	client.CheckRetry = worthRetrying
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	client.HTTPClient.Timeout = Timeout
 	client.HTTPClient.CheckRedirect = sameHost
 	client.HTTPClient.Transport.(*http.Transport).MaxIdleConnsPerHost = Concurrency
@@ -85,6 +88,7 @@ func worthRetrying(ctx context.Context, reply *http.Response, err error) (bool, 
 	if failed, ok := errors.AsType[*url.Error](err); ok && (failed.Timeout() || errors.Is(err, errRedirect)) {
 		return false, nil
 	}
+	// With no minimum or maximum, the backoff is just the reply's Retry-After.
 	if reply != nil && retryablehttp.DefaultBackoff(0, 0, 0, reply) > maxWait {
 		return false, nil
 	}
@@ -130,14 +134,15 @@ func (c *Client) do(ctx context.Context, method, path string, body any) (Reply, 
 		return reply, reply.failed(err)
 	}
 	defer response.Body.Close()
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), MaxReply)+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(response.Body, MaxReply+1)); err != nil {
+	received, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
+	if err != nil {
 		return reply, reply.failed(err)
 	}
-	if buffer.Len() > MaxReply {
+	if len(received) > MaxReply {
 		return reply, reply.Errorf("the reply is larger than the limit of 32 MiB")
 	}
-	reply.Status, reply.Body = response.StatusCode, buffer.Bytes()
+	reply.Status = response.StatusCode
+	reply.Body = received
 	return reply, nil
 }
 
@@ -174,8 +179,10 @@ func (r Reply) Unexpected() error {
 		Error jsontext.Value `json:"error"`
 	}
 	status := fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status))
-	switch err := json.Unmarshal(r.Body, &body); {
-	case err == nil && len(body.Error) > 0 && body.Error.Kind() != 'n':
+	err := json.Unmarshal(r.Body, &body)
+	hasError := err == nil && len(body.Error) > 0 && string(body.Error) != "null"
+	switch {
+	case hasError:
 		return r.Errorf("%s with the error %s", status, escape.Clip(secrets.Redact(string(body.Error)), 200))
 	case r.Status != http.StatusOK:
 		return r.Errorf("%s", status)

@@ -156,7 +156,8 @@ func (s *Service) known(page func(w http.ResponseWriter, name string, releases [
 		var releases []release
 		for _, text := range s.packages[r.PathValue("name")] {
 			var each release
-			if each.version, each.avoided = strings.CutSuffix(text, "!"); strings.Contains(text, "=") {
+			each.version, each.avoided = strings.CutSuffix(text, "!")
+			if strings.Contains(text, "=") {
 				each.tag, each.version, _ = strings.Cut(each.version, "=")
 			}
 			releases = append(releases, each)
@@ -172,7 +173,8 @@ func (s *Service) known(page func(w http.ResponseWriter, name string, releases [
 func npm(w http.ResponseWriter, name string, releases []release) {
 	tags, versions := object{"latest": releases[0].version}, object{}
 	for _, each := range releases {
-		if versions[each.version] = (object{"deprecated": each.avoided}); each.tag != "" {
+		versions[each.version] = object{"deprecated": each.avoided}
+		if each.tag != "" {
 			tags[each.tag] = each.version
 		}
 	}
@@ -186,7 +188,8 @@ func pypi(w http.ResponseWriter, _ string, releases []release) {
 func simple(w http.ResponseWriter, name string, releases []release) {
 	var files []object
 	for _, each := range releases {
-		files = append(files, object{"filename": strings.ReplaceAll(name, "-", "_") + "-" + each.version + "-py3-none-any.whl", "yanked": each.avoided})
+		wheel := strings.ReplaceAll(name, "-", "_") + "-" + each.version + "-py3-none-any.whl"
+		files = append(files, object{"filename": wheel, "yanked": each.avoided})
 	}
 	_ = json.MarshalWrite(w, object{"files": files})
 }
@@ -194,6 +197,11 @@ func simple(w http.ResponseWriter, name string, releases []release) {
 func mirror(w http.ResponseWriter, name string, releases []release) {
 	fmt.Fprint(w, `<!DOCTYPE html><html><head><meta charset=utf-8></head><body>`)
 	for _, each := range releases {
-		fmt.Fprintf(w, `<a href="../files/%s-%s.tar.gz?a&b#sha256=00" data-requires-python=">=3.9,&lt;4" %s>file</a><br>`, name, each.version, map[bool]string{true: "data-yanked"}[each.avoided])
+		yanked := ""
+		if each.avoided {
+			yanked = "data-yanked"
+		}
+		fmt.Fprintf(w, `<a href="../files/%s-%s.tar.gz?a&b#sha256=00" data-requires-python=">=3.9,&lt;4" %s>file</a><br>`,
+			name, each.version, yanked)
 	}
 }

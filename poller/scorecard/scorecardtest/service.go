@@ -71,9 +71,12 @@ func (s *Service) Audit(url, grade, hardFail string) string {
 		"hard_fail": orNull(hardFail), "model": "model-1", "mcpscore_version": "1.11.0", "evidence_sha256": nil,
 		"anchor_tx": nil, "report_md": nil, "recipe_md": nil, "grade_json": nil, "error": nil, "created_at": at, "completed_at": nil,
 	}
-	if s.byID[id] = audit; grade != "" {
-		audit["status"], audit["completed_at"] = "complete", at
-		s.audits, s.newest[url] = append(s.audits, audit), audit
+	s.byID[id] = audit
+	if grade != "" {
+		audit["status"] = "complete"
+		audit["completed_at"] = at
+		s.audits = append(s.audits, audit)
+		s.newest[url] = audit
 	}
 	return id
 }
@@ -111,7 +114,8 @@ func (s *Service) Unlist(url string) {
 func (s *Service) Break(status int, body string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.broken = nil; status != 0 {
+	s.broken = nil
+	if status != 0 {
 		s.broken = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
 			_, _ = w.Write([]byte(body))
@@ -133,7 +137,8 @@ func reply(w http.ResponseWriter, status int, body any) {
 }
 
 func (s *Service) serveList(w http.ResponseWriter, r *http.Request) {
-	reply(w, http.StatusOK, object{"owner": r.PathValue("owner"), "count": len(s.lists["allow"]), "allow": s.lists["allow"], "deny": s.lists["deny"]})
+	allow, deny := s.lists["allow"], s.lists["deny"]
+	reply(w, http.StatusOK, object{"owner": r.PathValue("owner"), "count": len(allow), "allow": allow, "deny": deny})
 }
 
 func (s *Service) serveFeed(w http.ResponseWriter, r *http.Request) {
@@ -143,7 +148,8 @@ func (s *Service) serveFeed(w http.ResponseWriter, r *http.Request) {
 	}
 	var rows []object
 	for _, audit := range slices.Backward(s.audits) {
-		if url, _ := audit["server_url"].(string); len(rows) < min(limit, 200) && s.newest[url]["audit_id"] == audit["audit_id"] {
+		url, _ := audit["server_url"].(string)
+		if len(rows) < min(limit, 200) && s.newest[url]["audit_id"] == audit["audit_id"] {
 			row := object{"graded_at": audit["completed_at"], "self_graded": false, "is_fixture": false}
 			for _, field := range []string{"server_url", "server_name", "audit_id", "grade", "score", "layers", "hard_fail", "model"} {
 				row[field] = audit[field]

@@ -26,9 +26,15 @@ func (q *inquiry) grade(api string) poller.Grade {
 	}
 	allowed := false
 	for _, row := range q.rows {
-		g.Denied, allowed = g.Denied || row.denied, allowed || !row.denied
-		if !g.Failed() && (row.band() == registry.F || row.HardFail != "") {
-			g = poller.Grade{Identity: q.id, URL: g.URL, Denied: g.Denied, Band: registry.F, HardFail: registry.Reason(quote(string(row.HardFail)))}
+		if row.denied {
+			g.Denied = true
+		} else {
+			allowed = true
+		}
+		if !g.Failed() && registry.Fails(row.band(), row.HardFail) {
+			// The row fails it, so a passing audit is no evidence.
+			hardFail := registry.Reason(quote(string(row.HardFail)))
+			g = poller.Grade{Identity: q.id, URL: g.URL, Denied: g.Denied, Band: registry.F, HardFail: hardFail}
 		}
 	}
 	switch {
@@ -40,14 +46,16 @@ func (q *inquiry) grade(api string) poller.Grade {
 	if g.Condemns() {
 		return g
 	}
-	if g.Doubt = q.doubt(); g.Doubt != "" || g.Ungraded != "" || !g.Band.Known() {
-		g.Band, g.Score = "", nil
+	g.Doubt = q.doubt()
+	if g.Doubt != "" || g.Ungraded != "" || !g.Band.Known() {
+		g.Band = ""
+		g.Score = nil
 		g.Ungraded = cmp.Or(g.Doubt, g.Ungraded, q.withheld, "the scorecard has no grade for it")
 	}
 	return g
 }
 
-func (row listed) band() registry.Band {
+func (row listRow) band() registry.Band {
 	return registry.Band(strings.ToUpper(strings.TrimSpace(string(row.Band))))
 }
 
@@ -56,26 +64,26 @@ func (row listed) band() registry.Band {
 func (q *inquiry) worst() *record {
 	audits := slices.Clone(q.newest)
 	for _, row := range q.rows {
-		if cited := q.audit(row.AuditID); cited != nil && cited.failed() && cited.of(q.id) {
+		if cited := q.audit(row.AuditID); cited != nil && cited.failed() && cited.isOf(q.id) {
 			audits = append(audits, cited)
 		}
 	}
-	if q.fed != nil {
-		audits = append(audits, &record{Audit: *q.fed})
+	if q.feedFailure != nil {
+		audits = append(audits, &record{Audit: *q.feedFailure})
 	}
 	if len(audits) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(audits, func(a, b *record) int {
-		return cmp.Or(cmp.Compare(min(len(a.HardFail), 1), min(len(b.HardFail), 1)), cmp.Compare(a.rank(), b.rank()))
-	})
+	hardFails := slices.DeleteFunc(slices.Clone(audits), func(r *record) bool { return r.HardFail == "" })
+	if len(hardFails) > 0 {
+		audits = hardFails
+	}
+	bestFirst := []registry.Band{registry.A, registry.B, registry.C, registry.F}
+	return slices.MaxFunc(audits, func(a, b *record) int { return slices.Index(bestFirst, a.Band) - slices.Index(bestFirst, b.Band) })
 }
 
-func (r *record) rank() int {
-	return slices.Index([]registry.Band{registry.A, registry.B, registry.C, registry.F}, r.Band)
-}
-
-func (r *record) of(id identity.Identity) bool {
+// isOf reports whether the audit is of this server.
+func (r *record) isOf(id identity.Identity) bool {
 	if r.URL == id.String() {
 		return true
 	}
@@ -90,7 +98,7 @@ func (q *inquiry) doubt() string {
 	}
 	for _, audit := range q.newest {
 		switch {
-		case !audit.of(q.id):
+		case !audit.isOf(q.id):
 			return "the scorecard answered with another server's audit"
 		case audit.Status != "complete":
 			return "its newest audit is not complete"
@@ -99,7 +107,8 @@ func (q *inquiry) doubt() string {
 		}
 	}
 	for _, row := range q.rows {
-		switch cited := q.audit(row.AuditID); {
+		cited := q.audit(row.AuditID)
+		switch {
 		case row.Band == "":
 			return "the owner's list gives it no grade"
 		case !row.band().Known():
@@ -108,7 +117,7 @@ func (q *inquiry) doubt() string {
 			return "the owner's list cites no audit for it"
 		case cited == nil:
 			return "the audit that the owner's list cites does not exist"
-		case !cited.of(q.id):
+		case !cited.isOf(q.id):
 			return "the audit that the owner's list cites is of another server"
 		case cited.Status != "complete":
 			return "the audit that the owner's list cites is not complete, so a hard fail is not ruled out"
@@ -121,13 +130,20 @@ func (q *inquiry) doubt() string {
 
 func (r *record) grade(id identity.Identity, api string) poller.Grade {
 	g := poller.Grade{
-		Identity: id, Band: r.Band, Score: r.Score, HardFail: registry.Reason(quote(string(r.HardFail))), Layers: r.Layers,
-		AuditID: escape.Clip(r.ID, 100), EvidenceURL: api + "/grade/" + url.PathEscape(r.ID) + "/transcripts",
-		EvidenceSHA256: escape.Clip(r.EvidenceSHA256, 100), GradedAt: escape.Clip(cmp.Or(r.CompletedAt, r.GradedAt), 40),
+		Identity:       id,
+		Band:           r.Band,
+		Score:          r.Score,
+		HardFail:       registry.Reason(quote(string(r.HardFail))),
+		Layers:         r.Layers,
+		AuditID:        escape.Clip(r.ID, 100),
+		EvidenceURL:    api + "/grade/" + url.PathEscape(r.ID) + "/transcripts",
+		EvidenceSHA256: escape.Clip(r.EvidenceSHA256, 100),
+		GradedAt:       escape.Clip(cmp.Or(r.CompletedAt, r.GradedAt), 40),
 	}
 	g.URL, _ = identity.Spelling(r.URL)
 	// Older static-only audits name a model that never ran.
-	if r.Layers.Static == nil || r.Layers.Behavioral != nil || r.Layers.Guidance != nil {
+	staticOnly := r.Layers.Static != nil && r.Layers.Behavioral == nil && r.Layers.Guidance == nil
+	if !staticOnly {
 		g.Model = registry.Text(escape.Clip(r.Model, 100))
 	}
 	if g.HardFail != "" {

@@ -1,7 +1,6 @@
 package osv
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -31,26 +30,27 @@ func (q *inquiry) malicious(records map[string]*record) map[string][]*record {
 // given for the plain package, since qualifiers do not make malware harmless.
 func (q *inquiry) grades(records map[string]*record) []poller.Grade {
 	var grades []poller.Grade
-	for _, g := range q.verdicts(records) {
+	for _, g := range q.gradesByVersion(records) {
 		ids := q.uses
 		if g.Failed() && !slices.Contains(ids, q.id) {
 			ids = append([]identity.Identity{q.id}, ids...)
 		}
-		for _, g.Identity = range ids {
+		for _, id := range ids {
+			g.Identity = id
 			grades = append(grades, g)
 		}
 	}
 	return grades
 }
 
-// verdicts returns one grade for all the malicious versions, and one for each other.
+// gradesByVersion returns one grade for all the malicious versions, and one for each other.
 // Only a version that OSV has answered for in full is named in Version.
-func (q *inquiry) verdicts(records map[string]*record) []poller.Grade {
-	var grades []poller.Grade
-	switch {
-	case q.private != "" && len(q.answers) == 0:
+func (q *inquiry) gradesByVersion(records map[string]*record) []poller.Grade {
+	if q.private != "" && len(q.answers) == 0 {
 		return []poller.Grade{notSent(q.id, q.private)}
-	case q.unresolved != "":
+	}
+	var grades []poller.Grade
+	if q.unresolved != "" {
 		grades = append(grades, poller.Grade{Ungraded: q.unresolved})
 	}
 	reports := q.malicious(records)
@@ -58,8 +58,11 @@ func (q *inquiry) verdicts(records map[string]*record) []poller.Grade {
 		grades = append(grades, q.hardFail(reports, records))
 	}
 	for _, version := range q.versions() {
-		switch a := q.answers[version]; {
-		case a == nil || reports[version] != nil:
+		a := q.answers[version]
+		if a == nil || reports[version] != nil {
+			continue
+		}
+		switch {
 		case a.rejected:
 			grades = append(grades, poller.Grade{Ungraded: "OSV refuses to be asked about version " + version})
 		case !a.complete:
@@ -78,23 +81,29 @@ func (q *inquiry) verdicts(records map[string]*record) []poller.Grade {
 
 func (q *inquiry) hardFail(reports map[string][]*record, records map[string]*record) poller.Grade {
 	// With no version to go by, as when a registry has taken the package down, unpinned use is not known to be clean.
-	g := poller.Grade{Unpinned: cmp.Or(q.unresolved, q.private) != "" && q.unresolved != registryDown}
+	// An outage is different: it says nothing about the package.
+	noVersion := q.unresolved != "" || q.private != ""
+	g := poller.Grade{Unpinned: noVersion && q.unresolved != registryDown}
 	var ids []string
 	whole := false
 	for _, version := range q.versions() {
 		if reports[version] == nil {
 			continue
 		}
-		g.Versions, g.Findings = append(g.Versions, version), append(g.Findings, q.findings(version, records)...)
+		g.Versions = append(g.Versions, version)
+		g.Findings = append(g.Findings, q.findings(version, records)...)
 		g.Unpinned = g.Unpinned || slices.Contains(q.current, version)
 		for _, r := range reports[version] {
-			ids, whole = registry.Union(ids, r.id), whole || r.coversAll(q.id)
+			ids = registry.Union(ids, r.id)
+			whole = whole || r.coversAll(q.id)
 		}
 	}
 	g.HardFail = registry.Reason("malicious package (" + strings.Join(ids, ", ") + ")")
-	g.AuditID, g.EvidenceURL = ids[0], records[ids[0]].url()
+	g.AuditID = ids[0]
+	g.EvidenceURL = records[ids[0]].url()
 	if whole {
-		g.Versions, g.Unpinned = nil, true
+		g.Versions = nil
+		g.Unpinned = true
 	}
 	return g
 }
@@ -106,7 +115,8 @@ func (q *inquiry) findings(version string, records map[string]*record) []poller.
 	for _, id := range q.answers[version].ids {
 		r := records[id]
 		names := append([]string{id}, r.Aliases...)
-		if r.Withdrawn != "" || !r.malicious() && slices.ContainsFunc(names, func(name string) bool { return listed[name] }) {
+		repeated := slices.ContainsFunc(names, func(name string) bool { return listed[name] })
+		if r.Withdrawn != "" || repeated && !r.malicious() {
 			continue
 		}
 		for _, name := range names {
@@ -114,7 +124,9 @@ func (q *inquiry) findings(version string, records map[string]*record) []poller.
 		}
 		findings = append(findings, r.finding(q.id, version))
 	}
-	rank := func(f poller.Finding) int { return strings.Index("critical high medium low", f.Severity) }
+	rank := func(f poller.Finding) int {
+		return slices.Index([]string{"critical", "high", "medium", "low"}, f.Severity)
+	}
 	slices.SortStableFunc(findings, func(a, b poller.Finding) int { return rank(a) - rank(b) })
 	return findings
 }
