@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -22,37 +22,46 @@ func (g Grader) File(path string) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", path, err)
 	}
-	type parts struct {
-		Info         jsontext.Value   `json:"serverInfo"`
-		Instructions jsontext.Value   `json:"instructions"`
-		Prompts      []jsontext.Value `json:"prompts"`
-		Resources    []jsontext.Value `json:"resources"`
-		Templates    []jsontext.Value `json:"resourceTemplates"`
-		NextCursor   string           `json:"nextCursor"`
-	}
+	// The file may be a bare result, or a whole JSON-RPC reply.
 	var saved struct {
-		parts
-		Result *parts `json:"result"`
+		savedResult
+		Result savedResult `json:"result"`
 	}
-	if jsontext.Value(text).Kind() == '{' && json.Unmarshal(text, &saved, manifest.Lenient()) != nil {
-		return Result{}, fmt.Errorf("%s: prompts, resources and resourceTemplates must be arrays, and nextCursor a string", path)
+	if jsontext.Value(text).Kind() == '{' {
+		if err := json.Unmarshal(text, &saved, manifest.Lenient()); err != nil {
+			return Result{}, fmt.Errorf("%s: prompts, resources and resourceTemplates must be arrays, and nextCursor a string", path)
+		}
 	}
 	var s subject
-	for _, p := range []*parts{&saved.parts, cmp.Or(saved.Result, &parts{})} {
-		l := &s.listing
-		l.Prompts, l.Resources, l.Templates = append(l.Prompts, p.Prompts...), append(l.Resources, p.Resources...), append(l.Templates, p.Templates...)
-		if l.Info == nil {
-			l.Info = p.Info
-		}
-		if l.Instructions == nil {
-			l.Instructions = p.Instructions
-		}
-		if p.NextCursor != "" {
-			s.failure = errors.New("the file is one page of a longer list (it has a nextCursor); save all the pages' tools in one array")
-		}
+	saved.addTo(&s.listing)
+	saved.Result.addTo(&s.listing)
+	if saved.NextCursor != "" || saved.Result.NextCursor != "" {
+		s.failure = errors.New("the file is one page of a longer list (it has a nextCursor); save all the pages' tools in one array")
 	}
 	for _, t := range tools.Tools {
 		s.listing.Tools = append(s.listing.Tools, t.JSON)
 	}
 	return g.assess(s), nil
+}
+
+// savedResult is what a file may hold beside its tools.
+type savedResult struct {
+	Info         jsontext.Value   `json:"serverInfo"`
+	Instructions jsontext.Value   `json:"instructions"`
+	Prompts      []jsontext.Value `json:"prompts"`
+	Resources    []jsontext.Value `json:"resources"`
+	Templates    []jsontext.Value `json:"resourceTemplates"`
+	NextCursor   string           `json:"nextCursor"`
+}
+
+func (r savedResult) addTo(l *probe.Listing) {
+	l.Prompts = append(l.Prompts, r.Prompts...)
+	l.Resources = append(l.Resources, r.Resources...)
+	l.Templates = append(l.Templates, r.Templates...)
+	if l.Info == nil {
+		l.Info = r.Info
+	}
+	if l.Instructions == nil {
+		l.Instructions = r.Instructions
+	}
 }

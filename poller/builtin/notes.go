@@ -39,7 +39,7 @@ func usageNotes(r Result) []string {
 			notes = append(notes, advice.text+some(names, 5)+".")
 		}
 	}
-	for _, advice := range [][2]string{
+	for _, advice := range []struct{ rule, text string }{
 		{"secretive", "It asks the agent to leave some things unsaid: read its tool calls, not only the replies."},
 		{"skips-consent", "It asks the agent not to wait for you: leave the client's own prompts on."},
 		{"steering", "It presses the agent to use it: enable it only in projects that need it."},
@@ -50,8 +50,8 @@ func usageNotes(r Result) []string {
 		{"tool-inputs", "Some inputs are not described: check the arguments that the agent guesses."},
 		{"clean-output", "It logs to standard output, which makes strict clients disconnect."},
 	} {
-		if found(advice[0]) {
-			notes = append(notes, advice[1])
+		if found(advice.rule) {
+			notes = append(notes, advice.text)
 		}
 	}
 	return notes

@@ -31,31 +31,3 @@ func (g Grader) Grades(ctx context.Context, targets []poller.Target) ([]poller.G
 	}
 	return grades, group.Wait()
 }
-
-// Target grades one remote target, at the first of its spellings that answers.
-func (g Grader) Target(ctx context.Context, t poller.Target) Result {
-	// A spelling that a registry lists for another server must not earn this one its grade.
-	addresses := slices.DeleteFunc(slices.Clone(t.URLs), func(address string) bool {
-		id, err := identity.FromURL(address)
-		return err != nil || id != t.Identity
-	})
-	switch {
-	case t.Identity.HasToken():
-		addresses = []string{""}
-	case len(addresses) == 0:
-		addresses = []string{t.Identity.String()}
-	}
-	var result Result
-	for i, address := range addresses[:min(len(addresses), 2)] {
-		if r := g.remote(ctx, t.Identity, address, t.UserNamed); i == 0 || r.Ungraded == "" {
-			result = r
-		}
-		if result.Ungraded == "" {
-			break
-		}
-	}
-	if len(t.Names) > 0 {
-		result.Name = t.Names[0]
-	}
-	return result
-}

@@ -79,9 +79,11 @@ func (s *Server) reply(message []byte) (method, reply string) {
 	case isModern && m.Params.Meta["io.modelcontextprotocol/protocolVersion"] != modern:
 		body = `"error":{"code":-32022,"message":"unsupported version","data":{"supported":["` + modern + `"]}}`
 	case isModern && m.Method == "server/discover":
-		body = fmt.Sprintf(`"result":{"supportedVersions":[%q],"capabilities":%s,"instructions":%s,"_meta":{"io.modelcontextprotocol/serverInfo":%s}}`, modern, declared, instructions, info)
+		body = fmt.Sprintf(`"result":{"supportedVersions":[%q],"capabilities":%s,"instructions":%s,`+
+			`"_meta":{"io.modelcontextprotocol/serverInfo":%s}}`, modern, declared, instructions, info)
 	case m.Method == "initialize":
-		body = fmt.Sprintf(`"result":{"protocolVersion":%q,"capabilities":%s,"instructions":%s,"serverInfo":%s}`, s.protocol(), declared, instructions, info)
+		body = fmt.Sprintf(`"result":{"protocolVersion":%q,"capabilities":%s,"instructions":%s,"serverInfo":%s}`,
+			s.protocol(), declared, instructions, info)
 	case s.Results[m.Method] != nil:
 		body = `"result":` + s.Results[m.Method](m.Params.Cursor)
 	}

@@ -3,10 +3,10 @@
 package probe
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -22,23 +22,29 @@ func startGroup(cmd *exec.Cmd, home string) (group, error) {
 	if err := cmd.Start(); err != nil {
 		return group{}, err
 	}
-	return group{cmd.Process.Pid, home}, nil
+	return group{id: cmd.Process.Pid, home: home}, nil
 }
 
 func (g group) terminate() { _ = syscall.Kill(-g.id, syscall.SIGTERM) }
 
 func (g group) kill() {
 	_ = syscall.Kill(-g.id, syscall.SIGKILL)
-	// A detached child has left the group, but where there is a /proc it is known
-	// by the home that was made for this run, which no other process has.
-	mark := []byte("\x00HOME=" + g.home + "\x00")
+	if g.home != "" {
+		killDetached(g.home)
+	}
+}
+
+// killDetached ends the children that have left the group. Where there is a /proc they
+// are known by the home that was made for this run, which no other process has.
+func killDetached(home string) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil || g.home == "" {
+		if err != nil {
 			continue
 		}
-		if env, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); bytes.Contains(append([]byte{0}, env...), mark) {
+		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
+		if strings.Contains("\x00"+string(environ), "\x00HOME="+home+"\x00") {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}

@@ -20,7 +20,7 @@ func startGroup(cmd *exec.Cmd, _ string) (group, error) {
 	}
 	var assigned error
 	err = cmd.Process.WithHandle(func(handle uintptr) { assigned = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
-	if err = errors.Join(err, assigned); err != nil {
+	if err := errors.Join(err, assigned); err != nil {
 		return group{}, errors.Join(err, cmd.Process.Kill(), cmd.Wait(), windows.CloseHandle(job))
 	}
 	return group{job}, nil

@@ -47,11 +47,13 @@ func (g guard) transport(ctx context.Context) (*http.Transport, error) {
 	// Behind a proxy public names often do not resolve here. If the proxy's answer
 	// differs from ours, the certificate check stops the connection before any request.
 	_, err = g.addresses(ctx, g.server.Hostname())
-	if _, unresolved := errors.AsType[*net.DNSError](err); err != nil && !unresolved {
+	if _, unresolved := errors.AsType[*net.DNSError](err); unresolved {
+		id, _ := identity.FromURL(g.server.String())
+		if id.Private() && !g.userNamed {
+			return nil, fmt.Errorf("%s %w", id.Host(), ErrNotNamed)
+		}
+	} else if err != nil {
 		return nil, err
-	}
-	if id, _ := identity.FromURL(g.server.String()); err != nil && id.Private() && !g.userNamed {
-		return nil, fmt.Errorf("%s %w", id.Host(), ErrNotNamed)
 	}
 	t.Proxy = http.ProxyURL(proxy)
 	t.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return g.dial(ctx, address) }
@@ -64,6 +66,9 @@ func (g guard) dialServer(ctx context.Context, _, address string) (net.Conn, err
 		return nil, err
 	}
 	addrs, err := g.addresses(ctx, host)
+	if err != nil {
+		return nil, err
+	}
 	for i, addr := range addrs {
 		// An address that swallows packets must leave time for the next.
 		limit := DefaultTimeout
@@ -99,12 +104,16 @@ func (g guard) addresses(ctx context.Context, host string) ([]netip.Addr, error)
 	}
 	for i, addr := range addrs {
 		addrs[i] = addr.Unmap()
-		switch reached := embedded(addrs[i]); {
+		reached := embedded(addrs[i])
+		// An address in 0.0.0.0/8 can lead to this machine.
+		private := identity.PrivateAddr(reached) || reached.Is4() && reached.As4()[0] == 0
+		onThisMachine := addrs[i].IsLoopback() || addr.IsUnspecified()
+		switch {
 		case neverContacted(reached):
 			return nil, fmt.Errorf("%s is a link-local or metadata address, which is never contacted", reached)
-		case !g.userNamed && (identity.PrivateAddr(reached) || reached.Is4() && reached.As4()[0] == 0):
+		case private && !g.userNamed:
 			return nil, fmt.Errorf("%s %w", reached, ErrNotNamed)
-		case g.server.Scheme != "https" && !addrs[i].IsLoopback() && !addr.IsUnspecified():
+		case g.server.Scheme != "https" && !onThisMachine:
 			return nil, fmt.Errorf("%s is not a loopback address, so it is not contacted without TLS", addr)
 		}
 	}
@@ -115,7 +124,8 @@ func (g guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{addr}, nil
 	}
-	if strings.HasSuffix("."+strings.TrimRight(strings.ToLower(host), "."), ".localhost") {
+	name := strings.TrimRight(strings.ToLower(host), ".")
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
 	if g.Resolve != nil {

@@ -6,6 +6,7 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -73,31 +74,35 @@ func (s *session) list(ctx context.Context) (Listing, error) {
 		return l, err
 	}
 
-	for _, kind := range []struct {
-		method             string
-		declared, optional bool
-		into               *[]jsontext.Value
-		entries            func(page) []jsontext.Value
-	}{
-		{"prompts/list", declared.Prompts != nil, false, &l.Prompts, func(p page) []jsontext.Value { return p.Prompts }},
-		{"resources/list", declared.Resources != nil, false, &l.Resources, func(p page) []jsontext.Value { return p.Resources }},
-		{"resources/templates/list", declared.Resources != nil, true, &l.Templates, func(p page) []jsontext.Value { return p.Templates }},
-	} {
-		if !kind.declared {
-			continue
-		}
-		*kind.into, err = s.pages(ctx, kind.method, kind.entries)
-		// What a server refuses to list, no agent reads either.
-		_, refused := errors.AsType[*jsonrpc.Error](err)
-		switch {
-		case err == nil:
-		case errors.Is(err, ErrLogin) || !refused && !unimplemented(err):
+	if declared.Prompts != nil {
+		l.Prompts, err = s.pages(ctx, "prompts/list", func(p page) []jsontext.Value { return p.Prompts })
+		if refused(err) {
+			l.Mismatches = append(l.Mismatches, "does not serve prompts/list, which it declares")
+		} else if err != nil {
 			return l, err
-		case !kind.optional:
-			l.Mismatches = append(l.Mismatches, "does not serve "+kind.method+", which it declares")
+		}
+	}
+	if declared.Resources != nil {
+		l.Resources, err = s.pages(ctx, "resources/list", func(p page) []jsontext.Value { return p.Resources })
+		if refused(err) {
+			l.Mismatches = append(l.Mismatches, "does not serve resources/list, which it declares")
+		} else if err != nil {
+			return l, err
+		}
+		// Templates are optional, so to refuse them is no mismatch.
+		l.Templates, err = s.pages(ctx, "resources/templates/list", func(p page) []jsontext.Value { return p.Templates })
+		if err != nil && !refused(err) {
+			return l, err
 		}
 	}
 	return l, nil
+}
+
+// refused reports a list that the server would give to nobody, so that no agent reads it either.
+// A list behind a login is not one: an agent may have that login.
+func refused(err error) bool {
+	_, answered := errors.AsType[*jsonrpc.Error](err)
+	return !errors.Is(err, ErrLogin) && (answered || errors.Is(err, errNoList))
 }
 
 var errNoList = errors.New("the reply holds no list")
@@ -107,6 +112,7 @@ func unimplemented(err error) bool {
 	return ok && refusal.Code == jsonrpc.CodeMethodNotFound || errors.Is(err, errNoList)
 }
 
+// pages reads every page of one list. With an error it returns the entries so far.
 func (s *session) pages(ctx context.Context, method string, entries func(page) []jsontext.Value) ([]jsontext.Value, error) {
 	var all []jsontext.Value
 	var cursor *string
@@ -116,19 +122,25 @@ func (s *session) pages(ctx context.Context, method string, entries func(page) [
 			return all, fmt.Errorf("%s: %w", method, err)
 		}
 		var p page
-		if json.Unmarshal(raw, &p, manifest.Lenient()) != nil || entries(p) == nil && cursor == nil && p.NextCursor == nil {
+		err = json.Unmarshal(raw, &p, manifest.Lenient())
+		listed := entries(p)
+		onlyPage := cursor == nil && p.NextCursor == nil
+		if err != nil || onlyPage && listed == nil {
 			return all, fmt.Errorf("%s: %w", method, errNoList)
 		}
 		// An empty cursor is valid, but some servers mean the end by it and then start again.
-		if cursor != nil && *cursor == "" && len(all) > 0 && len(entries(p)) > 0 && string(entries(p)[0]) == string(all[0]) {
+		startsAgain := len(all) > 0 && len(listed) > 0 && bytes.Equal(listed[0], all[0])
+		if cursor != nil && *cursor == "" && startsAgain {
 			return all, nil
 		}
-		if all = append(all, entries(p)...); len(all) > manifest.MaxTools {
+		all = append(all, listed...)
+		if len(all) > manifest.MaxTools {
 			return all[:manifest.MaxTools], fmt.Errorf("%s: more than the limit of %d entries", method, manifest.MaxTools)
 		}
-		if cursor = p.NextCursor; cursor == nil {
+		if p.NextCursor == nil {
 			return all, nil
 		}
+		cursor = p.NextCursor
 	}
 	return all, fmt.Errorf("%s: more than the limit of %d pages", method, MaxPages)
 }

@@ -30,7 +30,7 @@ type Command struct {
 	Env  []string
 }
 
-// grace is how long a server gets to leave after each request to do so.
+// grace is how long a server gets to exit after its input is closed, and again after it is asked to.
 const grace = 500 * time.Millisecond
 
 // Local starts a server, lists it over stdio, and ends it with all that it started.
@@ -43,23 +43,33 @@ func Local(ctx context.Context, c Command, o Options) (Listing, error) {
 	opening, cancel := within(ctx, s.timeout)
 	defer cancel()
 	var l Listing
-	if err = s.open(opening); err == nil {
+	err = s.open(opening)
+	if err == nil {
 		l, err = s.list(ctx)
 	}
 	p.stop()
-	l.Transport, l.Noise = "stdio", int(p.noise.Load())
+	l.Transport = "stdio"
+	l.Noise = int(p.noise.Load())
 	if errors.Is(err, errGone) {
 		err = fmt.Errorf("%w (%s)", err, p.cmd.ProcessState)
 	}
-	if last := p.log.last(); err != nil && last != "" {
-		for _, text := range slices.SortedFunc(slices.Values(o.Private), func(a, b string) int { return len(b) - len(a) }) {
-			if len(text) > 3 {
-				last = strings.ReplaceAll(last, text, secrets.Mask)
-			}
-		}
-		err = fmt.Errorf("%w; its log says: %s", err, last)
+	line := p.log.errorLine()
+	if err != nil && line != "" {
+		err = fmt.Errorf("%w; its log says: %s", err, masked(line, o.Private))
 	}
 	return l, err
+}
+
+// masked hides private text in a line: the longest first, since one may hold another,
+// and none so short that it would be found in ordinary words.
+func masked(line string, private []string) string {
+	longestFirst := slices.SortedFunc(slices.Values(private), func(a, b string) int { return len(b) - len(a) })
+	for _, text := range longestFirst {
+		if len(text) > 3 {
+			line = strings.ReplaceAll(line, text, secrets.Mask)
+		}
+	}
+	return line
 }
 
 var errGone = errors.New("exited before it replied")
@@ -92,9 +102,14 @@ func start(c Command) (*process, error) {
 	defer childOut.Close()
 	p.stdin, p.stdout = stdin, stdout
 	p.cmd = exec.Command(c.Argv[0], c.Argv[1:]...)
-	p.cmd.Dir, p.cmd.Env, p.cmd.WaitDelay = c.Dir, c.Env, grace
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = childIn, childOut, &p.log
-	if p.group, err = startGroup(p.cmd, c.Home); err != nil {
+	p.cmd.Dir = c.Dir
+	p.cmd.Env = c.Env
+	p.cmd.WaitDelay = grace
+	p.cmd.Stdin = childIn
+	p.cmd.Stdout = childOut
+	p.cmd.Stderr = &p.log
+	p.group, err = startGroup(p.cmd, c.Home)
+	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
 	go p.read()
@@ -112,7 +127,8 @@ func (p *process) read() {
 	var line []byte
 	for {
 		part, err := lines.ReadSlice('\n')
-		if line = append(line, part...); len(line) > MaxMessage {
+		line = append(line, part...)
+		if len(line) > MaxMessage {
 			p.failure = errTooLarge
 			return
 		}
@@ -125,10 +141,11 @@ func (p *process) read() {
 			case <-p.stopped:
 			}
 		}
-		if line = nil; err != nil {
+		if err != nil {
 			p.failure = errGone
 			return
 		}
+		line = nil
 	}
 }
 
@@ -136,12 +153,7 @@ func (p *process) decode(line []byte) (messages []jsonrpc.Message) {
 	if len(line) == 0 {
 		return nil
 	}
-	// One revision allows a batch.
-	batch := []jsontext.Value{line}
-	if line[0] != '{' && (!bytes.HasPrefix(line, []byte("[{")) || json.Unmarshal(line, &batch, manifest.Lenient()) != nil) {
-		batch = nil
-	}
-	for _, raw := range batch {
+	for _, raw := range objectsIn(line) {
 		if message, err := jsonrpc.DecodeMessage(raw); err == nil {
 			messages = append(messages, message)
 		}
@@ -150,6 +162,18 @@ func (p *process) decode(line []byte) (messages []jsonrpc.Message) {
 		p.noise.Add(1)
 	}
 	return messages
+}
+
+// objectsIn returns a line's JSON object, or those of its batch, which one revision allows.
+func objectsIn(line []byte) []jsontext.Value {
+	if bytes.HasPrefix(line, []byte("{")) {
+		return []jsontext.Value{line}
+	}
+	var batch []jsontext.Value
+	if !bytes.HasPrefix(line, []byte("[{")) || json.Unmarshal(line, &batch, manifest.Lenient()) != nil {
+		return nil
+	}
+	return batch
 }
 
 func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -170,7 +194,8 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 		return err
 	}
 	// A server that has stopped reading must not hold us past the limit.
-	defer context.AfterFunc(ctx, func() { _ = p.stdin.Close() })()
+	stop := context.AfterFunc(ctx, func() { _ = p.stdin.Close() })
+	defer stop()
 	if _, err := p.stdin.Write(append(data, '\n')); err != nil {
 		return errGone
 	}
@@ -215,10 +240,12 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// last returns the log's first mention of an error, or else its last line.
-func (t *tail) last() (last string) {
+// errorLine returns the log's first mention of an error, or else its last line.
+func (t *tail) errorLine() string {
+	var last string
 	for line := range strings.Lines(string(t.end)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			last = line
 		}
 		if strings.Contains(strings.ToLower(line), "error:") {

@@ -18,44 +18,6 @@ import (
 	"github.com/doorman/doorman/internal/weburl"
 )
 
-// ErrLogin is a server's demand for credentials.
-var ErrLogin = errors.New("wants a login")
-
-// statusError is an HTTP refusal, with the JSON-RPC error in its body if there was one.
-type statusError struct {
-	code    int
-	refusal *jsonrpc.Error
-}
-
-func (e *statusError) login() bool {
-	return e.code == http.StatusUnauthorized || e.code == http.StatusForbidden
-}
-
-func (e *statusError) Error() string {
-	status := fmt.Sprintf("HTTP %d %s", e.code, http.StatusText(e.code))
-	switch {
-	case e.login():
-		return fmt.Sprintf("%v (%s)", ErrLogin, status)
-	case e.refusal != nil:
-		return fmt.Sprintf("the server answered %s: %v", status, e.refusal)
-	}
-	return "the server answered " + status
-}
-
-func (e *statusError) Is(target error) bool { return target == ErrLogin && e.login() }
-
-func (e *statusError) Unwrap() error {
-	if e.refusal == nil {
-		return nil
-	}
-	return e.refusal
-}
-
-// reachError is a failure to connect, or a refusal to, which no other protocol would cure.
-type reachError struct{ error }
-
-func (e *reachError) Unwrap() error { return e.error }
-
 // origin keeps a session's requests at one scheme, host and port, whatever a
 // redirect or an endpoint event says, and bounds what comes back.
 type origin struct {
@@ -64,15 +26,17 @@ type origin struct {
 	header   http.Header
 	protocol atomic.Pointer[string]
 	// read counts the bytes that came since the last call was sent.
-	read     atomic.Int64
+	read atomic.Int64
+	// streamed is set once the server has opened an event stream.
 	streamed atomic.Bool
-	overrun  context.Context
-	stop     context.CancelFunc
+	// overrun is ended by markOverrun when a reply passes the limit.
+	overrun     context.Context
+	markOverrun context.CancelFunc
 }
 
 func newOrigin(base http.RoundTripper, server *url.URL, header http.Header) *origin {
 	o := &origin{base: base, server: server, header: header}
-	o.overrun, o.stop = context.WithCancel(context.Background())
+	o.overrun, o.markOverrun = context.WithCancel(context.Background())
 	return o
 }
 
@@ -80,7 +44,10 @@ func newOrigin(base http.RoundTripper, server *url.URL, header http.Header) *ori
 func (o *origin) watch(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	unwatch := context.AfterFunc(o.overrun, func() { cancel(errTooLarge) })
-	return ctx, func() { unwatch(); cancel(nil) }
+	return ctx, func() {
+		unwatch()
+		cancel(nil)
+	}
 }
 
 func (o *origin) checkRedirect(req *http.Request, via []*http.Request) error {
@@ -92,7 +59,10 @@ func (o *origin) checkRedirect(req *http.Request, via []*http.Request) error {
 	}
 	// Go turns a POST into a GET after 301 to 303, which would lose the message.
 	if first := via[0]; req.Method != first.Method && first.GetBody != nil {
-		req.Method, req.GetBody, req.ContentLength, req.Header = first.Method, first.GetBody, first.ContentLength, first.Header.Clone()
+		req.Method = first.Method
+		req.Header = first.Header.Clone()
+		req.ContentLength = first.ContentLength
+		req.GetBody = first.GetBody
 		req.Body, _ = first.GetBody()
 	}
 	return nil
@@ -123,30 +93,31 @@ func (o *origin) RoundTrip(req *http.Request) (*http.Response, error) {
 		if json.UnmarshalRead(io.LimitReader(resp.Body, 64<<10), &reply) != nil {
 			reply.Error = nil
 		}
-		return nil, &statusError{resp.StatusCode, reply.Error}
+		return nil, &statusError{code: resp.StatusCode, refusal: reply.Error}
 	}
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		o.streamed.Store(true)
 	}
-	resp.Body = meter{resp.Body, o}
+	resp.Body = limitedBody{ReadCloser: resp.Body, origin: o}
 	return resp, nil
 }
 
-type meter struct {
+// limitedBody counts a reply's bytes against the limit of one message.
+type limitedBody struct {
 	io.ReadCloser
 	origin *origin
 }
 
-func (m meter) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	if m.origin.read.Add(int64(n)) > MaxMessage {
-		m.origin.stop()
+func (b limitedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.origin.read.Add(int64(n)) > MaxMessage {
+		b.origin.markOverrun()
 		return 0, errTooLarge
 	}
 	return n, err
 }
 
-// httpWire gives an SDK connection the origin's limit and plain errors.
+// httpWire gives an SDK connection the origin's limit and errors that quote no URL.
 type httpWire struct {
 	conn   wire
 	origin *origin
@@ -157,21 +128,10 @@ func (w httpWire) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if w.origin.overrun.Err() != nil {
 		return nil, errTooLarge
 	}
-	return message, plain(err)
+	return message, withoutURL(err)
 }
 
 func (w httpWire) Write(ctx context.Context, message jsonrpc.Message) error {
 	w.origin.read.Store(0)
-	return plain(w.conn.Write(ctx, message))
-}
-
-// plain drops the layers around an error that quote the URL, which may hold a secret.
-func plain(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("closed the connection without a reply")
-	}
-	return err
+	return withoutURL(w.conn.Write(ctx, message))
 }

@@ -32,7 +32,9 @@ func Remote(ctx context.Context, e Endpoint, o Options) (Listing, error) {
 	r := remote{Endpoint: e, Options: o, server: server}
 	l, err := r.list(ctx)
 	// A 404 after the handshake means that the server forgot the session.
-	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusNotFound && l.Protocol != "" && len(l.Tools) == 0 {
+	status, ok := errors.AsType[*statusError](err)
+	notFound := ok && status.code == http.StatusNotFound
+	if notFound && l.Protocol != "" && len(l.Tools) == 0 {
 		return r.list(ctx)
 	}
 	return l, err
@@ -44,8 +46,14 @@ type remote struct {
 	server *url.URL
 }
 
-// link is a session over HTTP.
-type link struct {
+// The transports over HTTP, as a Listing names them.
+const (
+	streamableHTTP = "http"
+	legacySSE      = "sse"
+)
+
+// httpSession is a session over HTTP.
+type httpSession struct {
 	*session
 	origin    *origin
 	transport string
@@ -55,7 +63,7 @@ type link struct {
 func (r remote) list(ctx context.Context) (Listing, error) {
 	opening, cancel := within(ctx, r.timeout())
 	defer cancel()
-	base, err := guard{r.Network, r.server, r.UserNamed}.transport(opening)
+	base, err := guard{Network: r.Network, server: r.server, userNamed: r.UserNamed}.transport(opening)
 	if err != nil {
 		return Listing{}, err
 	}
@@ -64,49 +72,74 @@ func (r remote) list(ctx context.Context) (Listing, error) {
 	// A legacy server may leave server/discover unanswered, so it gets only part of the wait.
 	quick, cancel := within(opening, r.timeout()/6)
 	defer cancel()
-	k, err := r.connect(quick, base, "http", (*session).discover)
-	if _, unreachable := errors.AsType[*reachError](err); err != nil && !unreachable {
-		k, err = r.connect(opening, base, "http", (*session).open)
+	s, err := r.connect(quick, base, streamableHTTP, (*session).discover)
+	_, unreachable := errors.AsType[*reachError](err)
+	if err != nil && !unreachable {
+		s, err = r.connect(opening, base, streamableHTTP, (*session).open)
 	}
 	if status, ok := errors.AsType[*statusError](err); ok && status.code < http.StatusInternalServerError {
-		var sseErr error
-		k, sseErr = r.connect(opening, base, "sse", (*session).open)
-		// Unless the stream at least opened, the first refusal says more.
-		if sseErr == nil || !errors.Is(err, ErrLogin) && (k.origin.streamed.Load() || errors.Is(sseErr, ErrLogin)) {
-			err = sseErr
-		}
+		s, err = r.connectSSE(opening, base, err)
 	}
 	if err != nil {
 		return Listing{}, err
 	}
-	defer k.close()
-	ctx, stop := k.origin.watch(ctx)
+	defer s.close()
+	ctx, stop := s.origin.watch(ctx)
 	defer stop()
-	l, err := k.list(ctx)
-	l.Transport = k.transport
+	l, err := s.list(ctx)
+	l.Transport = s.transport
 	return l, err
 }
 
-// connect opens a session. On an error there is nothing to close.
-func (r remote) connect(ctx context.Context, base http.RoundTripper, transport string, open func(*session, context.Context) error) (link, error) {
-	o := newOrigin(base, r.server, r.Header)
-	k := link{origin: o, transport: transport}
-	client := &http.Client{Transport: o, CheckRedirect: o.checkRedirect}
-	// The origin enforces the size limit, and says so, before the SDK would.
-	var t mcp.Transport = &mcp.StreamableClientTransport{Endpoint: r.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxRetries: 2, MaxEventSize: 2 * MaxMessage}
-	if transport == "sse" {
-		t = &mcp.SSEClientTransport{Endpoint: r.URL, HTTPClient: client, MaxEventSize: 2 * MaxMessage}
+// connectSSE tries legacy SSE after streamable HTTP was refused. If that fails too, it returns whichever error says more.
+func (r remote) connectSSE(ctx context.Context, base http.RoundTripper, refusal error) (httpSession, error) {
+	s, err := r.connect(ctx, base, legacySSE, (*session).open)
+	switch {
+	case err == nil:
+		return s, nil
+	case errors.Is(refusal, ErrLogin):
+		return s, refusal
+	case s.origin.streamed.Load() || errors.Is(err, ErrLogin):
+		return s, err
 	}
+	return s, refusal
+}
+
+// handshake is one way to open a session.
+type handshake func(*session, context.Context) error
+
+// connect opens a session. On an error there is nothing to close.
+func (r remote) connect(ctx context.Context, base http.RoundTripper, transport string, open handshake) (httpSession, error) {
+	o := newOrigin(base, r.server, r.Header)
+	s := httpSession{origin: o, transport: transport}
 	ctx, stop := o.watch(ctx)
 	defer stop()
-	conn, err := t.Connect(ctx)
+	conn, err := r.sdkTransport(transport, o).Connect(ctx)
 	if err != nil {
-		return k, cause(ctx, plain(err))
+		return s, cause(ctx, withoutURL(err))
 	}
-	k.close = func() { _ = conn.Close() }
-	k.session = &session{wire: httpWire{conn, o}, timeout: r.timeout(), secrets: r.Secrets, agreed: func(p string) { o.protocol.Store(&p) }}
-	if err = open(k.session, ctx); err != nil {
-		k.close()
+	s.close = func() { _ = conn.Close() }
+	s.session = &session{
+		wire:    httpWire{conn: conn, origin: o},
+		timeout: r.timeout(),
+		secrets: r.Secrets,
+		agreed:  func(protocol string) { o.protocol.Store(&protocol) },
 	}
-	return k, err
+	if err := open(s.session, ctx); err != nil {
+		s.close()
+		return s, err
+	}
+	return s, nil
+}
+
+func (r remote) sdkTransport(transport string, o *origin) mcp.Transport {
+	client := &http.Client{Transport: o, CheckRedirect: o.checkRedirect}
+	// The origin enforces the size limit, and says so, before the SDK would.
+	const maxEvent = 2 * MaxMessage
+	if transport == legacySSE {
+		return &mcp.SSEClientTransport{Endpoint: r.URL, HTTPClient: client, MaxEventSize: maxEvent}
+	}
+	return &mcp.StreamableClientTransport{
+		Endpoint: r.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxRetries: 2, MaxEventSize: maxEvent,
+	}
 }

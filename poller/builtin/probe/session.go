@@ -54,10 +54,11 @@ type wire interface {
 
 // session is one conversation, with one request in flight at a time.
 type session struct {
-	wire     wire
-	timeout  time.Duration
-	secrets  []string
-	lastID   int
+	wire    wire
+	timeout time.Duration
+	secrets []string
+	lastID  int
+	// received counts the bytes of all the results so far.
 	received int
 	protocol string
 	greeting greeting
@@ -99,8 +100,8 @@ const (
 // Some older servers hang or exit on a first message that they do not know.
 func (s *session) open(ctx context.Context) error {
 	err := s.initialize(ctx, legacy[0])
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	if !refused || errors.Is(err, ErrLogin) {
+	refusal, answered := errors.AsType[*jsonrpc.Error](err)
+	if !answered || errors.Is(err, ErrLogin) {
 		return err
 	}
 	var offer struct {
@@ -199,7 +200,8 @@ func (s *session) result(r *jsonrpc.Response) (jsontext.Value, error) {
 	if r.Error != nil {
 		return nil, fmt.Errorf("the server answered: %w", r.Error)
 	}
-	if s.received += len(r.Result); s.received > listingFactor*MaxMessage {
+	s.received += len(r.Result)
+	if s.received > listingFactor*MaxMessage {
 		return nil, errors.New("sent more than the limit of 128 MiB in all")
 	}
 	raw := []byte(r.Result)
