@@ -1,5 +1,7 @@
 package secrets
 
+import "strings"
+
 // A vendor is the shape of one issuer's tokens: a prefix, then a run of at
 // least min letters, digits and extra characters.
 type vendor struct {
@@ -7,10 +9,10 @@ type vendor struct {
 	prefixes []string
 	extra    string
 	min      int
-	// also is a further condition on the run. Without one, it must be no phrase.
+	// also is a further condition on the run. Without one, it is noPhrase.
 	also func(run string) bool
 
-	// After each prefix, match must be found and ignore must not.
+	// A test demands that after each prefix, match is found and ignore is not.
 	// They are kept apart from the prefixes so that scanners leave this file alone.
 	match, ignore string
 }
@@ -23,7 +25,7 @@ const (
 
 // Where one prefix extends another, the longer comes first.
 var vendors = []vendor{
-	{kind: "GitHub token", prefixes: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, min: 20, also: varied,
+	{kind: "GitHub token", prefixes: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, min: 20, also: noFiller,
 		match: mixed40, ignore: "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"},
 	{kind: "GitHub token", prefixes: []string{"github_pat_"}, extra: "_", min: 22,
 		match: mixed20 + "_" + mixed40, ignore: "your_personal_access_token"},
@@ -43,9 +45,10 @@ var vendors = []vendor{
 		match: mixed40, ignore: "your-openai-project-key-1"},
 	{kind: "API key", prefixes: []string{"sk-"}, extra: "_-", min: 20,
 		match: mixed40, ignore: "learn-pipeline-tutorial-2024"},
-	{kind: "Stripe key", prefixes: []string{"sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"}, min: 16, also: varied,
+	{kind: "Stripe key", prefixes: []string{"sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"}, min: 16, also: noFiller,
 		match: mixed20, ignore: "XXXXXXXXXXXXXXXXXXXXXXXX"},
-	{kind: "Slack token", prefixes: []string{"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxd-", "xoxe-", "xapp-"}, extra: "-%", min: 16,
+	{kind: "Slack token", prefixes: []string{"xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxd-", "xoxe-", "xapp-"},
+		extra: "-%", min: 16,
 		match: "2048-7731-" + mixed20, ignore: "your-slack-bot-token"},
 	{kind: "Slack webhook", prefixes: []string{"hooks.slack.com/services/"}, extra: "/", min: 30,
 		match: "T04AB/B07CD/" + mixed20, ignore: "T00000000/B00000000/XXXXXXXXXXXXXXXXXXXXXXXX"},
@@ -53,13 +56,16 @@ var vendors = []vendor{
 		match: "80417/" + mixed40, ignore: "your_webhook_id/your_webhook_token_goes_here"},
 	{kind: "npm token", prefixes: []string{"npm_"}, min: 36, match: mixed40, ignore: "config_registry"},
 	{kind: "PyPI token", prefixes: []string{"pypi-AgE"}, extra: "_-", min: 40, match: mixed40, ignore: "short"},
-	{kind: "Docker token", prefixes: []string{"dckr_pat_", "dckr_oat_"}, extra: "_-", min: 20, match: mixed40, ignore: "your_docker_token_here"},
+	{kind: "Docker token", prefixes: []string{"dckr_pat_", "dckr_oat_"}, extra: "_-", min: 20,
+		match: mixed40, ignore: "your_docker_token_here"},
 	{kind: "Hugging Face token", prefixes: []string{"hf_"}, min: 30, match: mixed40, ignore: "hub_download"},
 	{kind: "Notion token", prefixes: []string{"ntn_", "secret_"}, min: 40, match: mixed40, ignore: "access_key"},
-	{kind: "Supabase token", prefixes: []string{"sbp_", "sb_secret_"}, extra: "_-", min: 24, match: hex32, ignore: "your_supabase_access_token"},
+	{kind: "Supabase token", prefixes: []string{"sbp_", "sb_secret_"}, extra: "_-", min: 24,
+		match: hex32, ignore: "your_supabase_access_token"},
 	{kind: "Neon API key", prefixes: []string{"napi_"}, min: 40, match: mixed40, ignore: "create_function"},
 	{kind: "Perplexity API key", prefixes: []string{"pplx-"}, min: 32, match: mixed40, ignore: "70b-online"},
-	{kind: "Context7 API key", prefixes: []string{"ctx7sk-"}, extra: "-", min: 24, match: hex32, ignore: "00000000-0000-0000-0000-000000000000"},
+	{kind: "Context7 API key", prefixes: []string{"ctx7sk-"}, extra: "-", min: 24,
+		match: hex32, ignore: "00000000-0000-0000-0000-000000000000"},
 	{kind: "Tavily API key", prefixes: []string{"tvly-"}, extra: "-", min: 20, match: "dev-" + mixed20, ignore: "YOUR-TAVILY-API-KEY-HERE"},
 	{kind: "Firecrawl API key", prefixes: []string{"fc-"}, min: 32, match: hex32, ignore: "daygrid"},
 	{kind: "Figma token", prefixes: []string{"figd_"}, extra: "_-", min: 24, match: mixed40, ignore: "your_figma_access_token_here"},
@@ -79,6 +85,43 @@ var vendors = []vendor{
 	{kind: "Vault token", prefixes: []string{"hvs."}, extra: "_-", min: 24, match: mixed40, ignore: "example.com"},
 	{kind: "Doppler token", prefixes: []string{"dp.pt.", "dp.st.", "dp.sa."}, extra: "_-.", min: 40, match: mixed40, ignore: "dev"},
 	{kind: "age secret key", prefixes: []string{"AGE-SECRET-KEY-1"}, min: 40, match: mixed40, ignore: "EXAMPLE"},
-	{kind: "JSON web token", prefixes: []string{"eyJ"}, extra: "_-.", min: 40, also: signed,
+	{kind: "JSON web token", prefixes: []string{"eyJ"}, extra: "_-.", min: 40, also: hasSignature,
 		match: mixed20 + ".eyJ" + mixed20 + "." + mixed20, ignore: mixed40 + mixed20},
+}
+
+// accepts reports whether the run after one of the vendor's prefixes makes a token.
+func (v *vendor) accepts(run string) bool {
+	if len(run) < v.min {
+		return false
+	}
+	if v.also == nil {
+		return noPhrase(run)
+	}
+	return v.also(run)
+}
+
+// noPhrase tells a token from words joined by dashes, such as a package's name or a placeholder.
+func noPhrase(run string) bool {
+	if maybeRandom(run) {
+		return true
+	}
+	run = head(run, sampleLength)
+	longest := 0
+	for word := range strings.FieldsFuncSeq(run, isSeparator) {
+		longest = max(longest, len(word))
+	}
+	return longest >= longWord && hasNonzeroDigit(run) && !placeholder(run)
+}
+
+func noFiller(run string) bool { return !filler(head(run, sampleLength)) }
+
+func awsKeyID(run string) bool {
+	return len(run) == 16 && run == strings.ToUpper(run) && !filler(run) && !strings.HasSuffix(run, "EXAMPLE")
+}
+
+// hasSignature tells a web token from any other base64-encoded JSON.
+func hasSignature(run string) bool {
+	_, rest, _ := strings.Cut(run, ".")
+	payload, signature, _ := strings.Cut(rest, ".")
+	return len(payload) >= 8 && len(signature) >= 8 && noFiller(signature)
 }
