@@ -18,12 +18,19 @@ func FromCommand(words []string, qualifiers Qualifiers) Identity {
 	}
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = strconv.Quote(word)
-		if word != "" && word[0] != '?' && !strings.Contains(word, " ") && quoted[i] == `"`+word+`"` {
-			quoted[i] = word
-		}
+		quoted[i] = quoteWord(word)
 	}
 	return Identity{kind: Command, base: strings.Join(quoted, " "), qualifiers: qualifiers.encode()}
+}
+
+// quoteWord quotes a word only if splitCommand could not read it back bare.
+func quoteWord(word string) string {
+	quoted := strconv.Quote(word)
+	needsEscapes := quoted != `"`+word+`"`
+	if word == "" || word[0] == '?' || strings.Contains(word, " ") || needsEscapes {
+		return quoted
+	}
+	return word
 }
 
 // CommandLine returns a command identity as the registry's command field holds it.
@@ -44,11 +51,7 @@ func ParseCommand(line string) (Identity, error) {
 	if err != nil || len(words) == 0 {
 		return Identity{}, errors.New("not a command such as: node ~/notes/server.js")
 	}
-	qualifiers := Qualifiers{}
-	for key := range values {
-		qualifiers[key] = values.Get(key)
-	}
-	return FromCommand(words, qualifiers), nil
+	return FromCommand(words, firstValues(values)), nil
 }
 
 func splitCommand(line string) (words []string, query string, err error) {
@@ -72,14 +75,23 @@ func splitCommand(line string) (words []string, query string, err error) {
 	return words, "", nil
 }
 
+// Words returns what FromCommand was given, or nil for another kind.
+func (id Identity) Words() []string {
+	if id.kind != Command {
+		return nil
+	}
+	words, _, _ := splitCommand(id.base)
+	return words
+}
+
 // RelativeTo writes a command's paths inside project as ./path, which is how a
-// project's own registry stores them. The project is spelt as in FromCommand.
+// project's own registry stores them. The project is written like the words of FromCommand.
 func (id Identity) RelativeTo(project string) Identity { return id.rebase(project, ".") }
 
 // ResolvedIn undoes RelativeTo.
 func (id Identity) ResolvedIn(project string) Identity { return id.rebase(".", project) }
 
-// AtHome writes a command's paths inside the home folder with ~, as a scan does and a person may not.
+// AtHome writes a command's paths inside the home folder with ~. A scan always does so, but a person may type them in full.
 func (id Identity) AtHome(home string) Identity { return id.rebase(home, "~") }
 
 func (id Identity) rebase(from, to string) Identity {

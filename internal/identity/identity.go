@@ -96,8 +96,8 @@ func Compare(a, b Identity) int { return strings.Compare(a.String(), b.String())
 // Base returns the identity without its qualifiers.
 func (id Identity) Base() Identity { return Identity{kind: id.kind, base: id.base} }
 
-// Family is equal for any two identities of which one may match or cover the
-// other, so it serves as an index key.
+// Family is the base with * for each token in its path. It is equal for any two
+// identities of which one may match or cover the other, so it serves as an index key.
 func (id Identity) Family() string {
 	if id.kind != Remote || !strings.ContainsAny(id.base, "~*$") {
 		return id.base
@@ -122,7 +122,12 @@ func (id Identity) Covers(other Identity) bool {
 		return false
 	}
 	theirs := other.pairs()
-	return !slices.ContainsFunc(id.pairs(), func(pair string) bool { return !slices.Contains(theirs, pair) })
+	for _, pair := range id.pairs() {
+		if !slices.Contains(theirs, pair) {
+			return false
+		}
+	}
+	return true
 }
 
 func (id Identity) sameBase(other Identity) bool {
@@ -130,10 +135,6 @@ func (id Identity) sameBase(other Identity) bool {
 		return false
 	}
 	return id.base == other.base || id.kind == Remote && wildcardMatch(id.base, other.base)
-}
-
-func (id Identity) pairs() []string {
-	return strings.FieldsFunc(id.qualifiers, func(r rune) bool { return r == '&' })
 }
 
 // Slug is a readable registry key that no other identity shares.
@@ -147,7 +148,12 @@ func (id Identity) Slug() string {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	})
 	slug := strings.Join(words, "-")
-	return strings.TrimLeft(strings.TrimRight(slug[:min(len(slug), 48)], "-")+"-"+Digest(id.String())[:8], "-")
+	slug = strings.TrimRight(slug[:min(len(slug), 48)], "-")
+	suffix := Digest(id.String())[:8]
+	if slug == "" {
+		return suffix
+	}
+	return slug + "-" + suffix
 }
 
 // Digest stands in for a value that must be told apart from others but not shown.

@@ -56,7 +56,7 @@ func TestDifferentServersHaveDifferentSlugs(t *testing.T) {
 func TestATokenInAPathBecomesADigest(t *testing.T) {
 	address := "https://hooks.example/s/" + token + "/mcp"
 	id := parse(t, address)
-	if _, spelt := identity.Spelling(address); strings.Contains(id.String(), token) || !id.HasToken() || spelt {
+	if _, hasSpelling := identity.Spelling(address); strings.Contains(id.String(), token) || !id.HasToken() || hasSpelling {
 		t.Errorf("%s keeps or hides its token wrongly", id)
 	}
 	pattern := parse(t, "https://hooks.example/s/*/mcp")

@@ -3,46 +3,14 @@ package identity
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/package-url/packageurl-go"
 )
 
-// Qualifiers are whatever else changes the code that runs. Values hold no
-// secret: pass one that might through Digest.
-type Qualifiers map[string]string
-
-// The qualifiers that doorman writes.
-const (
-	// QualifierRegistry is another registry than the ecosystem's public one.
-	QualifierRegistry = "repository_url"
-	// QualifierWith is the sorted, comma-separated extra packages.
-	QualifierWith = "with"
-	// QualifierLoader is the sorted, comma-separated loader variables, each as NAME:digest.
-	QualifierLoader = "loader"
-)
-
-func (q Qualifiers) encode() string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(q)) {
-		if q[key] != "" {
-			pairs = append(pairs, key+"="+strings.ReplaceAll(url.QueryEscape(q[key]), "+", "%20"))
-		}
-	}
-	return strings.Join(pairs, "&")
-}
-
-// Qualifier returns one qualifier's value, or "".
-func (id Identity) Qualifier(key string) string {
-	values, _ := url.ParseQuery(id.qualifiers)
-	return values.Get(key)
-}
-
 // FromPackage returns a package's identity. The ecosystem is a purl type, and
-// name is spelt as that ecosystem spells it, such as @acme/files.
+// name is as that ecosystem writes it, such as @acme/files.
 func FromPackage(ecosystem, name string, qualifiers Qualifiers) Identity {
 	switch ecosystem {
 	case packageurl.TypePyPi:
@@ -91,7 +59,7 @@ func (id Identity) Extras() []Use {
 	var extras []Use
 	for name := range strings.FieldsFuncSeq(id.Qualifier(QualifierWith), func(r rune) bool { return r == ',' }) {
 		if extra, version, err := ParsePurl(name); err == nil {
-			extras = append(extras, Use{extra, version})
+			extras = append(extras, Use{Identity: extra, Version: version})
 		} else if ecosystem != "" {
 			extras = append(extras, Use{Identity: FromPackage(ecosystem, name, nil)})
 		}
@@ -104,5 +72,6 @@ func (id Identity) WithVersion(version string) string {
 	if id.kind != Package || version == "" {
 		return id.String()
 	}
-	return Identity{Package, id.base + "@" + url.QueryEscape(version), id.qualifiers}.String()
+	id.base += "@" + url.QueryEscape(version)
+	return id.String()
 }

@@ -1,0 +1,127 @@
+package identity
+
+import (
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/doorman/doorman/internal/secrets"
+)
+
+// firstPathSegment is where the path starts in a URL split at its slashes.
+const firstPathSegment = 3
+
+// canonicalPath resolves . and .., drops a trailing slash, and writes each secret segment as ~ and its digest.
+func canonicalPath(path string) string {
+	if shortAndPlain(path) {
+		return strings.TrimRight(path, "/")
+	}
+	kept := []string{""}
+	for _, segment := range strings.Split(unescapeUnreserved(path), "/")[1:] {
+		previous := kept[len(kept)-1]
+		// The escaped spelling is the one that is read back, so it must be judged too.
+		escaped := escapeSpace(segment)
+		switch {
+		case segment == ".":
+			continue
+		case segment == "..":
+			kept = kept[:max(len(kept)-1, 1)]
+		case secretSegment(previous, segment) || escaped != segment && secretSegment(previous, escaped):
+			kept = append(kept, "~"+Digest(escaped))
+		default:
+			kept = append(kept, escaped)
+		}
+	}
+	return strings.TrimRight(strings.Join(kept, "/"), "/")
+}
+
+// shortAndPlain reports whether a path, such as /mcp, is taken as it is. Stored identities
+// depend on this: /Token/abcd is plain here, although namedAsCredential ignores case.
+func shortAndPlain(path string) bool {
+	return len(path) < secrets.MinTokenLength &&
+		!strings.ContainsAny(path, "%.=:") &&
+		!strings.ContainsFunc(path, unicode.IsSpace) &&
+		!strings.Contains(path, "/key/") &&
+		!strings.Contains(path, "/token/")
+}
+
+func secretSegment(previous, segment string) bool {
+	if standsForToken(segment) {
+		return false
+	}
+	return secrets.TokenLike(segment) || misplacedCredential(segment) || namedAsCredential(previous, segment)
+}
+
+// misplacedCredential reports whether a segment holds a parameter or header that was typed into the path.
+func misplacedCredential(segment string) bool {
+	for _, sign := range []string{"=", "%3D", " Bearer ", " -"} {
+		if strings.Contains(segment, sign) {
+			return true
+		}
+	}
+	name, _, hasColon := strings.Cut(segment, ":")
+	return hasColon && secrets.SecretName(name)
+}
+
+// namedAsCredential reports whether a segment is the X of /token/X, whatever it looks like.
+func namedAsCredential(previous, segment string) bool {
+	switch strings.ToLower(previous) {
+	case "key", "token", "apikey", "api-key", "api_key", "secret", "password":
+		return len(segment) > len("mcp") && !secrets.Reference(segment)
+	}
+	return false
+}
+
+// escapeSpace escapes white space of every kind, which would be trimmed from the end of an identity.
+func escapeSpace(segment string) string {
+	if !strings.ContainsFunc(segment, unicode.IsSpace) {
+		return segment
+	}
+	var b strings.Builder
+	for _, r := range segment {
+		if unicode.IsSpace(r) {
+			b.WriteString(url.PathEscape(string(r)))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// standsForToken reports whether a segment is *, a digest such as ~0123456789ab, or a ${VARIABLE}.
+func standsForToken(segment string) bool {
+	if digest, ok := strings.CutPrefix(segment, "~"); ok {
+		return len(digest) == digestLength && strings.Trim(digest, "0123456789abcdef") == ""
+	}
+	if strings.HasPrefix(segment, "${") {
+		return strings.Index(segment, "}") == len(segment)-1
+	}
+	return segment == "*"
+}
+
+// wildcardMatch lets a * in the path of pattern match a token of address, but no ordinary segment such as "admin".
+func wildcardMatch(pattern, address string) bool {
+	if !strings.Contains(pattern, "/*") {
+		return false
+	}
+	want, have := strings.Split(pattern, "/"), strings.Split(address, "/")
+	if len(want) != len(have) {
+		return false
+	}
+	for i := range want {
+		wildcard := i >= firstPathSegment && want[i] == "*" && standsForToken(have[i])
+		if want[i] != have[i] && !wildcard {
+			return false
+		}
+	}
+	return true
+}
+
+// HasToken reports whether a remote identity leaves out part of the real URL:
+// a token, a wildcard or a variable. Such an identity is no address to contact.
+func (id Identity) HasToken() bool {
+	return id.kind == Remote && (id.Family() != id.base || strings.ContainsAny(id.base, "*${"))
+}
+
+// IsPattern reports whether a remote identity has a * that stands for any token. Only a person may write one.
+func (id Identity) IsPattern() bool { return id.kind == Remote && strings.Contains(id.base, "*") }
