@@ -44,11 +44,11 @@ func Parse(expression, zone string) (Calendar, error) {
 		_, zone, _ = strings.Cut(words[0], "=")
 		words = words[1:]
 	}
-	c := Calendar{expression: strings.Join(words, " ")}
-	var err error
-	if c.zone, err = Zone(zone); err != nil {
+	location, err := Zone(zone)
+	if err != nil {
 		return Calendar{}, err
 	}
+	c := Calendar{expression: strings.Join(words, " "), zone: location}
 	if err := c.read(words); err != nil {
 		return Calendar{}, fmt.Errorf(`schedule %q: %w; write minute, hour, day, month and weekday, such as "17 3 * * *"`, expression, err)
 	}
@@ -66,7 +66,7 @@ func (c *Calendar) read(words []string) error {
 	switch parsed := parsed.(type) {
 	case *cron.SpecSchedule:
 		c.spec = parsed
-		// The library searches five years, which from here hold a leap day.
+		// The library gives up after five years, and those from 1970 hold a 29 February.
 		if parsed.Minute == 0 || parsed.Hour == 0 || parsed.Next(time.Unix(0, 0).UTC()).IsZero() {
 			return errors.New("that time never comes")
 		}
@@ -114,13 +114,15 @@ func (c Calendar) Next(t time.Time) time.Time {
 	if c.spec.Hour&everyHour == everyHour {
 		return c.spec.Next(t)
 	}
-	// The search starts early because a skipped reading lies before the instant at which it runs.
+	// The search starts early: at 03:10 on the night that skips 02:30, that reading is past but its run, at 03:30, is not.
+	start := wallClock(t).Add(-longestJump)
 	var next time.Time
-	for reading := c.spec.Next(wallClock(t).Add(-longestJump)); !reading.IsZero(); reading = c.spec.Next(reading) {
+	for reading := c.spec.Next(start); !reading.IsZero(); reading = c.spec.Next(reading) {
 		if !next.IsZero() && reading.After(wallClock(next)) {
 			break
 		}
-		if at := instant(reading, t.Location()); at.After(t) && (next.IsZero() || at.Before(next)) {
+		at := instant(reading, t.Location())
+		if at.After(t) && (next.IsZero() || at.Before(next)) {
 			next = at
 		}
 	}
@@ -128,7 +130,7 @@ func (c Calendar) Next(t time.Time) time.Time {
 }
 
 const (
-	everyHour   = 1<<24 - 1
+	everyHour   = 1<<24 - 1 // the library keeps a field as one bit for each value
 	longestJump = 2 * time.Hour
 	day         = 24 * time.Hour
 )

@@ -26,17 +26,19 @@ func (c Calendar) Fields() (Fields, error) {
 		Weekdays: values(c.spec.Dow, 0, 6),
 	}
 	// A full range such as 1-31 is no star: it is ORed with the other field, and so matches every date.
-	const star = 1 << 63
-	if (c.spec.Dom|c.spec.Dow)&star == 0 && (f.Days == nil || f.Weekdays == nil) {
+	const star = 1 << 63 // the library's mark on a field that was written as *
+	eitherMatches := c.spec.Dom&star == 0 && c.spec.Dow&star == 0
+	if eitherMatches && (f.Days == nil || f.Weekdays == nil) {
 		f.Days, f.Weekdays = nil, nil
 	}
 	return f, nil
 }
 
+// values lists the set bits of one of the library's fields, or nil if all are set.
 func values(bits uint64, low, high int) []int {
 	var list []int
 	for value := low; value <= high; value++ {
-		if bits&(1<<value) != 0 {
+		if has(bits, value) {
 			list = append(list, value)
 		}
 	}
@@ -46,11 +48,15 @@ func values(bits uint64, low, high int) []int {
 	return list
 }
 
+func has(bits uint64, value int) bool { return bits&(1<<value) != 0 }
+
 // Hourly returns fields that, read in the zone of now, fire every hour at each
 // minute when the calendar could be due.
 func (c Calendar) Hourly(now time.Time) Fields {
 	minutes := values(c.spec.Minute, 0, 59)
-	shift := int((offset(now, now.Location()) - offset(now, cmp.Or(c.zone, now.Location()))) / time.Minute)
+	// Zones such as India's differ from others by part of an hour.
+	ahead := offset(now, now.Location()) - offset(now, cmp.Or(c.zone, now.Location()))
+	shift := int(ahead / time.Minute)
 	for i, minute := range minutes {
 		minutes[i] = (minute + shift%60 + 60) % 60
 	}
@@ -60,7 +66,10 @@ func (c Calendar) Hourly(now time.Time) Fields {
 
 // SharesClock reports whether the calendar's zone reads the same as the zone of now all year.
 func (c Calendar) SharesClock(now time.Time) bool {
-	for t := now; c.zone != nil && t.Before(now.AddDate(1, 0, 0)); t = t.Add(day) {
+	if c.zone == nil {
+		return true
+	}
+	for t := now; t.Before(now.AddDate(1, 0, 0)); t = t.Add(day) {
 		if offset(t, c.zone) != offset(t, now.Location()) {
 			return false
 		}
@@ -71,11 +80,14 @@ func (c Calendar) SharesClock(now time.Time) bool {
 // Postponed returns the run in the coming year that a clock change moves to a later hour, if there is one.
 func (c Calendar) Postponed(now time.Time) (time.Time, bool) {
 	change := now.In(cmp.Or(c.zone, now.Location()))
-	for range 2 {
-		if _, change = change.ZoneBounds(); change.IsZero() {
+	const changesInAYear = 2
+	for range changesInAYear {
+		_, change = change.ZoneBounds()
+		if change.IsZero() {
 			break
 		}
-		if run := c.Next(change.Add(-time.Second)); c.spec.Hour&(1<<run.Hour()) == 0 {
+		run := c.Next(change.Add(-time.Second))
+		if !has(c.spec.Hour, run.Hour()) {
 			return run, true
 		}
 	}

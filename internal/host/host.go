@@ -56,10 +56,11 @@ func (m Machine) Getenv(name string) string {
 
 // State returns a path inside the user's own doorman folder.
 func (m Machine) State(elem ...string) string {
-	return filepath.Join(m.Abs(cmp.Or(m.Getenv("DOORMAN_HOME"), m.Home)), ".doorman", filepath.Join(elem...))
+	home := m.Abs(cmp.Or(m.Getenv("DOORMAN_HOME"), m.Home))
+	return filepath.Join(home, ".doorman", filepath.Join(elem...))
 }
 
-// StateFor returns the path in a folder of State for a record about another path.
+// StateFor returns where a folder of State keeps its record about a path, such as a trusted project's.
 func (m Machine) StateFor(folder, about string) string {
 	sum := sha256.Sum256([]byte(about))
 	return m.State(folder, hex.EncodeToString(sum[:16]))
@@ -87,12 +88,12 @@ func (m Machine) Tilde(path string) string {
 // Project returns the project that the current folder belongs to: the nearest
 // folder that holds a registry, a doorman.toml or a repository, else the
 // current folder itself. The home folder never claims the folders below it.
-func (m Machine) Project() string { return cmp.Or(m.marked(), m.Cwd) }
+func (m Machine) Project() string { return cmp.Or(m.projectRoot(), m.Cwd) }
 
 // InProject reports whether Project found such a folder.
-func (m Machine) InProject() bool { return m.marked() != "" }
+func (m Machine) InProject() bool { return m.projectRoot() != "" }
 
-func (m Machine) marked() string {
+func (m Machine) projectRoot() string {
 	for dir := m.Cwd; dir != m.Home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		for _, marker := range []string{"registry/allowlist.json", "doorman.toml", ".git"} {
 			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil && dir != m.State() {

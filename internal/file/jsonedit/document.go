@@ -35,7 +35,7 @@ type Document struct {
 func Open(text []byte) *Document {
 	d := &Document{text: string(text)}
 	if !Blank(text) {
-		d.splice(0, 0, "")
+		d.parse()
 	}
 	return d
 }
@@ -49,16 +49,24 @@ func (d *Document) Text() string { return d.text }
 // Err returns the first failure. Edits after it do nothing.
 func (d *Document) Err() error { return d.err }
 
+// splice replaces d.text[from:to].
 func (d *Document) splice(from, to int, text string) {
 	if d.err != nil {
 		return
 	}
 	d.text = d.text[:from] + text + d.text[to:]
+	d.parse()
+}
+
+func (d *Document) parse() {
 	// hujson wants even the last line's comment to end.
 	root, err := hujson.Parse([]byte(d.text + "\n"))
-	if d.root = root; err != nil {
-		d.root, d.err = hujson.Value{}, ErrSyntax
+	if err != nil {
+		d.root = hujson.Value{}
+		d.err = ErrSyntax
+		return
 	}
+	d.root = root
 }
 
 // Find returns the value at a pointer, or nil. It is good until the next edit.
@@ -95,11 +103,12 @@ func Items(container *hujson.Value) []Item {
 	case *hujson.Object:
 		for i := range v.Members {
 			member := &v.Members[i]
-			all = append(all, Item{member.Name.Value.(hujson.Literal).String(), &member.Name, &member.Value})
+			name := member.Name.Value.(hujson.Literal).String()
+			all = append(all, Item{Name: name, Start: &member.Name, Value: &member.Value})
 		}
 	case *hujson.Array:
 		for i := range v.Elements {
-			all = append(all, Item{strconv.Itoa(i), &v.Elements[i], &v.Elements[i]})
+			all = append(all, Item{Name: strconv.Itoa(i), Start: &v.Elements[i], Value: &v.Elements[i]})
 		}
 	}
 	return all

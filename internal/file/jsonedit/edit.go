@@ -26,7 +26,9 @@ func (d *Document) Begin() {
 
 // End undoes Begin.
 func (d *Document) End() {
-	d.text, d.root = d.text[:d.root.StartOffset]+strings.TrimPrefix(d.text[d.root.EndOffset:], d.newline()), hujson.Value{}
+	after := strings.TrimPrefix(d.text[d.root.EndOffset:], d.newline())
+	d.text = d.text[:d.root.StartOffset] + after
+	d.root = hujson.Value{}
 }
 
 // Add appends members to the object or array at pointer.
@@ -38,7 +40,8 @@ func (d *Document) Add(pointer string, members ...Member) {
 	l := d.layoutIn(pointer)
 	written := make([]string, len(members))
 	for i, m := range members {
-		if written[i] = l.lead; container.Value.Kind() == '{' {
+		written[i] = l.lead
+		if container.Value.Kind() == '{' {
 			written[i] += string(hujson.String(m.Name)) + l.colon
 		}
 		written[i] += d.encode(l, m.Value)
@@ -52,7 +55,9 @@ func (d *Document) Add(pointer string, members ...Member) {
 	if siblings := Items(container); len(siblings) > 0 {
 		previous := siblings[len(siblings)-1]
 		if _, trailing := d.comma(previous); !trailing {
-			from, text = previous.Value.EndOffset, ","+d.text[previous.Value.EndOffset:from]+text
+			comments := d.text[previous.Value.EndOffset:from]
+			text = "," + comments + text
+			from = previous.Value.EndOffset
 		} else if !d.Spread {
 			text += ","
 		}
@@ -71,7 +76,9 @@ func (d *Document) Set(pointer string, members ...Member) {
 		values[m.Name] = m.Value
 	}
 	var text strings.Builder
-	l, done, present := d.layoutIn(pointer), 0, map[string]bool{}
+	l := d.layoutIn(pointer)
+	done := 0
+	present := map[string]bool{}
 	for _, it := range Items(object) {
 		if present[it.Name] { // a client reads the last, and Find the first
 			d.err = cmp.Or(d.err, fmt.Errorf("it has the key %q twice", it.Name))
@@ -85,7 +92,8 @@ func (d *Document) Set(pointer string, members ...Member) {
 	if done > 0 {
 		d.splice(0, done, text.String())
 	}
-	d.Add(pointer, slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return present[m.Name] })...)
+	missing := slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return present[m.Name] })
+	d.Add(pointer, missing...)
 }
 
 // Refill replaces the text between a container's brackets.
@@ -102,19 +110,26 @@ func (d *Document) Remove(pointer string) {
 		return
 	}
 	it := siblings[i]
-	before := strings.TrimRight(string(it.Start.BeforeExtra), whitespace)
-	from, to, kept := it.Start.StartOffset-len(it.Start.BeforeExtra)+len(before), it.Value.EndOffset, ""
-	at, hasComma := d.comma(it)
+	// The text from..to goes, and the comments in it are kept.
+	commentsBefore := strings.TrimRight(string(it.Start.BeforeExtra), whitespace)
+	from := it.Start.StartOffset - len(it.Start.BeforeExtra) + len(commentsBefore)
+	to := it.Value.EndOffset
+	kept := ""
+	comma, hasComma := d.comma(it)
 	if hasComma {
-		to, kept = at+1, strings.TrimLeft(string(it.Value.AfterExtra), whitespace)
+		to = comma + 1
+		kept = strings.TrimLeft(string(it.Value.AfterExtra), whitespace)
 	}
 	// What follows must not end up inside a comment.
-	if next := strings.TrimLeft(kept+d.text[to:], " \t\r"); endsInComment(before) && !strings.HasPrefix(next, "\n") {
+	next := strings.TrimLeft(kept+d.text[to:], " \t\r")
+	if endsInComment(commentsBefore) && !strings.HasPrefix(next, "\n") {
 		from = it.Start.StartOffset
 	}
+	// A last item takes the comma before it along.
 	if !hasComma && i > 0 {
-		previous, _ := d.comma(siblings[i-1])
-		from, kept = previous, d.text[previous+1:from]
+		previousComma, _ := d.comma(siblings[i-1])
+		kept = d.text[previousComma+1 : from]
+		from = previousComma
 	}
 	d.splice(from, to, kept)
 }

@@ -22,25 +22,37 @@ type layout struct {
 
 func (d *Document) layoutIn(pointer string) layout {
 	container := d.Find(pointer)
-	inside, blank := d.Inside(container)
-	whole, fresh := d.Inside(&d.root)
-	broken := strings.Contains(inside, "\n")
-	l, step, outer := layout{colon: ":", newline: d.newline()}, d.step(), d.indentAt(container.StartOffset)
-	indent := outer + step
-	switch siblings := Items(container); {
+	siblings := Items(container)
+	inside, empty := d.Inside(container)
+	whole, documentEmpty := d.Inside(&d.root)
+	multiline := strings.Contains(inside, "\n")
+	step := d.step()
+	outer := d.indentAt(container.StartOffset)
+	switch {
 	case d.Spread:
 		outer = strings.Repeat(step, strings.Count(pointer, "/"))
-		indent, l.closing = outer+step, l.newline+outer
-	case broken && len(siblings) > 0:
-		indent = d.indentAt(siblings[len(siblings)-1].Start.StartOffset)
-	case broken:
-	case blank && (fresh || strings.Contains(whole, "\n")):
-		l.closing = l.newline + outer + inside
-	default:
-		return l
+		return d.itemPerLine(outer+step, d.newline()+outer)
+	case multiline && len(siblings) > 0:
+		last := siblings[len(siblings)-1]
+		return d.itemPerLine(d.indentAt(last.Start.StartOffset), "")
+	case multiline:
+		return d.itemPerLine(outer+step, "")
+	case empty && (documentEmpty || strings.Contains(whole, "\n")):
+		return d.itemPerLine(outer+step, d.newline()+outer+inside)
 	}
-	l.lead, l.colon, l.options = l.newline+indent, ": ", []json.Options{jsontext.WithIndentPrefix(indent), jsontext.WithIndent(step)}
-	return l
+	return layout{colon: ":", newline: d.newline()}
+}
+
+// itemPerLine is the layout that gives each item a line of its own.
+func (d *Document) itemPerLine(indent, closing string) layout {
+	newline := d.newline()
+	return layout{
+		lead:    newline + indent,
+		colon:   ": ",
+		closing: closing,
+		newline: newline,
+		options: []json.Options{jsontext.WithIndentPrefix(indent), jsontext.WithIndent(d.step())},
+	}
 }
 
 func (d *Document) encode(l layout, value any) string {

@@ -8,9 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Limits on a config or registry file.
@@ -38,16 +35,6 @@ func Read(path string) ([]byte, error) {
 	return Decode(data)
 }
 
-// Decode turns saved bytes into UTF-8, as their byte order mark directs.
-func Decode(data []byte) ([]byte, error) {
-	// No mark starts lower, and copying a file of many megabytes would slow the gate.
-	if len(data) > 0 && data[0] < 0xEF {
-		return data, nil
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
-}
-
 // ReadBytes returns a regular file's exact bytes. It never waits on a FIFO or device.
 func ReadBytes(path string) ([]byte, fs.FileInfo, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -59,15 +46,43 @@ func ReadBytes(path string) ([]byte, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
-	}
-	if info.Size() > MaxSize {
-		return nil, nil, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
+	if err := checkReadable(path, info); err != nil {
+		return nil, nil, err
 	}
 	buf := bytes.NewBuffer(make([]byte, 0, int(info.Size())+bytes.MinRead))
 	_, err = buf.ReadFrom(io.LimitReader(f, MaxSize))
 	return buf.Bytes(), info, err
+}
+
+// ReadIn is Read for a file of fsys.
+func ReadIn(fsys fs.FS, name string) ([]byte, error) {
+	data, err := ReadBytesIn(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(data)
+}
+
+// ReadBytesIn is ReadBytes for a file of fsys, such as that of an os.Root.
+func ReadBytesIn(fsys fs.FS, name string) ([]byte, error) {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkReadable(name, info); err != nil {
+		return nil, err
+	}
+	return fs.ReadFile(fsys, name)
+}
+
+func checkReadable(path string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
+	}
+	if info.Size() > MaxSize {
+		return &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
+	}
+	return nil
 }
 
 // Line returns the 1-based line that holds a byte offset.

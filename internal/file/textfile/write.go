@@ -73,7 +73,8 @@ func StageIn(dir, path string, data []byte, mode fs.FileMode) (Staged, error) {
 	}
 	staged := Staged{temp: f.Name(), path: path}
 	_, err = f.Write(data)
-	if err = cmp.Or(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
+	err = cmp.Or(err, f.Chmod(mode), f.Sync(), f.Close())
+	if err != nil {
 		staged.Discard()
 		return Staged{}, cannotWrite(path, err)
 	}

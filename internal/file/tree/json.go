@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -34,24 +35,27 @@ type jsonParser struct {
 	text  []byte
 	json5 bool
 	keep  Keep
-	// discard drops each value once it is read; values counts those that are held.
+	// discard drops each value once it is read.
 	discard bool
-	values  int
 
-	at    int
-	depth int
-	path  []string
-	err   *Error
+	// values counts those that are held.
+	values int
+	at     int
+	depth  int
+	path   []string
+	err    *Error
 	// breaks is the number of line breaks in text[:counted].
 	breaks, counted int
 }
 
 func (p *jsonParser) document() (*Node, *Error) {
 	var root *Node
-	if p.space(); p.at < len(p.text) {
+	p.skipSpace()
+	if p.at < len(p.text) {
 		root = p.value()
 	}
-	if p.space(); p.at < len(p.text) {
+	p.skipSpace()
+	if p.at < len(p.text) {
 		p.fail("there is more text after the closing bracket")
 	}
 	if p.err != nil {
@@ -90,45 +94,44 @@ func (p *jsonParser) peek() byte {
 	return p.text[p.at]
 }
 
-// space steps over white space and comments.
-func (p *jsonParser) space() {
+// skipSpace steps over white space and comments.
+func (p *jsonParser) skipSpace() {
 	for p.at < len(p.text) {
-		switch c := p.text[p.at]; {
-		case c == ' ' || '\t' <= c && c <= '\r':
-			p.at++
-		case c >= utf8.RuneSelf:
-			r, size := utf8.DecodeRune(p.text[p.at:])
-			if !unicode.IsSpace(r) && r != '\uFEFF' {
-				return
-			}
+		r, size := utf8.DecodeRune(p.text[p.at:])
+		if unicode.IsSpace(r) || r == '\uFEFF' {
 			p.at += size
-		case c != '/' || !p.comment():
+			continue
+		}
+		if r != '/' || !p.skipComment() {
 			return
 		}
 	}
 }
 
-func (p *jsonParser) comment() bool {
-	switch rest := p.text[p.at:]; {
-	case bytes.HasPrefix(rest, []byte("//")):
+// skipComment reports whether a comment starts here, and steps over it.
+func (p *jsonParser) skipComment() bool {
+	rest := p.text[p.at:]
+	if bytes.HasPrefix(rest, []byte("//")) {
 		end := bytes.IndexAny(rest, "\r\n")
 		if end < 0 {
 			end = len(rest)
 		}
 		p.at += end
-	case bytes.HasPrefix(rest, []byte("/*")):
-		if end := bytes.Index(rest[2:], []byte("*/")); end >= 0 {
-			p.at += end + 4
-		} else {
-			p.fail("a comment is never closed")
-		}
-	default:
+		return true
+	}
+	body, ok := bytes.CutPrefix(rest, []byte("/*"))
+	if !ok {
 		return false
+	}
+	if _, after, closed := bytes.Cut(body, []byte("*/")); closed {
+		p.at = len(p.text) - len(after)
+	} else {
+		p.fail("a comment is never closed")
 	}
 	return true
 }
 
-func (p *jsonParser) quote(c byte) bool { return c == '"' || c == '\'' && p.json5 }
+func (p *jsonParser) isQuote(c byte) bool { return c == '"' || c == '\'' && p.json5 }
 
 func (p *jsonParser) value() *Node {
 	n := &Node{Line: p.line()}
@@ -139,7 +142,7 @@ func (p *jsonParser) value() *Node {
 	case c == '[':
 		n.Kind = Array
 		p.items(n, ']', p.value)
-	case p.quote(c):
+	case p.isQuote(c):
 		n.Kind, n.Text = String, p.string()
 	case c == '#':
 		p.fail("a comment must start with //")
@@ -149,22 +152,21 @@ func (p *jsonParser) value() *Node {
 	return n
 }
 
+// items reads an object's members or an array's elements into n.
 func (p *jsonParser) items(n *Node, closer byte, item func() *Node) {
-	if p.depth++; p.depth > textfile.MaxDepth {
+	p.depth++
+	if p.depth > textfile.MaxDepth {
 		p.stop(tooDeep(p.line()))
 		return
 	}
 	p.at++
-	for p.space(); p.peek() != closer && p.err == nil; {
-		if next := item(); next != nil && !p.discard {
-			n.Items = append(n.Items, next)
-			if p.values++; p.values > maxValues {
-				p.stop(tooMany(next.Line))
-			}
-		}
-		if p.space(); p.peek() == ',' {
+	p.skipSpace()
+	for p.peek() != closer && p.err == nil {
+		p.hold(n, item())
+		p.skipSpace()
+		if p.peek() == ',' {
 			p.at++
-			p.space()
+			p.skipSpace()
 		} else if p.peek() != closer {
 			p.fail("a comma or a closing bracket is missing before this")
 		}
@@ -173,25 +175,32 @@ func (p *jsonParser) items(n *Node, closer byte, item func() *Node) {
 	p.depth--
 }
 
-func (p *jsonParser) member() *Node {
-	line, key := p.line(), ""
-	if p.quote(p.peek()) {
-		key = p.string()
-	} else if !p.json5 {
-		p.fail("expected a key in double quotes")
-	} else if key = p.word(); key == "" {
-		p.fail("expected a key")
+func (p *jsonParser) hold(parent, item *Node) {
+	if item == nil || p.discard {
+		return
 	}
-	if p.space(); p.peek() != ':' {
+	parent.Items = append(parent.Items, item)
+	p.values++
+	if p.values > maxValues {
+		p.stop(tooMany(item.Line))
+	}
+}
+
+// member returns nil for one that is not wanted.
+func (p *jsonParser) member() *Node {
+	line := p.line()
+	key := p.key()
+	p.skipSpace()
+	if p.peek() != ':' {
 		p.fail("a colon is missing after the key")
 		return nil
 	}
 	p.at++
-	p.space()
+	p.skipSpace()
 	p.path = append(p.path, key)
 	defer func() { p.path = p.path[:len(p.path)-1] }()
 	if p.keep != nil && !p.keep(p.path) {
-		p.skip()
+		p.skipValue()
 		return nil
 	}
 	n := p.value()
@@ -199,12 +208,27 @@ func (p *jsonParser) member() *Node {
 	return n
 }
 
+func (p *jsonParser) key() string {
+	if p.isQuote(p.peek()) {
+		return p.string()
+	}
+	if !p.json5 {
+		p.fail("expected a key in double quotes")
+		return ""
+	}
+	key := p.word()
+	if key == "" {
+		p.fail("expected a key")
+	}
+	return key
+}
+
 // word reads a bare key, number or keyword.
 func (p *jsonParser) word() string {
 	start := p.at
 	for p.at < len(p.text) {
 		r, size := utf8.DecodeRune(p.text[p.at:])
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '$' && r != '+' && r != '-' && r != '.' {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_$+-.", r) {
 			break
 		}
 		p.at += size
@@ -216,9 +240,10 @@ func (p *jsonParser) literal(n *Node) {
 	start := p.at
 	switch word := p.word(); {
 	case word == "null":
+		n.Kind = Null
 	case word == "true" || word == "false":
 		n.Kind, n.Text = Bool, word
-	case p.number(word):
+	case p.isNumber(word):
 		n.Kind, n.Text = Number, word
 	default:
 		p.at = start
@@ -226,52 +251,14 @@ func (p *jsonParser) literal(n *Node) {
 	}
 }
 
-func (p *jsonParser) number(word string) bool {
+func (p *jsonParser) isNumber(word string) bool {
 	_, err := strconv.ParseFloat(word, 64)
 	if err != nil && p.json5 {
 		_, err = strconv.ParseInt(word, 0, 64)
 	}
-	return (err == nil || errors.Is(err, strconv.ErrRange)) && (p.json5 || word[0] <= '9')
-}
-
-// skip steps over a value, checking only that its strings and brackets close.
-func (p *jsonParser) skip() {
-	switch c := p.peek(); {
-	case p.quote(c):
-		p.skipString()
-		return
-	case c != '{' && c != '[':
-		p.literal(&Node{})
-		return
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return false
 	}
-	var closers [textfile.MaxDepth]byte
-	for open := 0; ; {
-		text, at := p.text, p.at
-		for at < len(text) && !structural[text[at]] {
-			at++
-		}
-		p.at = at
-		switch c := p.peek(); {
-		case p.quote(c):
-			p.skipString()
-		case c == '{' || c == '[':
-			if p.depth+open >= textfile.MaxDepth {
-				p.stop(tooDeep(p.line()))
-				return
-			}
-			closers[open] = c + ('}' - '{')
-			open++
-			p.at++
-		case c == closers[open-1]:
-			p.at++
-			if open--; open == 0 {
-				return
-			}
-		case c != '/' || !p.comment():
-			p.fail("a bracket or a quote does not match")
-			return
-		}
-	}
+	// ParseFloat also takes Infinity and NaN, which only JSON5 has.
+	return p.json5 || !unicode.IsLetter(rune(word[0]))
 }
-
-var structural = [256]bool{0: true, '"': true, '\'': true, '/': true, '{': true, '}': true, '[': true, ']': true}

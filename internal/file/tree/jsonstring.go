@@ -12,19 +12,21 @@ const unclosedString = "a string has no closing quote"
 
 // skipString moves past the string that starts at p.at, and returns what is between its quotes.
 func (p *jsonParser) skipString() []byte {
-	text, start := p.text, p.at+1
+	text := p.text
+	quote := text[p.at]
+	start := p.at + 1
 	for end := start; ; end++ {
-		n := bytes.IndexByte(text[end:], text[start-1])
+		n := bytes.IndexByte(text[end:], quote)
 		if n < 0 {
 			p.fail(unclosedString)
 			return nil
 		}
 		end += n
-		escapes := end
-		for text[escapes-1] == '\\' {
-			escapes--
+		backslashes := 0
+		for text[end-backslashes-1] == '\\' {
+			backslashes++
 		}
-		if (end-escapes)%2 == 0 {
+		if backslashes%2 == 0 {
 			p.at = end + 1
 			return text[start:end]
 		}
@@ -50,7 +52,8 @@ func (p *jsonParser) string() string {
 			}
 			return ""
 		}
-		text = append(append(text, raw[:plain]...), decoded...)
+		text = append(text, raw[:plain]...)
+		text = append(text, decoded...)
 		raw = raw[plain+size:]
 	}
 	if text != nil {
@@ -61,27 +64,45 @@ func (p *jsonParser) string() string {
 
 // escape decodes the escape that raw starts with. Its size is 0 if there is none.
 func (p *jsonParser) escape(raw []byte) (decoded string, size int) {
-	const letters, meanings = `"\/bfnrt` + "v0", "\"\\/\b\f\n\r\t" + "\v\x00"
+	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	if raw[0] != '\\' {
 		return "", 0
 	}
-	switch c, i := raw[1], strings.IndexByte(letters, raw[1]); {
-	case c == 'u':
-		r, ok := hex(raw[2:], 4)
-		if !ok {
-			return "", 0
-		}
-		if utf16.IsSurrogate(r) && bytes.HasPrefix(raw[6:], []byte(`\u`)) {
-			low, _ := hex(raw[8:], 4)
-			if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
-				return string(pair), 12
-			}
-		}
-		return string(r), 6
-	case i >= 0 && (p.json5 || c != 'v' && c != '0'):
+	if i := strings.IndexByte(letters, raw[1]); i >= 0 {
 		return meanings[i : i+1], 2
-	case !p.json5:
+	}
+	if raw[1] == 'u' {
+		return unicodeEscape(raw)
+	}
+	if p.json5 {
+		return json5Escape(raw)
+	}
+	return "", 0
+}
+
+// unicodeEscape decodes \uXXXX, or two of them that are a surrogate pair.
+func unicodeEscape(raw []byte) (decoded string, size int) {
+	const length = len(`\uXXXX`)
+	r, ok := hex(raw[2:], 4)
+	if !ok {
 		return "", 0
+	}
+	if next, ok := bytes.CutPrefix(raw[length:], []byte(`\u`)); ok && utf16.IsSurrogate(r) {
+		low, _ := hex(next, 4)
+		if pair := utf16.DecodeRune(r, low); pair != utf8.RuneError {
+			return string(pair), 2 * length
+		}
+	}
+	return string(r), length
+}
+
+// json5Escape decodes the escapes that JSON5 adds.
+func json5Escape(raw []byte) (decoded string, size int) {
+	switch c := raw[1]; {
+	case c == 'v':
+		return "\v", 2
+	case c == '0':
+		return "\x00", 2
 	case c == 'x':
 		if r, ok := hex(raw[2:], 2); ok {
 			return string(r), 4
@@ -92,6 +113,7 @@ func (p *jsonParser) escape(raw []byte) (decoded string, size int) {
 	case c == '\n' || c == '\r':
 		return "", 2
 	}
+	// Any other character stands for itself, so only the backslash goes.
 	return "", 1
 }
 

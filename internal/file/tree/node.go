@@ -4,10 +4,7 @@
 package tree
 
 import (
-	"fmt"
 	"slices"
-
-	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // Kind is the type of a value.
@@ -34,25 +31,6 @@ type Node struct {
 	Text string
 	// Items are an array's elements or an object's members, duplicates included.
 	Items []*Node
-}
-
-// Error is a fault in a document's syntax.
-type Error struct {
-	Line  int
-	Cause string
-	// Crowded is set when the fault is only the number of values.
-	Crowded bool
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
-
-func tooDeep(line int) *Error { return &Error{Line: line, Cause: textfile.ErrTooDeep.Error()} }
-
-// maxValues bounds a tree, since a value takes two bytes to write and hundreds to hold and judge.
-const maxValues = 500_000
-
-func tooMany(line int) *Error {
-	return &Error{Line: line, Cause: "it holds more than the limit of 500,000 values", Crowded: true}
 }
 
 // Is reports whether the node is present and of a kind.

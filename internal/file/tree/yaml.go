@@ -1,10 +1,9 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -35,15 +34,17 @@ func YAML(text []byte) (root *Node, fault *Error) {
 		}
 		return nil, fault
 	}
-	c := yamlConverter{anchors: map[string]anchor{}, limit: 10_000 + 10*(len(tokens)+len(text)/valueBytes)}
+	writtenSize := len(tokens) + len(text)/valueBytes
+	c := yamlConverter{anchors: map[string]anchor{}, limit: 10_000 + 10*writtenSize}
 	for _, doc := range file.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
 			continue
 		}
-		if root = c.convert(doc.Body); c.err != nil || root.Absent() {
-			return nil, c.err
-		}
+		root = c.convert(doc.Body)
 		break
+	}
+	if c.err != nil || root.Absent() {
+		return nil, c.err
 	}
 	return root, nil
 }
@@ -79,7 +80,7 @@ func (c *yamlConverter) convert(value ast.Node) *Node {
 	case *ast.AnchorNode:
 		before := c.size
 		*n = *c.convert(value.Value)
-		c.anchors[value.Name.GetToken().Value] = anchor{n, c.size - before}
+		c.anchors[value.Name.GetToken().Value] = anchor{node: n, size: c.size - before}
 	case *ast.AliasNode:
 		c.alias(n, value.Value.GetToken().Value)
 	case *ast.TagNode:
@@ -93,6 +94,7 @@ func (c *yamlConverter) convert(value ast.Node) *Node {
 	case *ast.IntegerNode, *ast.FloatNode:
 		n.Kind, n.Text = Number, value.GetToken().Value
 	case *ast.NullNode:
+		n.Kind = Null
 	default:
 		n.Kind, n.Text = String, value.GetToken().Value
 	}
@@ -102,8 +104,11 @@ func (c *yamlConverter) convert(value ast.Node) *Node {
 
 func (c *yamlConverter) alias(n *Node, name string) {
 	target, defined := c.anchors[name]
-	switch c.size += target.size; {
-	case c.err != nil:
+	c.size += target.size
+	if c.err != nil {
+		return
+	}
+	switch {
 	case !defined:
 		c.err = &Error{Line: n.Line, Cause: "not valid YAML: an alias has no anchor; quote a value that starts with *"}
 	case c.size > c.limit:
@@ -125,39 +130,11 @@ func (c *yamlConverter) mapping(n *Node, pairs []*ast.MappingValueNode) {
 			own = append(own, value)
 			continue
 		}
-		// Later members win, and of merged mappings the first must.
-		for i := len(value.Elements()) - 1; i >= 0; i-- {
-			inherited = append(inherited, value.Items[i].Members()...)
+		// In <<: [*a, *b] the first mapping wins, and in a Node the last member does.
+		for _, merged := range slices.Backward(value.Elements()) {
+			inherited = append(inherited, merged.Members()...)
 		}
 		inherited = append(inherited, value.Members()...)
 	}
-	n.Kind, n.Items = Object, append(inherited, own...) //nolint:gocritic // inherited is not used again
-}
-
-// Frontmatter parses one top-level key of the YAML between a Markdown file's
-// first two --- lines. Clients forgive prose in the other keys that is not YAML.
-func Frontmatter(text []byte, key string) (*Node, *Error) {
-	var header, block []byte
-	inKey := false
-	for line := range bytes.Lines([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))) {
-		fence := string(bytes.TrimSpace(line)) == "---"
-		if header == nil && !fence {
-			return nil, nil
-		}
-		if header != nil && fence {
-			break
-		}
-		header = append(header, line...)
-		if !bytes.ContainsAny(line[:1], " \t\r\n-#]}") {
-			inKey = bytes.HasPrefix(bytes.TrimLeft(line, `"'`), []byte(key))
-		}
-		if !inKey {
-			line = []byte{'\n'}
-		}
-		block = append(block, line...)
-	}
-	if root, err := YAML(header); err == nil && root.Is(Object) {
-		return root, nil
-	}
-	return YAML(block)
+	n.Kind, n.Items = Object, slices.Concat(inherited, own)
 }

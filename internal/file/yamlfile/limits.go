@@ -35,45 +35,69 @@ func Tokenize(text []byte) (tokens token.Tokens, line int, err error) {
 	}
 	// The library counts a CRLF after a comment as two lines.
 	tokens = lexer.Tokenize(strings.ReplaceAll(string(text), "\r\n", "\n"))
-	type block struct{ column, keys int }
-	var open []block
-	// keyLengths holds that of the latest key at each depth.
-	var keyLengths [textfile.MaxDepth + 1]int
-	flow, paths := 0, 0
+	var n nesting
 	for _, t := range tokens {
-		switch {
-		case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
-			flow++
-		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
-			flow = max(flow-1, 0)
-		case flow == 0 && (t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType || t.NextType() == token.MappingValueType):
-			here := block{column: t.Position.Column}
-			for len(open) > 0 && open[len(open)-1].column >= here.column {
-				if last := open[len(open)-1]; last.column == here.column {
-					here = last
-				}
-				open = open[:len(open)-1]
-			}
-			if t.Type != token.SequenceEntryType {
-				here.keys++
-			}
-			if open = append(open, here); here.keys > maxKeys {
-				return nil, t.Position.Line, errors.New("a YAML mapping has more than the limit of 10,000 keys")
-			}
-		}
-		depth := flow + len(open)
-		if depth > textfile.MaxDepth {
-			return nil, t.Position.Line, textfile.ErrTooDeep
-		}
-		if t.NextType() == token.MappingValueType {
-			keyLengths[depth] = len(t.Value)
-		}
-		for _, length := range keyLengths[:depth+1] {
-			paths += length + 1
-		}
-		if paths > textfile.MaxPaths {
-			return nil, t.Position.Line, textfile.ErrLongPaths
+		if err := n.read(t); err != nil {
+			return nil, t.Position.Line, err
 		}
 	}
 	return tokens, 0, nil
+}
+
+// nesting follows a document's structure through its tokens alone.
+type nesting struct {
+	// blocks are the open indented mappings and sequences, and brackets counts the open [ and {.
+	blocks   []block
+	brackets int
+	// keyLengths holds the length of the latest key at each depth.
+	keyLengths [textfile.MaxDepth + 1]int
+	// paths sums the lengths of every token's full name.
+	paths int
+}
+
+type block struct{ column, keys int }
+
+// read takes the next token, and returns the limit that it passes.
+func (n *nesting) read(t *token.Token) error {
+	isKey := t.NextType() == token.MappingValueType
+	startsEntry := isKey || t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
+	switch {
+	case t.Type == token.SequenceStartType || t.Type == token.MappingStartType:
+		n.brackets++
+	case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
+		n.brackets = max(n.brackets-1, 0)
+	case n.brackets == 0 && startsEntry:
+		current := n.blockAt(t.Position.Column)
+		if t.Type != token.SequenceEntryType {
+			current.keys++
+		}
+		if current.keys > maxKeys {
+			return errors.New("a YAML mapping has more than the limit of 10,000 keys")
+		}
+	}
+	depth := n.brackets + len(n.blocks)
+	if depth > textfile.MaxDepth {
+		return textfile.ErrTooDeep
+	}
+	if isKey {
+		n.keyLengths[depth] = len(t.Value)
+	}
+	for _, length := range n.keyLengths[:depth+1] {
+		n.paths += length + 1
+	}
+	if n.paths > textfile.MaxPaths {
+		return textfile.ErrLongPaths
+	}
+	return nil
+}
+
+// blockAt closes the blocks that are indented further than a column, and returns the one there, which may be new.
+func (n *nesting) blockAt(column int) *block {
+	for len(n.blocks) > 0 && n.blocks[len(n.blocks)-1].column > column {
+		n.blocks = n.blocks[:len(n.blocks)-1]
+	}
+	if len(n.blocks) == 0 || n.blocks[len(n.blocks)-1].column < column {
+		n.blocks = append(n.blocks, block{column: column})
+	}
+	return &n.blocks[len(n.blocks)-1]
 }

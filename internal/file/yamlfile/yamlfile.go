@@ -41,19 +41,21 @@ func Parse(name string, text []byte) (ast.Node, error) {
 	}
 	var body ast.Node
 	for _, doc := range file.Docs {
-		switch {
-		case doc.Body == nil, doc.Body.Type() == ast.DirectiveType, doc.Body.Type() == ast.NullType:
-		case body != nil:
-			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; keep one in the file", name, doc.Body.GetToken().Position.Line)
-		default:
-			body = doc.Body
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType || doc.Body.Type() == ast.NullType {
+			continue
 		}
+		if body != nil {
+			start := doc.Body.GetToken().Position.Line
+			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; keep one in the file", name, start)
+		}
+		body = doc.Body
 	}
 	if body == nil {
 		return nil, nil
 	}
 	size := expansion{anchors: map[string]int{}}
-	if ast.Walk(&size, body); size.aliased > maxAliased {
+	ast.Walk(&size, body)
+	if size.aliased > maxAliased {
 		return nil, fmt.Errorf("%s: aliases repeat more than the limit of %d values", name, maxAliased)
 	}
 	ast.Walk(textKeys{}, body)
