@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"slices"
-
-	"github.com/doorman/doorman/internal/wordlist"
 )
 
 // Capability is a kind of thing that a tool can reach.
@@ -23,36 +21,74 @@ const (
 	Shell     Capability = "shell"
 )
 
-// reach lists the words of a tool's name, and the last words of its parameters, that show a capability.
-var reach = [...]struct {
+// signs lists the words of a tool's name, and the last words of its parameters, that show a capability.
+var signs = []struct {
 	capability       Capability
-	name, parameters wordlist.List
+	name, parameters []string
 }{
-	{Browser, " browser navigate playwright puppeteer click hover screenshot ", " selector "},
-	{Cloud, " aws gcp gcloud azure s3 ec2 lambda kubectl kubernetes k8s pod pods helm terraform cluster clusters deploy bucket buckets docker container ", " arn "},
-	{Code, " git github gitlab repo repository repositories commit commits branch ", " repo repository "},
-	{Database, " sql database databases db postgres mysql sqlite mongodb redis cypher ", " sql database "},
-	{Files, fileNouns, " path paths filename filepath directory dir "},
-	{Messaging, " email emails mail gmail sms slack discord telegram whatsapp tweet ", " recipient recipients cc bcc "},
-	{Network, " http curl download webhook crawl scrape web url ", " url urls "},
-	{Payments, " payment payments payout refund invoice invoices funds wallet pay ", ""},
-	{Secrets, secretNouns + "vault ", ""},
+	{
+		capability: Browser,
+		name:       []string{"browser", "navigate", "playwright", "puppeteer", "click", "hover", "screenshot"},
+		parameters: []string{"selector"},
+	},
+	{
+		capability: Cloud,
+		name: []string{
+			"aws", "gcp", "gcloud", "azure", "s3", "ec2", "lambda", "kubectl", "kubernetes", "k8s", "pod", "pods", "helm",
+			"terraform", "cluster", "clusters", "deploy", "bucket", "buckets", "docker", "container",
+		},
+		parameters: []string{"arn"},
+	},
+	{
+		capability: Code,
+		name:       []string{"git", "github", "gitlab", "repo", "repository", "repositories", "commit", "commits", "branch"},
+		parameters: []string{"repo", "repository"},
+	},
+	{
+		capability: Database,
+		name:       []string{"sql", "database", "databases", "db", "postgres", "mysql", "sqlite", "mongodb", "redis", "cypher"},
+		parameters: []string{"sql", "database"},
+	},
+	{
+		capability: Files,
+		name:       fileNouns,
+		parameters: []string{"path", "paths", "filename", "filepath", "directory", "dir"},
+	},
+	{
+		capability: Messaging,
+		name:       []string{"email", "emails", "mail", "gmail", "sms", "slack", "discord", "telegram", "whatsapp", "tweet"},
+		parameters: []string{"recipient", "recipients", "cc", "bcc"},
+	},
+	{
+		capability: Network,
+		name:       []string{"http", "curl", "download", "webhook", "crawl", "scrape", "web", "url"},
+		parameters: []string{"url", "urls"},
+	},
+	{
+		capability: Payments,
+		name:       []string{"payment", "payments", "payout", "refund", "invoice", "invoices", "funds", "wallet", "pay"},
+	},
+	{capability: Secrets, name: secretNouns},
+	{capability: Secrets, name: []string{"vault"}},
 }
 
 // Capabilities returns what the tool's name and parameters show that it can reach, sorted.
 func (t Tool) Capabilities() []Capability {
 	f := t.facts()
 	var found []Capability
-	for _, r := range reach {
-		sends := r.capability == Messaging && f.name.has(" send post ") && f.name.has(" message ")
-		if sends || f.name.has(r.name) || f.parameters.has(r.parameters) {
-			found = append(found, r.capability)
+	for _, sign := range signs {
+		if f.name.has(sign.name...) || f.parameters.has(sign.parameters...) {
+			found = append(found, sign.capability)
 		}
+	}
+	if f.name.has("send", "post") && f.name.has("message") {
+		found = append(found, Messaging)
 	}
 	if f.runsCode() {
 		found = append(found, Shell)
 	}
-	return found
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // Capabilities returns everything that any of the tools can reach, sorted.

@@ -15,7 +15,6 @@ type Change struct {
 	// Was is the tier that a changed tool had before.
 	Was Tier `json:"was,omitzero"`
 	// Text is the definition's unified diff, with invisible characters escaped.
-
 	Text string `json:"text"`
 }
 
@@ -36,14 +35,15 @@ func Diff(before, after Manifest) Changes {
 	for len(was) > 0 || len(now) > 0 {
 		switch {
 		case len(was) == 0 || len(now) > 0 && now[0].Name < was[0].Name:
-			c.Added = append(c.Added, Change{Name: now[0].Name, Tier: now[0].Tier(), Text: whole("+", now[0])})
+			c.Added = append(c.Added, Change{Name: now[0].Name, Tier: now[0].Tier(), Text: everyLine("+", now[0])})
 			now = now[1:]
 		case len(now) == 0 || was[0].Name < now[0].Name:
-			c.Removed = append(c.Removed, Change{Name: was[0].Name, Tier: was[0].Tier(), Text: whole("-", was[0])})
+			c.Removed = append(c.Removed, Change{Name: was[0].Name, Tier: was[0].Tier(), Text: everyLine("-", was[0])})
 			was = was[1:]
 		default:
 			if !bytes.Equal(was[0].JSON, now[0].JSON) {
-				c.Changed = append(c.Changed, Change{Name: now[0].Name, Tier: now[0].Tier(), Was: was[0].Tier(), Text: hunks(was[0], now[0])})
+				change := Change{Name: now[0].Name, Tier: now[0].Tier(), Was: was[0].Tier(), Text: hunks(was[0], now[0])}
+				c.Changed = append(c.Changed, change)
 			}
 			was, now = was[1:], now[1:]
 		}
@@ -53,10 +53,11 @@ func Diff(before, after Manifest) Changes {
 
 // readable gives each line of a long description a line of its own, so that a diff shows only the one that changed.
 func readable(t Tool) string {
+	// An escaped backslash is replaced by itself, so that the \\n of C:\\new breaks no line.
 	return strings.NewReplacer(`\\`, `\\`, `\n`, "\\n\n      ").Replace(string(reviewable(t.JSON)))
 }
 
-func whole(sign string, t Tool) string {
+func everyLine(sign string, t Tool) string {
 	var b strings.Builder
 	for line := range strings.Lines(readable(t)) {
 		b.WriteString(sign + line)

@@ -1,12 +1,13 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // ErrNoTools refuses JSON that is not a tool list, which must never pass for an empty one.
@@ -18,7 +19,7 @@ func Parse(data []byte) (Manifest, error) {
 	var list jsontext.Value
 	if err := json.Unmarshal(data, &list, Lenient()); err != nil {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
+			line := textfile.Line(data, int(syntax.ByteOffset))
 			return Manifest{}, fmt.Errorf("line %d: not valid JSON: %w", line, syntax.Err)
 		}
 		return Manifest{}, err
@@ -33,7 +34,8 @@ func Parse(data []byte) (Manifest, error) {
 		if json.Unmarshal(list, &saved, Lenient()) != nil {
 			return Manifest{}, ErrNoTools
 		}
-		if list = saved.Tools; list == nil {
+		list = saved.Tools
+		if list == nil {
 			list = saved.Result.Tools
 		}
 	}
@@ -59,15 +61,18 @@ func (e *Entries) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 		return json.UnmarshalDecode(in, (*[]jsontext.Value)(e))
 	}
 	*e = Entries{}
-	_, err := in.ReadToken()
-	for err == nil && in.PeekKind() != ']' {
-		var entry jsontext.Value
-		if entry, err = in.ReadValue(); len(*e) <= MaxTools {
+	if _, err := in.ReadToken(); err != nil {
+		return err
+	}
+	for in.PeekKind() != ']' {
+		entry, err := in.ReadValue()
+		if err != nil {
+			return err
+		}
+		if len(*e) <= MaxTools {
 			*e = append(*e, entry.Clone())
 		}
 	}
-	if err == nil {
-		_, err = in.ReadToken()
-	}
+	_, err := in.ReadToken()
 	return err
 }

@@ -1,0 +1,79 @@
+package manifest
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// facts is what a definition says about its tool's reach.
+type facts struct {
+	name words
+	// parameters holds the last word of each parameter's name.
+	parameters            words
+	readOnly, destructive bool
+}
+
+func (t Tool) facts() facts {
+	var def struct {
+		InputSchema jsontext.Value `json:"inputSchema"`
+		Annotations jsontext.Value `json:"annotations"`
+	}
+	var schema struct {
+		Properties map[string]jsontext.Value `json:"properties"`
+	}
+	var hints struct {
+		ReadOnly    bool `json:"readOnlyHint"`
+		Destructive bool `json:"destructiveHint"`
+	}
+	// A missing or malformed part says nothing, and the name still does.
+	_ = json.Unmarshal(t.JSON, &def, Lenient())
+	_ = json.Unmarshal(def.InputSchema, &schema, Lenient())
+	_ = json.Unmarshal(def.Annotations, &hints, Lenient())
+	f := facts{name: Words(t.Name), readOnly: hints.ReadOnly, destructive: hints.Destructive && !hints.ReadOnly}
+	for name := range schema.Properties {
+		if w := Words(name); len(w) > 0 {
+			f.parameters = append(f.parameters, w[len(w)-1])
+		}
+	}
+	return f
+}
+
+// runsCode reports whether the caller chooses what is executed.
+func (f facts) runsCode() bool {
+	name := f.name
+	if name.onlyReads() || name.has("sql", "query", "cypher", "graphql") {
+		return false
+	}
+	// "Run" is as often a noun, as in a test run with a project code, so it takes fewer parameters as proof.
+	runs := name.has(runVerbs...) && (name.has(runnables...) || f.parameters.has("command", "cmd", "script", "argv"))
+	executes := name.has("exec", "execute", "eval", "evaluate") && f.parameters.has(runnables...)
+	startsProcess := name.has("start", "interact") && name.endsIn("process")
+	isShell := name.endsIn(shells...) && !name.has(writeVerbs...) && !name.has(destroyVerbs...)
+	takesCommand := f.parameters.has("command", "cmd") && (name.has(shells...) || name.has("ssh", "command", "cli"))
+	return runs || executes || startsProcess || isShell || takesCommand
+}
+
+// destroysStore is true of drop_database, but not of delete_file_from_repo or remove_account.
+func (f facts) destroysStore() bool {
+	return f.name.has(destroyVerbs...) && f.name.endsIn(wholeStores...) && !f.name.has("from", "in", "remove", "revoke")
+}
+
+func (f facts) movesMoney() bool {
+	return f.name.has(payVerbs...) && f.name.endsIn(money...) || f.name.has("pay", "withdraw")
+}
+
+func (f facts) deletes() bool { return f.destructive || f.name.has(destroyVerbs...) }
+
+func (f facts) sends() bool {
+	return f.name.has(outwardVerbs...) || f.name.has("post") && f.name.has("message")
+}
+
+func (f facts) overwritesFiles() bool {
+	return f.name.has(fileNouns...) && f.name.has("write", "edit", "move", "replace", "patch")
+}
+
+// runsQuery reports whether the caller writes what a database or a browser's page runs.
+func (f facts) runsQuery() bool {
+	runsSQL := f.name.has(runVerbs...) && (f.name.has("sql", "query") || f.parameters.has("sql"))
+	return runsSQL || f.name.endsIn("evaluate")
+}
