@@ -26,7 +26,7 @@ func ParseCommands(m host.Machine, words []string) ([]Command, error) {
 		if end < 0 {
 			end = len(words)
 		}
-		if command := Command(words[:end]); end > 0 {
+		if command := Command(words[:end]); len(command) > 0 {
 			if err := command.checkUnattended(); err != nil {
 				return nil, err
 			}
@@ -38,19 +38,26 @@ func ParseCommands(m host.Machine, words []string) ([]Command, error) {
 }
 
 func (c Command) checkUnattended() error {
-	if c[0] != "poll" && c[0] != "pull" {
+	if !c.IsPoll() && c[0] != "pull" {
 		return fmt.Errorf("a job runs poll or pull, not %q", c[0])
 	}
 	if c.Has("--write") && c.Value("--only") != "revocations" {
 		return errors.New("no unattended job approves a server: add --only revocations to --write, or propose with --pr or --commit")
 	}
 	for _, word := range c {
-		if u, err := url.Parse(word[max(strings.Index(word, "http"), 0):]); err == nil && u.User != nil && u.Scheme != "ssh" {
-			return fmt.Errorf("the address on %s holds a credential, which job files and logs would show; remove it and pass variables with --env-file", u.Hostname())
+		// The address may follow a flag, as in --api=https://….
+		start := max(strings.Index(word, "http"), 0)
+		u, err := url.Parse(word[start:])
+		if err == nil && u.User != nil && u.Scheme != "ssh" {
+			return fmt.Errorf("the address on %s holds a credential, which job files and logs would show; "+
+				"remove it and pass variables with --env-file", u.Hostname())
 		}
 	}
 	return nil
 }
+
+// IsPoll tells a poll from a pull.
+func (c Command) IsPoll() bool { return c[0] == "poll" }
 
 // Has reports whether the command has a flag.
 func (c Command) Has(flag string) bool {
@@ -72,7 +79,7 @@ func (c Command) Value(flag string) string {
 
 // With adds a flag to a poll that lacks it.
 func (c Command) With(flag, value string) Command {
-	if c[0] != "poll" || value == "" || c.Has(flag) {
+	if !c.IsPoll() || value == "" || c.Has(flag) {
 		return c
 	}
 	return slices.Concat(c, Command{flag, value})
@@ -80,6 +87,7 @@ func (c Command) With(flag, value string) Command {
 
 func (c Command) withAbsolutePaths(m host.Machine) Command {
 	c = c.mapPaths(m.Abs)
+	// What pull is given is a folder if one is there, and otherwise an address.
 	if c[0] == "pull" && len(c) > 1 {
 		if _, err := os.Stat(m.Abs(c[1])); err == nil {
 			c[1] = m.Abs(c[1])
@@ -93,7 +101,8 @@ func (c Command) mapPaths(change func(string) string) Command {
 	takesPath := []string{"--registry", "--config", "--grades", "--grades-dir"}
 	var changed Command
 	for i, word := range c {
-		switch flag, value, joined := strings.Cut(word, "="); {
+		flag, value, joined := strings.Cut(word, "=")
+		switch {
 		case i > 0 && slices.Contains(takesPath, c[i-1]):
 			changed = append(changed, change(word))
 		case joined && slices.Contains(takesPath, flag):

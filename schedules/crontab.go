@@ -26,7 +26,8 @@ func (Crontab) Files(job Job, now time.Time) ([]File, error) {
 	}
 	command := joinQuoted(words, cronWord) + cronTag(job.Name)
 	if len(command) > maxCronCommand {
-		return nil, fmt.Errorf("the job's command has %d characters and cron takes %d; use shorter paths, or `doorman schedule systemd`", len(command), maxCronCommand)
+		return nil, fmt.Errorf("the job's command has %d characters and cron takes %d; use shorter paths, or `doorman schedule systemd`",
+			len(command), maxCronCommand)
 	}
 	return []File{{Content: cronExpression(fields) + " " + command + "\n"}}, nil
 }
@@ -53,9 +54,11 @@ func cronWord(word string) string {
 
 // cronExpression writes fields in the syntax on which every cron agrees.
 func cronExpression(f calendar.Fields) string {
-	return strings.Join([]string{cronField(f.Minutes), cronField(f.Hours), cronField(f.Days), cronField(f.Months), cronField(f.Weekdays)}, " ")
+	fields := []string{cronField(f.Minutes), cronField(f.Hours), cronField(f.Days), cronField(f.Months), cronField(f.Weekdays)}
+	return strings.Join(fields, " ")
 }
 
+// cronField writes 1, 2, 3, 5 as 1-3,5.
 func cronField(values []int) string {
 	if values == nil {
 		return "*"
@@ -87,33 +90,55 @@ func (Crontab) Remove(ctx context.Context, name Name) (bool, error) {
 }
 
 func editCrontab(ctx context.Context, name Name, line string) (changed bool, err error) {
-	if err := need("crontab"); err != nil {
+	if err := needProgram("crontab"); err != nil {
 		return false, err
 	}
-	before, err := call(ctx, "", "crontab", "-l")
+	before, err := runProgram(ctx, "", "crontab", "-l")
 	// Taking any other failure for an empty table would wipe the user's jobs.
-	if failed, ok := errors.AsType[*ProgramError](err); ok &&
-		!strings.Contains(failed.Stderr, "no crontab") && !strings.Contains(failed.Stderr, "No such file") {
+	if err != nil && !noCrontabYet(err) {
 		return false, err
 	}
 	after := replaceCronLine(before, name, line)
 	if after == before {
 		return false, nil
 	}
-	_, err = call(ctx, after, "crontab", "-")
+	_, err = runProgram(ctx, after, "crontab", "-")
 	return err == nil, err
 }
 
+func noCrontabYet(err error) bool {
+	failed, ok := errors.AsType[*ProgramError](err)
+	return ok && (strings.Contains(failed.Stderr, "no crontab") || strings.Contains(failed.Stderr, "No such file"))
+}
+
+// replaceCronLine puts line in the place of a job's first line, or at the end, and drops its other lines.
 func replaceCronLine(table string, name Name, line string) string {
-	var next string
+	var edited string
+	unplaced := line
 	for old := range strings.Lines(table) {
-		if trimmed := strings.TrimSpace(old); strings.HasSuffix(trimmed, cronTag(name)) && trimmed[0] != '#' {
-			old, line = line, ""
+		trimmed := strings.TrimSpace(old)
+		if !strings.HasSuffix(trimmed, cronTag(name)) || trimmed[0] == '#' {
+			edited += old
+			continue
 		}
-		next += old
+		edited += unplaced
+		unplaced = ""
 	}
-	if line != "" && next != "" && !strings.HasSuffix(next, "\n") {
-		next += "\n"
+	if unplaced != "" && edited != "" && !strings.HasSuffix(edited, "\n") {
+		edited += "\n"
 	}
-	return next + line
+	return edited + unplaced
+}
+
+// Lines returns the lines of the user's crontab that are in effect, whoever wrote them.
+func (Crontab) Lines(ctx context.Context) ([]string, error) {
+	table, err := runProgram(ctx, "", "crontab", "-l")
+	var lines []string
+	for line := range strings.Lines(table) {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	return lines, err
 }

@@ -1,54 +1,11 @@
 package schedules
 
 import (
-	"strings"
+	"cmp"
+	"maps"
 
-	"github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/doorman/doorman/registry"
 )
-
-// Repository is what a job needs to know of the git repository that holds its registry.
-type Repository struct {
-	Root      string
-	HasOrigin bool
-	OnGitHub  bool
-	Branch    string // the default branch, as far as the clone knows it
-}
-
-// FindRepository returns the repository that holds a folder, or nil.
-func FindRepository(dir string) *Repository {
-	repo, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if err != nil {
-		return nil
-	}
-	tree, err := repo.Worktree()
-	if err != nil {
-		return nil
-	}
-	found := &Repository{Root: tree.Filesystem.Root(), Branch: defaultBranch(repo)}
-	if origin, err := repo.Remote("origin"); err == nil && len(origin.Config().URLs) > 0 {
-		address, err := transport.NewEndpoint(origin.Config().URLs[0])
-		found.HasOrigin = true
-		found.OnGitHub = err == nil && (strings.Contains(address.Host, "github") || strings.HasSuffix(address.Host, ".ghe.com"))
-	}
-	return found
-}
-
-func defaultBranch(repo *git.Repository) string {
-	if head, err := repo.Reference(plumbing.NewRemoteHEADReferenceName("origin"), false); err == nil && head.Target() != "" {
-		return strings.TrimPrefix(head.Target().String(), "refs/remotes/origin/")
-	}
-	for _, name := range []string{"main", "master"} {
-		if _, err := repo.Reference(plumbing.NewBranchReferenceName(name), false); err == nil {
-			return name
-		}
-	}
-	if head, err := repo.Reference(plumbing.HEAD, false); err == nil {
-		return head.Target().Short()
-	}
-	return ""
-}
 
 // Situation is what decides the default job on a machine.
 type Situation struct {
@@ -77,5 +34,36 @@ func (s Situation) DefaultCommands() (commands []Command, advice string) {
 		return []Command{{"poll", "--pr"}}, ""
 	}
 	return []Command{{"poll", "--commit"}},
-		"the job has no GitHub token, so it commits its proposals to local branches; for pull requests, pass --env-file with a file that sets GITHUB_TOKEN"
+		"the job has no GitHub token, so it commits its proposals to local branches; " +
+			"for pull requests, pass --env-file with a file that sets GITHUB_TOKEN"
+}
+
+// defaultCommands looks at the job's Situation, and notes what it lacks.
+func (d Draft) defaultCommands(envFile string, inherited map[string]string) ([]Command, error) {
+	m := d.request.Machine
+	own, err := ReadEnvFile(envFile)
+	if err != nil {
+		return nil, err
+	}
+	env := map[string]string{}
+	maps.Copy(env, inherited)
+	maps.Copy(env, own)
+	here := Situation{
+		Token:       cmp.Or(env["GITHUB_TOKEN"], env["GH_TOKEN"]) != "",
+		GitHubAPI:   env["GITHUB_API_URL"] != "",
+		PullsTeam:   d.Registry == registry.User(m) && registry.Team(m).Exists(),
+		HasRegistry: d.Registry.Exists(),
+	}
+	if d.Registry.Project != "" {
+		here.Repository = FindRepository(d.Registry.Project)
+	}
+	if !here.HasRegistry && !here.PullsTeam {
+		d.request.Note("there is no registry in %s yet; `doorman init` makes one for a project, and `doorman init --user` your own",
+			m.Tilde(d.Registry.Dir))
+	}
+	commands, advice := here.DefaultCommands()
+	if advice != "" {
+		d.request.Note("%s", advice)
+	}
+	return commands, nil
 }

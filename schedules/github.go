@@ -42,8 +42,9 @@ func (g GitHub) paths(name Name) (nightly, check string) {
 // workflow is what the two templates are filled with. Its commands run in Dir.
 type workflow struct {
 	GitHub
-	Label, CheckLabel        string
-	Cron, Zone, Dir          string
+	Label, CheckLabel string
+	Cron, Zone, Dir   string
+	// Watched are the patterns of the paths whose change starts the nightly workflow.
 	Watched                  []string
 	Poll, List, Grade, Check Command
 }
@@ -75,14 +76,27 @@ func (g GitHub) workflow(job Job) (workflow, error) {
 		return workflow{}, fmt.Errorf("GitHub starts a workflow at most every five minutes, and %q asks for more", job.When.Expression())
 	}
 	w := workflow{GitHub: g, Label: job.Name.label(), CheckLabel: CheckLabel(job.Name), Cron: cronExpression(fields)}
+	w.Branch = globLiteral(g.Branch)
+	w.Secrets = secretNames(g.Secrets)
 	if zone := job.When.Zone(); zone != calendar.Local && zone != "UTC" {
 		w.Zone = zone
 	}
-	var problems []error
+	problems := w.setPaths(job)
+	w.setCommands()
+	words := slices.Concat([]string{w.Dir, g.Branch}, w.Watched, w.Poll)
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "${{") }) {
+		problems = append(problems, errors.New("a path or argument holds ${{, which GitHub would evaluate; rename it"))
+	}
+	problems = append(problems, checkVisible(words))
+	return w, errors.Join(problems...)
+}
+
+// setPaths sets Dir, Poll and Watched, with paths that hold in any clone. It returns a problem for each one outside the repository.
+func (w *workflow) setPaths(job Job) (problems []error) {
 	inRepository := func(path string) string {
-		rel, ok := host.Within(g.Root, path)
+		rel, ok := host.Within(w.Root, path)
 		if !ok {
-			problems = append(problems, fmt.Errorf("%s is outside the repository %s, where a workflow cannot read it; move it in", path, g.Root))
+			problems = append(problems, fmt.Errorf("%s is outside the repository %s, where a workflow cannot read it; move it in", path, w.Root))
 		}
 		return filepath.ToSlash(rel)
 	}
@@ -97,35 +111,38 @@ func (g GitHub) workflow(job Job) (workflow, error) {
 		rel, _ := filepath.Rel(job.Dir, path)
 		return filepath.ToSlash(rel)
 	})
+	return problems
+}
+
+// setCommands gives the other commands the registry and the settings of Poll.
+func (w *workflow) setCommands() {
 	registry, config := w.Poll.Value("--registry"), w.Poll.Value("--config")
 	w.List = Command{"poll", "--list-local"}.With("--registry", registry).With("--config", config)
-	w.Grade, w.Check = Command{"grade", "--launch", "--format", "json"}, Command{"check", "--online", "--registry", registry}
+	w.Grade = Command{"grade", "--launch", "--format", "json"}
+	w.Check = Command{"check", "--online", "--registry", registry}
 	if config != "" {
 		w.Grade = append(w.Grade, "--config", config)
 		w.Check = append(w.Check, "--config", config)
 	}
-	w.Branch = globLiteral(g.Branch)
-	// GITHUB_TOKEN is set already, and GitHub keeps the whole prefix from secrets.
-	w.Secrets = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(g.Secrets))), func(name string) bool {
-		return strings.HasPrefix(strings.ToUpper(name), "GITHUB_")
-	})
-	words := slices.Concat([]string{w.Dir, g.Branch}, w.Watched, w.Poll)
-	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "${{") }) {
-		problems = append(problems, errors.New("a path or argument holds ${{, which GitHub would evaluate; rename it"))
-	}
-	return w, errors.Join(append(problems, checkVisible(words))...)
+}
+
+// secretNames sorts variables, less GITHUB_*: GITHUB_TOKEN is set already, and no secret may have that prefix.
+func secretNames(variables []string) []string {
+	names := slices.Compact(slices.Sorted(slices.Values(variables)))
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(strings.ToUpper(name), "GITHUB_") })
 }
 
 func (g GitHub) check(job Job) error {
 	if !regexp.MustCompile(`^(\w[\w.-]*/[\w./-]+@[\w./+-]+|\./[\w./-]*)$`).MatchString(g.Action) {
 		return errors.New("name the repository that holds your copy of doorman, and a commit or tag of it: --action OWNER/REPO@REF")
 	}
-	if poll := job.Commands[0]; len(job.Commands) > 1 || !poll.Has("--pr") {
+	if len(job.Commands) > 1 || !job.Commands[0].Has("--pr") {
 		return errors.New("a workflow runs one command, `poll --pr`, since whatever else it wrote would vanish with its runner")
 	}
 	for _, name := range g.Secrets {
 		if !isVariableName(name) {
-			return fmt.Errorf("a [[credential]] names the variable %q, which cannot be an Actions secret; use letters, digits and underscores", name)
+			return fmt.Errorf("a [[credential]] names the variable %q, which cannot be an Actions secret; "+
+				"use letters, digits and underscores", name)
 		}
 	}
 	return nil
@@ -151,7 +168,7 @@ func (GitHub) Install(_ context.Context, _ Name, files []File) error { return wr
 
 // Remove deletes the workflows.
 func (g GitHub) Remove(_ context.Context, name Name) (bool, error) {
-	files, err := ours(g.paths(name))
+	files, err := ownFiles(g.paths(name))
 	if err != nil {
 		return false, err
 	}

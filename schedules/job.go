@@ -39,7 +39,8 @@ func (j Job) commandLine(flags ...string) ([]string, error) {
 		words = append(words, "--timeout", j.Timeout.String())
 	}
 	for _, command := range j.Commands {
-		words = append(append(words, separator), command...)
+		words = append(words, separator)
+		words = append(words, command...)
 	}
 	return words, checkVisible(words)
 }
@@ -62,7 +63,8 @@ func (n Name) label() string { return "doorman-" + string(n) }
 
 // NameFor names the job of a project's registry after the project, and keeps projects of one name apart.
 func NameFor(registry string) Name {
-	words := strings.FieldsFunc(strings.ToLower(filepath.Base(filepath.Dir(registry))), func(r rune) bool {
+	project := filepath.Base(filepath.Dir(registry))
+	words := strings.FieldsFunc(strings.ToLower(project), func(r rune) bool {
 		return r == '-' || !strings.ContainsRune(nameCharacters, r)
 	})
 	slug := strings.Join(words, "-")

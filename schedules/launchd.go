@@ -28,11 +28,12 @@ func (l Launchd) Files(job Job, now time.Time) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := render("launchd.plist", l.path(job.Name), struct {
+	agent := struct {
 		Label     string
 		Words     []string
 		Intervals []interval
-	}{job.Name.label(), words, intervals(fields)})
+	}{job.Name.label(), words, intervals(fields)}
+	file, err := render("launchd.plist", l.path(job.Name), agent)
 	return []File{file}, err
 }
 
@@ -40,13 +41,19 @@ func (l Launchd) Files(job Job, now time.Time) ([]File, error) {
 type interval map[string]int
 
 func intervals(f calendar.Fields) []interval {
-	times := combine(combine(combine([]interval{{}}, "Month", f.Months), "Hour", f.Hours), "Minute", f.Minutes)
+	times := []interval{{}}
+	times = combine(times, "Month", f.Months)
+	times = combine(times, "Hour", f.Hours)
+	times = combine(times, "Minute", f.Minutes)
 	if f.Days != nil && f.Weekdays != nil {
+		// Either is enough, so each gets entries of its own.
 		return append(combine(times, "Day", f.Days), combine(times, "Weekday", f.Weekdays)...)
 	}
-	return combine(combine(times, "Day", f.Days), "Weekday", f.Weekdays)
+	times = combine(times, "Day", f.Days)
+	return combine(times, "Weekday", f.Weekdays)
 }
 
+// combine repeats each interval for each value of one more key.
 func combine(partial []interval, key string, values []int) []interval {
 	if values == nil {
 		return partial
@@ -66,19 +73,19 @@ func launchdDomain() string { return fmt.Sprintf("gui/%d", os.Getuid()) }
 
 // unload ignores failure, which is how launchctl answers for an agent that is not loaded.
 func unload(ctx context.Context, name Name) {
-	_, _ = call(ctx, "", "launchctl", "bootout", launchdDomain()+"/"+name.label())
+	_, _ = runProgram(ctx, "", "launchctl", "bootout", launchdDomain()+"/"+name.label())
 }
 
 // Install writes the property list and loads it.
 func (Launchd) Install(ctx context.Context, name Name, files []File) error {
-	if err := need("launchctl"); err != nil {
+	if err := needProgram("launchctl"); err != nil {
 		return err
 	}
 	if err := writeFiles(files); err != nil {
 		return err
 	}
 	unload(ctx, name)
-	if _, err := call(ctx, "", "launchctl", "bootstrap", launchdDomain(), files[0].Path); err != nil {
+	if _, err := runProgram(ctx, "", "launchctl", "bootstrap", launchdDomain(), files[0].Path); err != nil {
 		return fmt.Errorf("%w\nthe agent is written, and starts at your next login to the desktop", err)
 	}
 	return nil
@@ -86,7 +93,7 @@ func (Launchd) Install(ctx context.Context, name Name, files []File) error {
 
 // Remove unloads the agent and deletes its property list.
 func (l Launchd) Remove(ctx context.Context, name Name) (bool, error) {
-	files, err := ours(l.path(name))
+	files, err := ownFiles(l.path(name))
 	if len(files) == 0 {
 		return false, err
 	}

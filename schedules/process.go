@@ -44,11 +44,11 @@ func (p Processes) Execute(ctx context.Context, job Job, logFile string) *Failur
 	defer cancel()
 	env, err := environment(job)
 	if err != nil {
-		return &Failure{exitUnfinished, err.Error()}
+		return &Failure{ExitCode: exitUnfinished, Message: err.Error()}
 	}
 	file, err := os.OpenFile(logFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
-		return &Failure{exitUnfinished, err.Error()}
+		return &Failure{ExitCode: exitUnfinished, Message: err.Error()}
 	}
 	defer file.Close()
 	var first *Failure
@@ -56,8 +56,11 @@ func (p Processes) Execute(ctx context.Context, job Job, logFile string) *Failur
 		fmt.Fprintln(file, "$", command)
 		stderr := &lineLog{log: p.Log.With("command", command[0])}
 		child := exec.CommandContext(ctx, job.Binary, command...)
-		child.Dir, child.Env, child.WaitDelay = job.Dir, env, stopGrace
-		child.Stdout, child.Stderr = io.MultiWriter(file, p.Stdout), io.MultiWriter(file, stderr)
+		child.Dir = job.Dir
+		child.Env = env
+		child.Stdout = io.MultiWriter(file, p.Stdout)
+		child.Stderr = io.MultiWriter(file, stderr)
+		child.WaitDelay = stopGrace
 		if runtime.GOOS != "windows" {
 			child.Cancel = func() error { return child.Process.Signal(syscall.SIGTERM) }
 		}
@@ -88,7 +91,7 @@ func failureOf(command Command, err error, lastLine string) *Failure {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		code, cause = exit.ExitCode(), cmp.Or(lastLine, cause)
 	}
-	return &Failure{code, command[0] + ": " + escape.Clip(cause, 500)}
+	return &Failure{ExitCode: code, Message: command[0] + ": " + escape.Clip(cause, 500)}
 }
 
 // lineLog turns each line written to it into a log record.
@@ -100,7 +103,8 @@ type lineLog struct {
 
 func (l *lineLog) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
-		if l.pending = append(l.pending, piece...); !bytes.HasSuffix(piece, []byte("\n")) {
+		l.pending = append(l.pending, piece...)
+		if !bytes.HasSuffix(piece, []byte("\n")) {
 			break
 		}
 		if line := strings.TrimSpace(string(l.pending)); line != "" {

@@ -1,20 +1,16 @@
 package schedules
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 
-	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/host"
 )
 
 // Result is how a run ended.
@@ -51,6 +47,9 @@ type Record struct {
 // Records is the folder that holds each job's record, lock and latest output.
 type Records string
 
+// RecordsOf returns the user's records.
+func RecordsOf(m host.Machine) Records { return Records(m.State("schedule")) }
+
 func (r Records) file(name Name, extension string) string {
 	return filepath.Join(string(r), string(name)+extension)
 }
@@ -77,7 +76,10 @@ func (r Records) current(job Job, since time.Time) Record {
 	if err != nil {
 		record = Record{Settled: since}
 	}
-	record.Name, record.Cron, record.Timezone, record.Commands = job.Name, job.When.Expression(), job.When.Zone(), job.Commands
+	record.Name = job.Name
+	record.Cron = job.When.Expression()
+	record.Timezone = job.When.Zone()
+	record.Commands = job.Commands
 	return record
 }
 
@@ -102,65 +104,4 @@ func (r Records) Calendar(name Name) (cron, timezone string) {
 func (r Records) Forget(name Name) error {
 	_, err := removeFiles(r.file(name, ".json"), r.file(name, ".log"))
 	return err
-}
-
-// Status is a job's record as it stands now.
-type Status struct {
-	Record
-	NextRun time.Time `json:"next_run"`
-	// Missed is the first run that is still owed, if there is one.
-	Missed time.Time `json:"missed,omitzero"`
-	Log    string    `json:"log,omitempty"`
-}
-
-// Statuses describes every known job. A damaged record is an error that does not hide the others.
-func (r Records) Statuses(now time.Time) ([]Status, error) {
-	entries, err := os.ReadDir(string(r))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var statuses []Status
-	problems := []error{err}
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
-			status, err := r.status(Name(name), now)
-			if problems = append(problems, err); err == nil {
-				statuses = append(statuses, status)
-			}
-		}
-	}
-	return statuses, errors.Join(problems...)
-}
-
-func (r Records) status(name Name, now time.Time) (Status, error) {
-	record, err := r.read(name)
-	if err != nil {
-		return Status{}, err
-	}
-	when, err := calendar.Parse(record.Cron, record.Timezone)
-	if err != nil {
-		return Status{}, fmt.Errorf("%s: %w", r.file(name, ".json"), err)
-	}
-	status := Status{Record: record, NextRun: when.Next(now)}
-	if run := record.LastRun; run != nil {
-		status.Log = r.file(name, ".log")
-		if run.Result == Running {
-			if r.running(name) {
-				return status, nil
-			}
-			run.Result = Interrupted
-		}
-	}
-	if owed := when.Next(record.Settled.In(now.Location())); now.Sub(owed) > 2*wakeInterval {
-		status.Missed = owed
-	}
-	return status, nil
-}
-
-// running tells a live run from one that was killed before it could say so.
-func (r Records) running(name Name) bool {
-	lock := r.lock(name)
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }

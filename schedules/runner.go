@@ -66,14 +66,16 @@ func (r *Runner) attempt(ctx context.Context, always bool) (*Run, error) {
 	lock := r.Records.lock(r.Job.Name)
 	defer lock.Close()
 	// `schedule status` and other idle wake-ups hold the lock for a moment.
-	patience, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	wait, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
-	if _, err := lock.TryLockContext(patience, 25*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	_, err := lock.TryLockContext(wait, 25*time.Millisecond)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
 		r.Log.Warn("run skipped", "reason", "the job is already running")
 		return nil, nil
-	} else if errors.Is(err, context.Canceled) {
+	case errors.Is(err, context.Canceled):
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 
@@ -102,9 +104,12 @@ func (r *Runner) run(ctx context.Context, record Record) (*Run, error) {
 		return nil, err
 	}
 	failure := r.Execute(ctx, r.Job, r.Records.file(r.Job.Name, ".log"))
-	run.Finished, run.Result = r.Now(), Succeeded
+	run.Finished = r.Now()
+	run.Result = Succeeded
 	if failure != nil {
-		run.Result, run.ExitCode, run.Message = Failed, failure.ExitCode, failure.Message
+		run.Result = Failed
+		run.ExitCode = failure.ExitCode
+		run.Message = failure.Message
 	}
 	if failure != nil && ctx.Err() != nil {
 		run.Result = Interrupted // and still owed
@@ -116,8 +121,8 @@ func (r *Runner) run(ctx context.Context, record Record) (*Run, error) {
 }
 
 func (r *Runner) report(run *Run) {
-	log := r.Log.With("result", run.Result, "exit_code", run.ExitCode,
-		"seconds", run.Finished.Sub(run.Started).Round(time.Millisecond).Seconds(), "next", r.Job.When.Next(run.Finished))
+	took := run.Finished.Sub(run.Started).Round(time.Millisecond)
+	log := r.Log.With("result", run.Result, "exit_code", run.ExitCode, "seconds", took.Seconds(), "next", r.Job.When.Next(run.Finished))
 	switch run.Result {
 	case Failed:
 		log.Error("run failed", "error", run.Message, "log", r.Records.file(r.Job.Name, ".log"))

@@ -27,11 +27,13 @@ func (s Systemd) Files(job Job, now time.Time) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	events, flags := calendarEvents(fields), []string(nil)
+	events := calendarEvents(fields)
+	var flags []string
 	// systemd drops a time that the clocks skip, so in that month it asks again at the later hour.
 	if run, ok := job.When.Postponed(now); ok {
 		later := calendar.Fields{Months: []int{int(run.Month())}, Hours: []int{run.Hour()}, Minutes: fields.Minutes}
-		events, flags = append(events, calendarEvents(later)...), []string{"--if-due"}
+		events = append(events, calendarEvents(later)...)
+		flags = []string{"--if-due"}
 	}
 	if zone := job.When.Zone(); zone != calendar.Local {
 		for i := range events {
@@ -58,25 +60,30 @@ func (s Systemd) Files(job Job, now time.Time) ([]File, error) {
 
 // calendarEvents needs two events where cron ORs the day with the weekday, since systemd ANDs them.
 func calendarEvents(f calendar.Fields) []string {
-	twoDigits := func(value int) string { return fmt.Sprintf("%02d", value) }
-	list := func(values []int, name func(int) string) string {
-		names := make([]string, len(values))
-		for i, value := range values {
-			names[i] = name(value)
-		}
-		return cmp.Or(strings.Join(names, ","), "*")
+	numbers := func(values []int) string {
+		return eventList(values, func(value int) string { return fmt.Sprintf("%02d", value) })
 	}
 	event := func(days []int) string {
-		return fmt.Sprintf("*-%s-%s %s:%s:00", list(f.Months, twoDigits), list(days, twoDigits), list(f.Hours, twoDigits), list(f.Minutes, twoDigits))
+		return fmt.Sprintf("*-%s-%s %s:%s:00", numbers(f.Months), numbers(days), numbers(f.Hours), numbers(f.Minutes))
 	}
 	var events []string
 	if f.Days != nil || f.Weekdays == nil {
 		events = append(events, event(f.Days))
 	}
 	if f.Weekdays != nil {
-		events = append(events, list(f.Weekdays, func(day int) string { return time.Weekday(day).String()[:3] })+" "+event(nil))
+		weekdays := eventList(f.Weekdays, func(day int) string { return time.Weekday(day).String()[:3] })
+		events = append(events, weekdays+" "+event(nil))
 	}
 	return events
+}
+
+// eventList writes one field of an event, which is * for every value.
+func eventList(values []int, name func(int) string) string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = name(value)
+	}
+	return cmp.Or(strings.Join(names, ","), "*")
 }
 
 func execStart(words []string) string {
@@ -94,13 +101,13 @@ func execStart(words []string) string {
 }
 
 func systemctl(ctx context.Context, args ...string) error {
-	_, err := call(ctx, "", "systemctl", append([]string{"--user"}, args...)...)
+	_, err := runProgram(ctx, "", "systemctl", append([]string{"--user"}, args...)...)
 	return err
 }
 
 // Install writes the units and starts the timer.
 func (Systemd) Install(ctx context.Context, name Name, files []File) error {
-	if err := need("systemctl"); err != nil {
+	if err := needProgram("systemctl"); err != nil {
 		return err
 	}
 	if err := writeFiles(files); err != nil {
@@ -118,7 +125,7 @@ func (Systemd) Install(ctx context.Context, name Name, files []File) error {
 
 // Remove stops the timer and deletes the units.
 func (s Systemd) Remove(ctx context.Context, name Name) (bool, error) {
-	units, err := ours(s.paths(name))
+	units, err := ownFiles(s.paths(name))
 	if len(units) == 0 {
 		return false, err
 	}

@@ -27,20 +27,31 @@ type trigger struct {
 
 // Files returns the task's XML.
 func (t TaskScheduler) Files(job Job, now time.Time) ([]File, error) {
-	fields, words, err := onLocalClock(job, now, func(f calendar.Fields) bool {
-		return f.Days == nil && f.Months == nil && f.Hours != nil && len(f.Hours)*len(orEvery(f.Minutes, 60)) <= maxTriggers
-	})
+	fields, words, err := onLocalClock(job, now, fitsTriggers)
 	if err != nil {
 		return nil, err
 	}
 	if err := t.checkPercents(words); err != nil {
 		return nil, err
 	}
-	file, err := render("task.xml", "", struct {
+	task := struct {
 		Triggers           []trigger
 		Program, Arguments string
-	}{triggers(fields, now), `"` + words[0] + `"`, joinQuoted(words[1:], windowsWord)})
+	}{
+		Triggers:  triggers(fields, now),
+		Program:   `"` + words[0] + `"`,
+		Arguments: joinQuoted(words[1:], windowsWord),
+	}
+	file, err := render("task.xml", "", task)
 	return []File{file}, err
+}
+
+// fitsTriggers reports whether a calendar is a few times of day, on every day or on weekdays.
+func fitsTriggers(f calendar.Fields) bool {
+	if f.Days != nil || f.Months != nil || f.Hours == nil {
+		return false
+	}
+	return len(f.Hours)*len(orEvery(f.Minutes, 60)) <= maxTriggers
 }
 
 // checkPercents refuses %NAME% where NAME is a variable: Task Scheduler expands it, and has no escape.
@@ -65,9 +76,7 @@ func triggers(f calendar.Fields, now time.Time) []trigger {
 		// The longest step that meets every minute; --if-due makes the other starts harmless.
 		step := 60
 		for _, minute := range minutes {
-			for gap := minute - minutes[0]; gap != 0; {
-				step, gap = gap, step%gap
-			}
+			step = gcd(step, minute-minutes[0])
 		}
 		return []trigger{{Start: at(0, minutes[0]%step), Repeat: step}}
 	}
@@ -84,6 +93,13 @@ func triggers(f calendar.Fields, now time.Time) []trigger {
 	return list
 }
 
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
 // windowsWord quotes as CommandLineToArgvW reads: backslashes are doubled only before a quote.
 func windowsWord(word string) string {
 	if word != "" && !strings.ContainsAny(word, ` "`) {
@@ -91,20 +107,22 @@ func windowsWord(word string) string {
 	}
 	parts := strings.Split(word, `"`)
 	for i, part := range parts {
-		parts[i] += part[len(strings.TrimRight(part, `\`)):]
+		backslashes := part[len(strings.TrimRight(part, `\`)):]
+		parts[i] += backslashes
 	}
 	return `"` + strings.Join(parts, `\"`) + `"`
 }
 
 // registered reports whether the task exists, and refuses one that doorman did not write.
 func registered(ctx context.Context, name Name) (bool, error) {
-	if err := need("schtasks"); err != nil {
+	if err := needProgram("schtasks"); err != nil {
 		return false, err
 	}
 	// schtasks says that a task is missing only in the user's language, so any failure counts as that.
-	task, err := call(ctx, "", "schtasks", "/Query", "/TN", name.label(), "/XML")
+	task, err := runProgram(ctx, "", "schtasks", "/Query", "/TN", name.label(), "/XML")
 	if err == nil && !strings.Contains(task, marker) {
-		return false, fmt.Errorf("the task %s was not written by `doorman schedule`, so nothing was changed; choose another --name", name.label())
+		return false, fmt.Errorf("the task %s was not written by `doorman schedule`, so nothing was changed; choose another --name",
+			name.label())
 	}
 	return err == nil, nil
 }
@@ -120,10 +138,11 @@ func (TaskScheduler) Install(ctx context.Context, name Name, files []File) error
 	}
 	defer os.Remove(file.Name())
 	_, err = file.WriteString(files[0].Content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return err
 	}
-	_, err = call(ctx, "", "schtasks", "/Create", "/TN", name.label(), "/XML", file.Name(), "/F")
+	_, err = runProgram(ctx, "", "schtasks", "/Create", "/TN", name.label(), "/XML", file.Name(), "/F")
 	return err
 }
 
@@ -132,6 +151,6 @@ func (TaskScheduler) Remove(ctx context.Context, name Name) (bool, error) {
 	if found, err := registered(ctx, name); !found {
 		return false, err
 	}
-	_, err := call(ctx, "", "schtasks", "/Delete", "/TN", name.label(), "/F")
+	_, err := runProgram(ctx, "", "schtasks", "/Delete", "/TN", name.label(), "/F")
 	return err == nil, err
 }

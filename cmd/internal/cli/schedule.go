@@ -51,33 +51,33 @@ func scheduleMachineCommand(a *app, form, what string, scheduler schedules.Sched
   doorman schedule %[1]s --install --env-file ~/.doorman/token.env -- poll --pr
   doorman schedule %[1]s --remove`, form),
 	}
-	flags, action := addJobFlags(cmd), addJobActionFlags(cmd)
+	flags := addJobFlags(cmd)
+	action := addJobActionFlags(cmd)
 	flags.addMachineFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		draft, err := flags.draft(a, cmd, args)
 		if err != nil {
 			return err
 		}
+		records := schedules.RecordsOf(a.machine)
 		if action.remove {
 			if err := action.takeOut(a, cmd, scheduler, draft.Name); err != nil {
 				return err
 			}
-			return unfinished(a.jobRecords().Forget(draft.Name))
+			return unfinished(records.Forget(draft.Name))
 		}
-		if err := draft.complete(a, draft.pinnedSettings(a)); err != nil {
+		job, err := draft.ForScheduler()
+		if err != nil {
 			return err
 		}
-		if _, err := schedules.ReadEnvFile(draft.EnvFile); err != nil {
+		if err := action.apply(a, cmd, scheduler, job); err != nil || !action.install {
 			return err
 		}
-		if err := action.apply(a, cmd, scheduler, draft.Job); err != nil || !action.install {
-			return err
-		}
-		for _, command := range draft.Commands {
+		for _, command := range job.Commands {
 			a.note("it runs: %s", command)
 		}
-		a.note("next run: %s; `doorman schedule status` shows how it went", draft.When.Next(a.now()).Format(jobTimeLayout))
-		return a.jobRecords().Add(draft.Job, a.now())
+		a.note("next run: %s; `doorman schedule status` shows how it went", job.When.Next(a.now()).Format(jobTimeLayout))
+		return records.Add(job, a.now())
 	}
 	return cmd
 }
@@ -122,19 +122,25 @@ func (j *jobAction) apply(a *app, cmd *cobra.Command, scheduler schedules.Schedu
 			}
 		}
 	default:
-		for i, file := range files {
-			if _, yaml := scheduler.(schedules.GitHub); i > 0 && yaml {
-				a.say("---")
-			} else if i > 0 {
-				a.say("")
-			}
-			if len(files) > 1 {
-				a.say("# %s", a.machine.Tilde(file.Path))
-			}
-			fmt.Fprint(a.stdout, file.Content)
-		}
+		a.sayJobFiles(scheduler, files)
 	}
 	return nil
+}
+
+func (a *app) sayJobFiles(scheduler schedules.Scheduler, files []schedules.File) {
+	separator := ""
+	if _, isYAML := scheduler.(schedules.GitHub); isYAML {
+		separator = "---"
+	}
+	for i, file := range files {
+		if i > 0 {
+			a.say("%s", separator)
+		}
+		if len(files) > 1 {
+			a.say("# %s", a.machine.Tilde(file.Path))
+		}
+		fmt.Fprint(a.stdout, file.Content)
+	}
 }
 
 func (j *jobAction) takeOut(a *app, cmd *cobra.Command, scheduler schedules.Scheduler, name schedules.Name) error {

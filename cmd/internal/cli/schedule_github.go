@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/schedules"
 )
 
@@ -25,7 +22,8 @@ that has no secrets. The job with the token takes from it only that server's gra
   doorman schedule github --action acme/doorman@v1.0.0 --launch --install
   doorman schedule github --remove`,
 	}
-	flags, action := addJobFlags(cmd), addJobActionFlags(cmd)
+	flags := addJobFlags(cmd)
+	action := addJobActionFlags(cmd)
 	cmd.Flag("timezone").Usage = "the `ZONE` of those times, such as Europe/Berlin (default: doorman.toml, else UTC)"
 	cmd.Flags().StringVar(&github.Action, "action", "", "your copy of doorman's source, as `OWNER/REPO@REF`")
 	cmd.Flags().StringVar(&github.Branch, "branch", "", "the `NAME` of the default branch (default: as the clone knows it)")
@@ -35,41 +33,23 @@ that has no secrets. The job with the token takes from it only that server's gra
 		if err != nil {
 			return err
 		}
-		if draft.registry.Project == "" {
-			draft.registry = registry.OfProject(a.machine, a.machine.Project())
-		}
-		draft.Name, draft.Dir = cmp.Or(schedules.Name(flags.name), schedules.GitHubName), draft.registry.Project
-		repo := cmp.Or(schedules.FindRepository(draft.Dir), &schedules.Repository{Root: draft.Dir})
-		github.Root, github.Branch = repo.Root, cmp.Or(github.Branch, repo.Branch, "main")
+		workflows := draft.OnGitHub(github)
 		if action.remove {
-			return action.takeOut(a, cmd, github, draft.Name)
+			return action.takeOut(a, cmd, workflows.GitHub, workflows.Name)
 		}
-
-		files := draft.pinnedSettings(a)
-		files.User = "" // a runner does not have it
-		settings, err := files.Load()
+		scheduler, job, err := workflows.ForWorkflows()
 		if err != nil {
 			return err
 		}
-		for _, credential := range settings.Credentials {
-			github.Secrets = append(github.Secrets, credential.Env)
-		}
-		if len(draft.Commands) == 0 {
-			draft.Commands = []schedules.Command{{"poll", "--pr"}}
-		}
-		draft.pinPaths(files)
-		if err := draft.setCalendar(settings.Schedule); err != nil {
+		if err := action.apply(a, cmd, scheduler, job); err != nil {
 			return err
 		}
-		if err := action.apply(a, cmd, github, draft.Job); err != nil {
-			return err
-		}
-		if !draft.registry.Exists() {
-			a.note("there is no registry in %s yet; `doorman init` makes one", a.machine.Tilde(draft.registry.Dir))
+		if !workflows.Registry.Exists() {
+			a.note("there is no registry in %s yet; `doorman init` makes one", a.machine.Tilde(workflows.Registry.Dir))
 		}
 		if action.install {
 			a.note("commit these files, let Actions create pull requests (Settings > Actions > General), and require the status check %s on %s",
-				schedules.CheckLabel(draft.Name), github.Branch)
+				schedules.CheckLabel(job.Name), scheduler.Branch)
 		}
 		return nil
 	}

@@ -31,7 +31,7 @@ code is that of the first command that failed.`,
 	cmd.Flags().BoolVar(&once, "once", false, "run the job now, and exit")
 	cmd.Flags().BoolVar(&ifDue, "if-due", false, "as --once, but only if a scheduled time has passed since the last run")
 	cmd.Flags().BoolVar(&quiet, "quiet", false, "print nothing unless a run fails")
-	cmd.Flags().StringVar(&flags.dir, "dir", "", "run the commands in `DIR` (default: the registry's project, else your home)")
+	cmd.Flags().StringVar(&flags.request.Dir, "dir", "", "run the commands in `DIR` (default: the registry's project, else your home)")
 	cmd.Flags().StringVar(&home, "home", "", "use `DIR` as $DOORMAN_HOME")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())
@@ -39,7 +39,8 @@ code is that of the first command that failed.`,
 		if home != "" {
 			a.machine.Env["DOORMAN_HOME"] = home
 		}
-		log, stdout := schedulerLog(a.stderr, *format, quiet), a.stdout
+		log := schedulerLog(a.stderr, *format, quiet)
+		stdout := a.stdout
 		if quiet {
 			stdout = io.Discard
 		}
@@ -50,32 +51,39 @@ code is that of the first command that failed.`,
 		if err != nil {
 			return err
 		}
-		if once && flags.cron == "" && flags.timezone == "" {
-			// A run by hand does not change when the installed job is expected.
-			flags.cron, flags.timezone = a.jobRecords().Calendar(draft.Name)
+		if once {
+			draft.KeepCalendar()
 		}
-		draft.inherited = a.machine.Env
-		if err := draft.complete(a, a.settingsFiles(draft.settingsProject(a))); err != nil {
+		a.configFile = draft.ConfigFile
+		job, err := draft.ForRunner(a.settingsFiles(draft.SettingsProject()))
+		if err != nil {
 			return err
 		}
-		log = log.With("job", draft.Name)
+		log = log.With("job", job.Name)
 		runner := &schedules.Runner{
-			Job: draft.Job, Records: a.jobRecords(), Log: log, Now: a.now,
+			Job:     job,
+			Records: schedules.RecordsOf(a.machine),
+			Log:     log,
+			Now:     a.now,
 			Execute: schedules.Processes{Stdout: stdout, Log: log}.Execute,
 		}
-		attempt := runner.Once
-		if ifDue {
-			attempt = runner.IfDue
-		} else if !once {
-			return unfinished(runner.Loop(ctx))
+		switch {
+		case ifDue:
+			return exitAsRun(runner.IfDue(ctx))
+		case once:
+			return exitAsRun(runner.Once(ctx))
 		}
-		run, err := attempt(ctx)
-		if err == nil && run != nil && run.ExitCode != 0 {
-			return exitWith(run.ExitCode)
-		}
-		return unfinished(err)
+		return unfinished(runner.Loop(ctx))
 	}
 	return cmd
+}
+
+// exitAsRun passes on the exit code of a run, if there was one.
+func exitAsRun(run *schedules.Run, err error) error {
+	if err == nil && run != nil && run.ExitCode != 0 {
+		return exitWith(run.ExitCode)
+	}
+	return unfinished(err)
 }
 
 func schedulerLog(w io.Writer, format string, quiet bool) *slog.Logger {

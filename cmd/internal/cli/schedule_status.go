@@ -19,11 +19,12 @@ result, the next run, and a run that was due but never started.`,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		jobs, problem := a.jobRecords().Statuses(a.now())
+		jobs, problem := schedules.RecordsOf(a.machine).Statuses(a.now())
 		if *format == "json" {
-			if err := writeJSON(a.stdout, struct {
+			result := struct {
 				Jobs []schedules.Status `json:"jobs"`
-			}{jobs}); err != nil {
+			}{jobs}
+			if err := writeJSON(a.stdout, result); err != nil {
 				return err
 			}
 			return problem

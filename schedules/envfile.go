@@ -19,23 +19,29 @@ func ReadEnvFile(path string) (map[string]string, error) {
 		return nil, err
 	}
 	for i, line := range strings.Split(string(text), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-		if name = strings.TrimSpace(name); !ok || !isVariableName(name) {
+		name = strings.TrimSpace(name)
+		if !ok || !isVariableName(name) {
 			// The line may be a bare token, so it is not quoted.
 			return nil, fmt.Errorf("%s:%d: write one variable a line, as NAME=value", path, i+1)
 		}
-		value = strings.TrimSpace(value)
-		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
-			value = value[1:last]
-		}
-		variables[name] = value
+		variables[name] = unquote(strings.TrimSpace(value))
 	}
 	return variables, nil
 }
 
 func isVariableName(name string) bool {
 	return name != "" && strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+func unquote(value string) string {
+	last := len(value) - 1
+	if last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
+		return value[1:last]
+	}
+	return value
 }
