@@ -1,16 +1,12 @@
 package export
 
 import (
-	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
-	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/registry"
 )
 
 const codexTable = "mcp_servers"
@@ -18,14 +14,10 @@ const codexTable = "mcp_servers"
 // codex writes requirements.toml, where a server must match both a table's name and its identity.
 func codex(p *plan, existing []byte) ([]byte, error) {
 	// An empty table admits nothing, where an absent one admits everything.
-	tables := "[" + codexTable + "]\n"
-	var b strings.Builder
+	var tables strings.Builder
+	fmt.Fprintf(&tables, "[%s]\n", codexTable)
 	for _, s := range p.byName() {
-		name := s.Key
-		if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" || name == "" {
-			name = quote(name)
-		}
-		fmt.Fprintf(&b, "\n[%s.%s.identity]\n%s\n", codexTable, name, p.codexIdentity(s))
+		fmt.Fprintf(&tables, "\n[%s.%s.identity]\n%s\n", codexTable, tomlKey(s.Key), p.codexIdentity(s))
 		if s.Key == s.Identity.Slug() {
 			p.note("Codex starts %s only under the name %s", s.Identity, s.Key)
 		}
@@ -37,36 +29,43 @@ func codex(p *plan, existing []byte) ([]byte, error) {
 		p.note("Codex has no deny list; denied servers are blocked by not being allowed")
 	}
 	p.noteLimits()
-	return replaceTables(existing, tables+b.String())
+	return replaceTables(existing, tables.String())
 }
 
 func (p *plan) codexIdentity(s server) string {
 	if len(s.urls) > 0 && len(s.commands) > 0 {
 		p.note("left out the bridges to %s: a name stands for either a URL or a command", s.Key)
 	}
-	switch len(s.urls) {
-	case 0:
-	case 1:
+	if len(s.urls) == 1 {
 		return "url = " + quote(s.urls[0])
-	default:
+	}
+	if len(s.urls) > 1 {
 		return "url = " + oneOf(s.urls)
 	}
-	// Arguments are matched one by one, so lines can share a table only if they differ in the same one.
-	first, varying := s.commands[0], 0
+	return p.codexCommand(s)
+}
+
+// codexCommand matches a server's first command line, and those that differ from it in one and the same
+// argument. Codex matches arguments one by one, so choices in two of them would admit every combination.
+func (p *plan) codexCommand(s server) string {
+	first := s.commands[0]
 	choices := make([][]string, len(first))
+	varying := 0 // the index of that argument, once there is one
 	for _, line := range s.commands {
-		if at, ok := soleDifference(first, line); ok && (at == 0 || varying == 0 || at == varying) {
-			varying = max(varying, at)
-			for i, word := range line {
-				choices[i] = append(choices[i], word)
-			}
-		} else {
+		at, ok := soleDifference(first, line)
+		variesElsewhere := at != 0 && varying != 0 && at != varying
+		if !ok || variesElsewhere {
 			p.note("left out a command line of %s: a name stands for only one", s.Key)
+			continue
+		}
+		varying = max(varying, at)
+		for i, word := range line {
+			choices[i] = append(choices[i], word)
 		}
 	}
 	var args []string
 	for _, words := range choices[1:] {
-		args = append(args, oneOf(slices.Compact(slices.Sorted(slices.Values(words)))))
+		args = append(args, oneOf(registry.Union(words)))
 	}
 	// As a plain string, command would ignore the arguments and so admit any package.
 	return fmt.Sprintf("command = { executable = %s, args = [%s] }", quote(first[0]), strings.Join(args, ", "))
@@ -95,45 +94,4 @@ func oneOf(values []string) string {
 		escaped[i] = regexp.QuoteMeta(value)
 	}
 	return `{ match = "regex", expression = ` + quote(strings.Join(escaped, "|")) + " }"
-}
-
-func quote(text string) string {
-	line, _ := toml.Marshal(map[string]string{"k": text})
-	return strings.TrimSpace(strings.TrimPrefix(string(line), "k = "))
-}
-
-// replaceTables puts tables in the place of a file's mcp_servers, and keeps every other line and all comments.
-func replaceTables(existing []byte, tables string) ([]byte, error) {
-	newline := textfile.Newline(existing)
-	header := regexp.MustCompile(`^\s*\[\[?\s*["']?([\w-]+)[^#]*\]\s*(#.*)?\s*$`)
-	var kept strings.Builder
-	inside, gap := false, ""
-	for line := range strings.Lines(string(existing)) {
-		if match := header.FindStringSubmatch(line); match != nil {
-			inside = match[1] == codexTable
-		}
-		switch text := strings.TrimSpace(line); {
-		case inside && text == "":
-			if kept.Len() > 0 && !strings.HasSuffix(kept.String(), newline+newline) {
-				gap = newline
-			}
-		case !inside || text[0] == '#':
-			kept.WriteString(gap + line)
-			gap = ""
-		}
-	}
-	text := strings.TrimRight(kept.String(), "\r\n")
-	if text != "" {
-		text += newline + newline
-	}
-	text += strings.ReplaceAll(tables, "\n", newline)
-
-	// Lines are not TOML's syntax, so the result is read back and compared.
-	want, got := map[string]any{}, map[string]any{}
-	err := toml.Unmarshal(existing, &want)
-	delete(want, codexTable)
-	if errors.Join(err, toml.Unmarshal([]byte(tables), &want), toml.Unmarshal([]byte(text), &got)) != nil || !reflect.DeepEqual(want, got) {
-		return nil, errors.New("its " + codexTable + " cannot be told from the rest; remove them, or write them as [" + codexTable + ".NAME] tables")
-	}
-	return []byte(text), nil
 }

@@ -76,7 +76,7 @@ func run(t *testing.T, client, allows, existing string) ([]byte, string, error) 
 		l := launch.Bare(argv)
 		return l.Subject(""), l.CommandLine
 	}}
-	format := export.Formats()[slices.IndexFunc(export.Formats(), func(f export.Format) bool { return f.Client == client })]
+	format, _ := export.FormatOf(client)
 	text, notes, err := format.Export(in, []byte(existing))
 	return text, strings.Join(notes, "\n"), err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorman/doorman/internal/file/jsonedit"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/registry"
 )
 
 // noServer keeps mcp.allowed from being empty, which Gemini CLI reads as no limit. It is excluded too.
@@ -32,40 +33,62 @@ func gemini(p *plan, existing []byte) ([]byte, error) {
 	file.get("/mcpServers", &defined)
 	file.get("/mcp/excluded", &excluded)
 
-	var allowed []string
-	var definitions []jsonedit.Member
+	allowed, definitions := p.geminiAllows(defined)
+	exclusions := p.geminiExclusions(allowed, excluded)
+	if len(allowed) == 0 {
+		allowed = []string{noServer}
+	} else {
+		p.note("Gemini CLI matches only names, so each allowed name is also defined in mcpServers, for every user; " +
+			"add the headers and env that a server needs there")
+	}
+	file.set("/mcp/allowed", allowed)
+	file.add("/mcp/excluded", exclusions...)
+	file.setAll("/mcpServers", definitions...)
+	p.noteLimits()
+	return file.text()
+}
+
+// geminiAllows returns the sorted names to allow, and the definitions to write. One in the file that is allowed stays as it is.
+func (p *plan) geminiAllows(defined map[string]definition) (allowed []string, definitions []jsonedit.Member) {
 	for _, s := range p.byName() {
-		switch old, ok := defined[s.Key]; {
-		case ok && p.admitsDefinition(s.Key, old):
+		old := defined[s.Key]
+		switch {
+		case p.admitsDefinition(s.Key, old):
+			allowed = append(allowed, s.Key)
 		case len(old.Rest) > 0:
 			p.note("left out %s: the file's own definition of it is not what the registry allows", s.Key)
-			continue
 		default:
+			allowed = append(allowed, s.Key)
 			definitions = append(definitions, jsonedit.Member{Name: s.Key, Value: p.define(s)})
 		}
-		allowed = append(allowed, s.Key)
 	}
 	for _, key := range p.nameOnly {
-		if old, ok := defined[key]; ok && p.admitsDefinition(key, old) {
+		if p.admitsDefinition(key, defined[key]) {
 			allowed = append(allowed, key)
 		} else {
 			p.leaveOutName(key)
 		}
 	}
-	slices.Sort(allowed)
-	allowed = slices.Compact(allowed)
+	return registry.Union(allowed), definitions
+}
 
+// geminiExclusions returns the names to add to those that are excluded already. allowed is sorted.
+func (p *plan) geminiExclusions(allowed, excluded []string) (added []jsonedit.Member) {
+	isAllowed := func(name string) bool {
+		_, found := slices.BinarySearch(allowed, name)
+		return found
+	}
 	listed := map[string]bool{}
 	for _, name := range excluded {
-		if _, ok := slices.BinarySearch(allowed, name); ok {
+		if isAllowed(name) {
 			p.note("%s stays blocked by mcp.excluded, from which an export removes nothing", name)
 		}
 		listed[name] = true
 	}
-	var added []jsonedit.Member
 	exclude := func(name string) {
-		if _, ok := slices.BinarySearch(allowed, name); !ok && !listed[name] {
-			listed[name], added = true, append(added, jsonedit.Member{Value: name})
+		if !isAllowed(name) && !listed[name] {
+			listed[name] = true
+			added = append(added, jsonedit.Member{Value: name})
 		}
 	}
 	for _, s := range p.denied {
@@ -73,15 +96,8 @@ func gemini(p *plan, existing []byte) ([]byte, error) {
 	}
 	if len(allowed) == 0 {
 		exclude(noServer)
-		allowed = []string{noServer}
-	} else {
-		p.note("Gemini CLI matches only names, so each allowed name is also defined in mcpServers, for every user; add the headers and env that a server needs there")
 	}
-	file.set("/mcp/allowed", allowed)
-	file.add("/mcp/excluded", added...)
-	file.setAll("/mcpServers", definitions...)
-	p.noteLimits()
-	return file.text()
+	return added
 }
 
 func (p *plan) define(s server) definition {
@@ -98,6 +114,7 @@ func (p *plan) define(s server) definition {
 }
 
 // admitsDefinition reports whether the registry allows whichever of its addresses and command the client takes.
+// An empty definition is not admitted.
 func (p *plan) admitsDefinition(name string, d definition) bool {
 	var subjects []identity.Subject
 	for _, url := range strings.Fields(d.HTTP + " " + d.SSE) {
@@ -108,8 +125,11 @@ func (p *plan) admitsDefinition(name string, d definition) bool {
 		subject, _ := p.Resolve(append([]string{d.Command}, d.Args...))
 		subjects = append(subjects, subject)
 	}
-	return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s identity.Subject) bool {
-		s.Name = name
-		return !p.admits(s)
-	})
+	for _, subject := range subjects {
+		subject.Name = name
+		if !p.admits(subject) {
+			return false
+		}
+	}
+	return len(subjects) > 0
 }

@@ -2,7 +2,6 @@ package export
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,7 +16,15 @@ type matcher struct {
 	Name    string   `json:"serverName,omitzero"`
 }
 
+// key stands for a matcher in a map.
 func (m matcher) key() string { return fmt.Sprintf("%q", m) }
+
+// keyOf returns the key of an item in the file, whatever its shape.
+func keyOf(item jsontext.Value) string {
+	var m matcher
+	_ = json.Unmarshal(item, &m)
+	return m.key()
+}
 
 func claudeCode(p *plan, existing []byte) ([]byte, error) {
 	file := openSettings(existing)
@@ -31,40 +38,51 @@ func copilot(p *plan, existing []byte) ([]byte, error) { return managed(p, openS
 // managed writes the lists that Claude Code and Copilot share. The allow list is
 // replaced, but a denial in the file may be an administrator's own, and stays.
 func managed(p *plan, file *settings) ([]byte, error) {
-	var wasAllowed, denied []jsontext.Value
+	var wasAllowed, wasDenied []jsontext.Value
 	file.get("/allowedMcpServers", &wasAllowed)
-	file.get("/deniedMcpServers", &denied)
-	keyOf := func(item jsontext.Value) string {
-		var m matcher
-		_ = json.Unmarshal(item, &m)
-		return m.key()
+	file.get("/deniedMcpServers", &wasDenied)
+	denied := map[string]bool{}
+	for _, item := range wasDenied {
+		denied[keyOf(item)] = true
 	}
-	inFile := map[string]bool{}
-	for _, item := range denied {
-		inFile[keyOf(item)] = true
-	}
+	file.set("/allowedMcpServers", p.managedAllows(wasAllowed, denied))
+	file.add("/deniedMcpServers", p.managedDenials(denied)...)
+	p.noteLimits()
+	return file.text()
+}
 
+// managedAllows returns the new allow list. denied holds the keys of the file's own denials.
+func (p *plan) managedAllows(wasAllowed []jsontext.Value, denied map[string]bool) []matcher {
 	var allowed []matcher
 	listed := map[string]bool{}
 	for _, s := range p.allowed {
 		for _, m := range matchers(s) {
-			if inFile[m.key()] || inFile[matcher{Name: s.Key}.key()] {
+			if denied[m.key()] || denied[matcher{Name: s.Key}.key()] {
 				p.note("%s stays blocked by deniedMcpServers, from which an export removes nothing", s.Key)
 			}
 			if !listed[m.key()] {
-				listed[m.key()], allowed = true, append(allowed, m)
+				listed[m.key()] = true
+				allowed = append(allowed, m)
 			}
 		}
 	}
 	for _, key := range p.nameOnly {
 		p.leaveOutName(key)
 	}
-	if gone := slices.DeleteFunc(wasAllowed, func(item jsontext.Value) bool { return listed[keyOf(item)] }); len(gone) > 0 {
-		p.note("removed from allowedMcpServers what the registry does not allow: %d of its items", len(gone))
+	removed := 0
+	for _, item := range wasAllowed {
+		if !listed[keyOf(item)] {
+			removed++
+		}
 	}
-	file.set("/allowedMcpServers", allowed)
+	if removed > 0 {
+		p.note("removed from allowedMcpServers what the registry does not allow: %d of its items", removed)
+	}
+	return allowed
+}
 
-	var added []jsonedit.Member
+// managedDenials returns the denials whose keys are not in denied yet, and adds them there.
+func (p *plan) managedDenials(denied map[string]bool) (added []jsonedit.Member) {
 	for _, s := range p.denied {
 		all := matchers(s)
 		if s.Identity.IsZero() {
@@ -74,14 +92,13 @@ func managed(p *plan, file *settings) ([]byte, error) {
 			p.note("the denial of %s has no exact spelling for deniedMcpServers; it is blocked by not being allowed", s.Key)
 		}
 		for _, m := range all {
-			if !inFile[m.key()] {
-				inFile[m.key()], added = true, append(added, jsonedit.Member{Value: m})
+			if !denied[m.key()] {
+				denied[m.key()] = true
+				added = append(added, jsonedit.Member{Value: m})
 			}
 		}
 	}
-	file.add("/deniedMcpServers", added...)
-	p.noteLimits()
-	return file.text()
+	return added
 }
 
 func matchers(s server) []matcher {

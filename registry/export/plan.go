@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,10 @@ type plan struct {
 	notes    []string
 }
 
+func (p *plan) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
 func newPlan(in Input) *plan {
 	p := &plan{Input: in}
 	for _, layer := range in.Registries.Layers {
@@ -34,10 +39,11 @@ func newPlan(in Input) *plan {
 				p.denied = append(p.denied, p.denial(e))
 			}
 		}
+		if layer.Ignored != "" {
+			continue
+		}
 		for e := range layer.Allows() {
-			if layer.Ignored == "" {
-				p.allow(layer, e)
-			}
+			p.allow(layer, e)
 		}
 	}
 	return p
@@ -49,96 +55,107 @@ func (p *plan) allow(layer registry.Layer, e registry.Entry) {
 	if len(versions) == 0 {
 		versions = []string{""}
 	}
-	stands := slices.ContainsFunc(versions, func(version string) bool {
+	admitted := slices.ContainsFunc(versions, func(version string) bool {
 		return p.admits(identity.Subject{Name: e.Key, Use: identity.Use{Identity: e.Identity, Version: version}})
 	})
 	switch {
 	case e.Expired(p.Now):
 		p.note("left out %s: its allow has expired", e.Key)
-	case !stands || layer.Refuses(e, p.Now) != nil:
+	case !admitted || layer.Refuses(e, p.Now) != nil:
 		p.note("left out %s: it is denied", e.Key)
 	case e.Identity.IsZero():
 		p.nameOnly = append(p.nameOnly, e.Key)
 	case e.Identity.HasToken():
 		p.note("left out %s: its URL holds a token, a variable or a *, and a pattern for it would admit other addresses", e.Key)
 	default:
-		p.spell(e)
+		p.allowExactly(e)
 	}
 }
 
 func (p *plan) admits(s identity.Subject) bool { return p.Registries.Judge(s, p.Now).Status.Allowed() }
 
-func (p *plan) spell(e registry.Entry) {
+// allowExactly adds the URLs and command lines of an allow that admit nothing more than it does.
+func (p *plan) allowExactly(e registry.Entry) {
 	s := server{Entry: e, urls: urlsOf(e)}
 	var objections []string
 	for _, line := range e.CommandLines {
-		subject, objection := p.vet(line)
-		switch {
-		case objection != "":
-		case !e.Identity.Matches(subject.Identity):
-			objection = "starts this server only in a certain folder or with certain variables, which the list cannot require"
-		case !p.admits(subject):
-			objection = "runs a version or a package that is not allowed"
-		default:
-			s.commands = append(s.commands, line)
-			continue
-		}
-		objections = append(objections, objection)
-	}
-	spelt := len(s.urls)+len(s.commands) > 0
-	for _, objection := range registry.Union(objections) {
-		if spelt {
-			p.note("left out a command line of %s: it %s", e.Key, objection)
+		if objection := p.objectionToAllow(e, line); objection != "" {
+			objections = append(objections, objection)
 		} else {
+			s.commands = append(s.commands, line)
+		}
+	}
+	objections = registry.Union(objections)
+
+	if len(s.urls) == 0 && len(s.commands) == 0 {
+		for _, objection := range objections {
 			p.note("left out %s: its command line %s", e.Key, objection)
 		}
-	}
-	switch {
-	case spelt:
-		p.allowed = append(p.allowed, s)
-		if !e.ExpiresAt.IsZero() {
-			p.note("%s expires on %s, and the list cannot say so: export again then", e.Key, e.ExpiresAt.UTC().Format(time.DateOnly))
+		if len(objections) == 0 {
+			p.note("left out %s: the list needs an exact command line, and its entry has no command_lines", e.Key)
 		}
-		if e.Identity.Kind() == identity.Package && len(e.Versions) == 0 {
-			p.note("%s is allowed at any version, but the list admits only the command lines that its entry records", e.Key)
-		}
-	case len(objections) == 0:
-		p.note("left out %s: the list needs an exact command line, and its entry has no command_lines", e.Key)
+		return
 	}
+	p.allowed = append(p.allowed, s)
+	for _, objection := range objections {
+		p.note("left out a command line of %s: it %s", e.Key, objection)
+	}
+	if !e.ExpiresAt.IsZero() {
+		p.note("%s expires on %s, and the list cannot say so: export again then", e.Key, e.ExpiresAt.UTC().Format(time.DateOnly))
+	}
+	if e.Identity.Kind() == identity.Package && len(e.Versions) == 0 {
+		p.note("%s is allowed at any version, but the list admits only the command lines that its entry records", e.Key)
+	}
+}
+
+// objectionToAllow says why one of an entry's command lines may not be in an allow list, or returns "".
+func (p *plan) objectionToAllow(e registry.Entry, line []string) string {
+	subject, shown := p.Resolve(line)
+	if objection := objectionToText(line, shown); objection != "" {
+		return objection
+	}
+	if !e.Identity.Matches(subject.Identity) {
+		return "starts this server only in a certain folder or with certain variables, which the list cannot require"
+	}
+	if !p.admits(subject) {
+		return "runs a version or a package that is not allowed"
+	}
+	return ""
 }
 
 // denial keeps the spellings that block nothing but what the entry does.
 func (p *plan) denial(e registry.Entry) server {
 	s := server{Entry: e, urls: urlsOf(e)}
 	for _, line := range e.CommandLines {
-		if subject, objection := p.vet(line); objection == "" && (e.Blocks(subject.Use) || slices.ContainsFunc(subject.Also, e.Blocks)) {
+		subject, shown := p.Resolve(line)
+		blocked := e.Blocks(subject.Use) || slices.ContainsFunc(subject.Also, e.Blocks)
+		if blocked && objectionToText(line, shown) == "" {
 			s.commands = append(s.commands, line)
 		}
 	}
 	return s
 }
 
-// vet returns what a command line starts, or why no list may hold it.
-func (p *plan) vet(line []string) (identity.Subject, string) {
-	subject, shown := p.Resolve(line)
+// objectionToText says why no list may hold a command line, or returns "". shown is the line from Resolve.
+func objectionToText(line, shown []string) string {
 	if len(shown) == 0 {
-		return subject, "is empty"
+		return "is empty"
 	}
-	secret := false
+	holdsSecret := false
 	for range secrets.InArguments(line) {
-		secret = true
+		holdsSecret = true
 	}
 	for i, word := range line {
 		switch {
 		case strings.Contains(word, "***"):
-			return subject, "has an argument that the registry does not keep, since it may be a secret"
+			return "has an argument that the registry does not keep, since it may be a secret"
 		case strings.Contains(word, "${"):
-			return subject, "has a variable, which a user could set to anything"
-		case secret || shown[i] != word && secrets.Redact(word) != word:
-			return subject, "may hold a secret"
+			return "has a variable, which a user could set to anything"
+		case holdsSecret || shown[i] != word && secrets.Redact(word) != word:
+			return "may hold a secret"
 		}
 	}
-	return subject, ""
+	return ""
 }
 
 // urlsOf returns the spellings of an entry's own address.
@@ -146,10 +163,13 @@ func urlsOf(e registry.Entry) []string {
 	var urls []string
 	for _, raw := range append(slices.Clone(e.URLs), e.Identity.String()) {
 		id, _ := identity.FromURL(raw)
-		if url, ok := identity.Spelling(raw); ok && id == e.Identity && !strings.ContainsAny(url, "*$") {
-			if urls = append(urls, url); pathless(url) {
-				urls = append(urls, url+"/")
-			}
+		url, ok := identity.Spelling(raw)
+		if !ok || id != e.Identity || strings.ContainsAny(url, "*$") {
+			continue
+		}
+		urls = append(urls, url)
+		if pathless(url) {
+			urls = append(urls, url+"/")
 		}
 	}
 	return registry.Union(urls)
@@ -167,7 +187,8 @@ func (p *plan) byName() []server {
 	taken := map[string]identity.Identity{}
 	for _, s := range p.allowed {
 		if id, ok := taken[s.Key]; !ok {
-			taken[s.Key], kept = s.Identity, append(kept, s)
+			taken[s.Key] = s.Identity
+			kept = append(kept, s)
 		} else if id != s.Identity {
 			p.note("left out %s as %s: the list holds one server for a name", s.Key, s.Identity)
 		}

@@ -39,7 +39,7 @@ func openSettings(text []byte) *settings {
 
 func (s *settings) text() ([]byte, error) { return []byte(s.Text()), cmp.Or(s.refusal, s.Err()) }
 
-func (s *settings) misshapen(pointer string) {
+func (s *settings) refuseShape(pointer string) {
 	name := strings.ReplaceAll(strings.TrimPrefix(pointer, "/"), "/", ".")
 	s.refusal = cmp.Or(s.refusal, s.Err(), fmt.Errorf("its %s is not in the shape that doorman writes", name))
 }
@@ -47,7 +47,7 @@ func (s *settings) misshapen(pointer string) {
 // get decodes the value at a pointer, if there is one.
 func (s *settings) get(pointer string, into any) {
 	if found := s.Find(pointer); found != nil && jsonedit.Decode(found, into) != nil {
-		s.misshapen(pointer)
+		s.refuseShape(pointer)
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *settings) ensure(pointer string, kind hujson.Kind, empty any) bool {
 		s.set(pointer, empty)
 	}
 	if found := s.Find(pointer); found == nil || found.Value.Kind() != kind {
-		s.misshapen(pointer)
+		s.refuseShape(pointer)
 	}
 	return s.refusal == nil
 }

@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/internal/file/textfile"
-	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/export"
@@ -20,10 +16,7 @@ import (
 
 func exportCommand(a *app) *cobra.Command {
 	var dir, output string
-	var names []string
-	for _, f := range export.Formats() {
-		names = append(names, f.Client)
-	}
+	names := export.Clients()
 	cmd := &cobra.Command{
 		Use:   "export " + strings.Join(names, "|"),
 		Short: "Write a client's own allowlist from the registry",
@@ -41,10 +34,12 @@ settings and comments. On Linux that file is:
 		Example:   "  doorman export claude-code\n  doorman export codex --registry registry --output requirements.toml",
 		ValidArgs: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || !slices.Contains(names, args[0]) {
-				return errors.New("name one client: " + strings.Join(names, ", ") + "; for others there are `doorman install` and `doorman proxy`")
+			if len(args) == 1 {
+				if format, ok := export.FormatOf(args[0]); ok {
+					return a.export(format, dir, output)
+				}
 			}
-			return a.export(export.Formats()[slices.Index(names, args[0])], dir, output)
+			return fmt.Errorf("name one client: %s; for others there are `doorman install` and `doorman proxy`", strings.Join(names, ", "))
 		},
 	}
 	registryFlag(cmd, &dir)
@@ -53,57 +48,35 @@ settings and comments. On Linux that file is:
 }
 
 func (a *app) export(format export.Format, dir, output string) error {
-	registries, err := a.exported(dir)
+	registries, err := a.registriesToExport(dir)
 	if err != nil {
 		return err
 	}
-	toFile := output != "" && output != "-"
-	var existing []byte
-	if toFile {
-		if existing, err = a.nativeFile(format, output); err != nil {
-			return err
-		}
-	}
-	text, notes, err := format.Export(export.Input{Registries: registries, Now: a.now(), Resolve: a.resolveAnywhere}, existing)
+	in := export.Input{Registries: registries, Now: a.now(), Resolve: a.resolveAnywhere}
+	merged, err := format.Merge(in, a.machine, output)
 	if err != nil {
-		return fmt.Errorf("%s: %w; it was left as it is", output, err)
+		return err
 	}
-	for _, note := range notes {
+	for _, note := range merged.Notes {
 		a.note("%s", note)
 	}
-	switch {
-	case !toFile:
-		_, err = a.stdout.Write(text)
+	if export.IsStdout(output) {
+		_, err := a.stdout.Write(merged.Text)
 		return unfinished(err)
-	case bytes.Equal(text, existing):
+	}
+	if merged.UpToDate {
 		a.note("%s is up to date", output)
-	default:
-		if err = textfile.Write(a.machine.Abs(output), text, 0o644); err == nil {
-			a.note("wrote %s", output)
-		}
+		return nil
 	}
-	return err
+	if err := textfile.Write(a.machine.Abs(output), merged.Text, 0o644); err != nil {
+		return err
+	}
+	a.note("wrote %s", output)
+	return nil
 }
 
-// nativeFile returns the text of a client's file, which is empty if there is none.
-func (a *app) nativeFile(format export.Format, name string) ([]byte, error) {
-	text, err := textfile.Read(a.machine.Abs(name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	// These parsers' errors give a line and quote nothing, and the file may hold secrets.
-	fault := tree.CheckJSON(text)
-	if format.TOML {
-		_, fault = tree.TOML(text)
-	}
-	if fault != nil {
-		return nil, fmt.Errorf("%s:%d: %s; it was left as it is", name, fault.Line, fault.Cause)
-	}
-	return text, nil
-}
-
-// exported returns the registry in dir, or else those in force. All must be readable, since any may deny.
-func (a *app) exported(dir string) (registry.Set, error) {
+// registriesToExport returns the registry in dir, or else those in force. All must be readable, since any may deny.
+func (a *app) registriesToExport(dir string) (registry.Set, error) {
 	if dir != "" {
 		r, err := registry.Load(registry.At(a.machine, dir))
 		if err != nil {
@@ -126,6 +99,7 @@ func (a *app) exported(dir string) (registry.Set, error) {
 
 // resolveAnywhere resolves a command line in a folder that is no project's, since a native list admits it in every folder.
 func (a *app) resolveAnywhere(argv []string) (identity.Subject, []string) {
-	l := launch.Resolve(a.machine, launch.Command{Argv: argv, Cwd: "/nonexistent", ReadFile: func(string) ([]byte, error) { return nil, fs.ErrNotExist }})
+	noFiles := func(string) ([]byte, error) { return nil, fs.ErrNotExist }
+	l := launch.Resolve(a.machine, launch.Command{Argv: argv, Cwd: "/nonexistent", ReadFile: noFiles})
 	return l.Subject(""), l.CommandLine
 }
