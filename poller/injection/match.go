@@ -197,9 +197,6 @@ func (m *matcher) gap(s *sentenceState, n *node, from positions) positions {
 
 // not returns those of from at which n does not start.
 func (m *matcher) not(s *sentenceState, n *node, from positions) positions {
-	if n.isCondition() {
-		return from &^ m.match(s, n, from)
-	}
 	// Where words end does not tell where they started, so each place is tried alone.
 	var to positions
 	for from != 0 {

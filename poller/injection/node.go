@@ -34,11 +34,6 @@ type node struct {
 	threshold int
 }
 
-// isCondition reports whether the node takes up no word, and so ends where it starts.
-func (n *node) isCondition() bool {
-	return n.op == opAfter || n.op == opWith || n.op == opNear
-}
-
 func (g *grammar) newNode(op operator, parts ...*node) *node {
 	n := &node{id: g.nodeCount, op: op, parts: parts}
 	g.nodeCount++
