@@ -2,7 +2,6 @@ package diffs
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -131,35 +130,3 @@ func (d Decision) reword(r *registry.Registry, key string, by registry.Stamp) De
 	r.Deny(old, by)
 	return Decided{Key: key, Changed: true}
 }
-
-// Cleared returns the grade that shows a failure to be over. Only the source
-// that failed a server can clear it, and no source may still be failing it.
-func Cleared(failure registry.Entry, grades []poller.Grade) (poller.Grade, error) {
-	source := FailedBy(failure)
-	var clean *poller.Grade
-	var answered []string
-	reason := "it has no grade for it"
-	for _, g := range grades {
-		switch {
-		case !failure.Identity.Matches(g.Identity):
-		case g.Denied:
-			return g, fmt.Errorf("%s still fails it (%s), and the owner's deny list there names it; take it off that list first", g.Source, g.Verdict())
-		case g.Condemns():
-			return g, fmt.Errorf("%s still fails it (%s)", g.Source, g.Verdict())
-		case g.Source != source || failure.API != "" && g.API != failure.API:
-		case g.Doubt == "" && (g.Band.Reaches(registry.C) || g.Source == poller.SourceOSV && g.Version != ""):
-			clean, answered = &g, append(answered, g.Version)
-		default:
-			reason = cmp.Or(g.Doubt, g.Ungraded, reason)
-		}
-	}
-	// OSV speaks of one version at a time.
-	unanswered := func(version string) bool { return source == poller.SourceOSV && !slices.Contains(answered, version) }
-	if clean == nil || slices.ContainsFunc(failure.Versions, unanswered) {
-		return poller.Grade{}, fmt.Errorf("%s failed it and does not now find it clean: %s", source, reason)
-	}
-	return *clean, nil
-}
-
-// FailedBy names the source of a failure. clembot-doorman recorded none, having only the one.
-func FailedBy(failure registry.Entry) string { return cmp.Or(failure.Source, poller.SourceScorecard) }

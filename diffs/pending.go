@@ -1,6 +1,7 @@
 package diffs
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/doorman/doorman/internal/identity"
@@ -9,72 +10,136 @@ import (
 )
 
 // Pending returns the grades behind what a proposal holds and its base lacks.
-// It goes by the ledgers, so the base may have moved on since the proposal was made.
 func Pending(base, proposal *registry.Registry) []poller.Grade {
-	type line struct {
-		time, key string
-		action    registry.Action
-	}
-	merged, lifted, narrowed := map[line]bool{}, map[identity.Identity]string{}, map[identity.Identity]string{}
-	for _, event := range base.Ledger() {
-		merged[line{event.Time, event.Key, event.Action}] = true
-		if event.Clears() {
-			lifted[event.Identity] = max(lifted[event.Identity], event.Time)
-		}
-		if event.Action == registry.Narrowed {
-			narrowed[event.Identity] = max(narrowed[event.Identity], event.Time)
-		}
-	}
 	var grades []poller.Grade
-	for _, event := range proposal.Ledger() {
-		// Without a source it is a person's decision, which no poll proposes again.
-		if merged[line{event.Time, event.Key, event.Action}] || event.GradedBy == "" || event.Identity.IsZero() {
-			continue
-		}
-		switch allow, allowed := proposal.Allowed(event.Key); {
-		case event.Action == registry.Denylisted && lifted[event.Identity] < event.Time:
-			denial, denied := proposal.Denied(event.Key)
-			if !denied || denial.Identity != event.Identity {
-				denial = event.Entry()
-			}
-			denial.Unpinned = denial.Unpinned && narrowed[event.Identity] < event.Time
-			grades = append(grades, gradeOf(denial))
-		case event.Action == registry.Narrowed && len(event.Versions) == 1:
-			g := recorded(event.Entry())
-			g.Version, g.Unpinned = event.Versions[0], true
+	for action, e := range unmerged(base, proposal) {
+		switch action {
+		case registry.Denylisted:
+			grades = append(grades, denialGrade(e))
+		case registry.Allowlisted:
+			grades = append(grades, allowGrades(proposal, e)...)
+		case registry.Narrowed:
+			g := recordedGrade(e)
+			g.Version = e.Versions[0]
+			g.Unpinned = true
 			grades = append(grades, g)
-		case event.Action == registry.Allowlisted && allowed && allow.Identity == event.Identity:
-			grades = append(grades, passesOf(proposal, allow)...)
 		}
 	}
 	return grades
 }
 
-// gradeOf is the grade that a denial records.
-func gradeOf(denial registry.Entry) poller.Grade {
-	g := recorded(denial)
-	g.Versions, g.Unpinned, g.Denied = denial.Versions, denial.Unpinned, !denial.Failed()
+// UnmergedHardFails returns, as denials, the hard fails that a proposal holds and its base lacks.
+func UnmergedHardFails(base, proposal *registry.Registry) []registry.Entry {
+	var denials []registry.Entry
+	for action, e := range unmerged(base, proposal) {
+		if e.HardFail == "" {
+			continue
+		}
+		// Only a hand edit puts a hard fail anywhere but in a denial, and then it counts against every version.
+		if action != registry.Denylisted {
+			e.Versions = nil
+		}
+		denials = append(denials, e)
+	}
+	return denials
+}
+
+// unmerged yields the entries that polls have denied, allowed or narrowed in a proposal and not in its base.
+// It goes by the ledgers, so the base may have moved on since the proposal was made.
+func unmerged(base, proposal *registry.Registry) iter.Seq2[registry.Action, registry.Entry] {
+	history := historyOf(base)
+	return func(yield func(registry.Action, registry.Entry) bool) {
+		for _, event := range proposal.Ledger() {
+			// Without a source it is a person's decision, which no poll proposes again.
+			if history.lines[lineOf(event)] || event.GradedBy == "" || event.Identity.IsZero() {
+				continue
+			}
+			e, stands := history.entryFor(event, proposal)
+			if stands && !yield(event.Action, e) {
+				return
+			}
+		}
+	}
+}
+
+// A ledgerLine tells one event from the others, on whichever branch it is.
+type ledgerLine struct {
+	time, key string
+	action    registry.Action
+}
+
+func lineOf(event registry.Event) ledgerLine {
+	return ledgerLine{time: event.Time, key: event.Key, action: event.Action}
+}
+
+// baseHistory is a base's ledger, with the last time at which each server was lifted or narrowed.
+type baseHistory struct {
+	lines                map[ledgerLine]bool
+	liftedAt, narrowedAt map[identity.Identity]string
+}
+
+func historyOf(base *registry.Registry) baseHistory {
+	h := baseHistory{lines: map[ledgerLine]bool{}, liftedAt: map[identity.Identity]string{}, narrowedAt: map[identity.Identity]string{}}
+	for _, event := range base.Ledger() {
+		h.lines[lineOf(event)] = true
+		if event.Clears() {
+			h.liftedAt[event.Identity] = max(h.liftedAt[event.Identity], event.Time)
+		}
+		if event.Action == registry.Narrowed {
+			h.narrowedAt[event.Identity] = max(h.narrowedAt[event.Identity], event.Time)
+		}
+	}
+	return h
+}
+
+// entryFor returns the entry that a proposal's event wrote, and whether that still stands.
+func (h baseHistory) entryFor(event registry.Event, proposal *registry.Registry) (registry.Entry, bool) {
+	switch event.Action {
+	case registry.Denylisted:
+		denial, listed := proposal.Denied(event.Key)
+		if !listed || denial.Identity != event.Identity {
+			denial = event.Entry()
+		}
+		denial.Unpinned = denial.Unpinned && h.narrowedAt[event.Identity] < event.Time
+		return denial, h.liftedAt[event.Identity] < event.Time
+	case registry.Allowlisted:
+		allow, listed := proposal.Allowed(event.Key)
+		return allow, listed && allow.Identity == event.Identity
+	case registry.Narrowed:
+		return event.Entry(), len(event.Versions) == 1
+	}
+	return registry.Entry{}, false
+}
+
+// denialGrade is the grade that a denial records.
+func denialGrade(denial registry.Entry) poller.Grade {
+	g := recordedGrade(denial)
+	g.Versions = denial.Versions
+	g.Unpinned = denial.Unpinned
+	g.Denied = !denial.Failed()
 	return g
 }
 
-// passesOf is the grade that an allow records, once for each of its versions.
-func passesOf(r *registry.Registry, allow registry.Entry) []poller.Grade {
-	g := recorded(allow)
-	var err error
-	if g.Tools, err = r.Pinned(allow); err != nil {
+// allowGrades is the grade that an allow records, once for each of its versions.
+func allowGrades(r *registry.Registry, allow registry.Entry) []poller.Grade {
+	tools, err := r.Pinned(allow)
+	if err != nil {
 		return nil
 	}
+	g := recordedGrade(allow)
+	g.Tools = tools
 	if len(allow.Versions) == 0 {
 		return []poller.Grade{g}
 	}
-	grades := make([]poller.Grade, len(allow.Versions))
-	for i, version := range allow.Versions {
-		grades[i], grades[i].Version = g, version
+	var grades []poller.Grade
+	for _, version := range allow.Versions {
+		g.Version = version
+		grades = append(grades, g)
 	}
 	return grades
 }
 
-func recorded(e registry.Entry) poller.Grade {
+func recordedGrade(e registry.Entry) poller.Grade {
 	g := poller.Grade{
 		Identity: e.Identity, Band: e.Grade, Score: e.Score, HardFail: e.HardFail, Layers: e.Layers,
 		Source: e.Source, API: e.API, Model: registry.Text(e.Model), AuditID: string(e.AuditID),
@@ -89,12 +154,4 @@ func recorded(e registry.Entry) poller.Grade {
 // HardFails returns the grades that are remembered whatever a later one says.
 func HardFails(grades []poller.Grade) []poller.Grade {
 	return slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return g.HardFail == "" })
-}
-
-// Denying returns a registry that denies what the grades fail, to bind a draft of another.
-func Denying(at registry.Location, failures []poller.Grade) *registry.Registry {
-	r := registry.Empty(at).Draft(nil)
-	// Denials are never refused.
-	_ = Propose(Input{Registry: r, Grades: failures}).Revocations.Apply(r, registry.Stamp{})
-	return r.Registry
 }

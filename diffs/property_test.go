@@ -40,8 +40,8 @@ func (f files) open(t rapid.TB) *registry.Registry {
 }
 
 // with returns the folder after a change, or as it is if the change is refused.
-func (f files) with(t rapid.TB, others []*registry.Registry, by registry.Stamp, change func(*registry.Draft) error) files {
-	r := f.open(t).Draft(others)
+func (f files) with(t rapid.TB, binding *registry.Binding, by registry.Stamp, change func(*registry.Draft) error) files {
+	r := f.open(t).Draft(binding)
 	if change(r) != nil {
 		return f
 	}
@@ -72,8 +72,8 @@ type world struct {
 	service               *scorecardtest.Service
 	servers               []discovery.Server
 	clock                 time.Time
-	// condemned are the hard fails that a poll has seen, and merged those whose revocation is in base.
-	condemned, merged map[identity.Identity]bool
+	// hardFailed are the hard fails that a poll has seen, and merged those whose revocation is in base.
+	hardFailed, merged map[identity.Identity]bool
 }
 
 var (
@@ -102,13 +102,13 @@ func (w *world) poll(t *rapid.T) {
 	in.Grades, in.Outage = grades, rapid.IntRange(0, 4).Draw(t, "outage") == 0
 	for _, g := range grades {
 		if g.HardFail != "" {
-			w.condemned[g.Identity] = true
+			w.hardFailed[g.Identity] = true
 		}
 	}
 	plan, by := diffs.Propose(in), w.stamp()
 	w.revoke, w.approve = w.base.applying(t, by, plan.Revocations), w.base.applying(t, by, plan.Approvals)
 	for _, c := range plan.Approvals {
-		if w.condemned[c.Identity] {
+		if w.hardFailed[c.Identity] {
 			t.Fatalf("proposes to allow %s", c.Identity)
 		}
 	}
@@ -119,9 +119,9 @@ func (w *world) poll(t *rapid.T) {
 	}
 	switch rapid.SampledFrom([]string{"leave open", "write", "merge revocations", "merge approvals"}).Draw(t, "then") {
 	case "write":
-		w.base, w.merged = written, maps.Clone(w.condemned)
+		w.base, w.merged = written, maps.Clone(w.hardFailed)
 	case "merge revocations":
-		w.base, w.merged = w.revoke, maps.Clone(w.condemned)
+		w.base, w.merged = w.revoke, maps.Clone(w.hardFailed)
 	case "merge approvals":
 		w.base = w.approve
 	}
@@ -129,8 +129,8 @@ func (w *world) poll(t *rapid.T) {
 
 func (w *world) decide(t *rapid.T, allow bool) {
 	by, argument := w.stamp(), rapid.OneOf(names, urls).Draw(t, "server")
-	waiting := diffs.Denying(registry.Location{}, diffs.HardFails(w.pending(t)))
-	w.base = w.base.with(t, []*registry.Registry{waiting}, by, func(r *registry.Draft) error {
+	waiting := registry.NewWaiting(diffs.UnmergedHardFails(w.base.open(t), w.revoke.open(t)), identity.Identity.Slug)
+	w.base = w.base.with(t, &registry.Binding{Waiting: []*registry.Waiting{waiting}}, by, func(r *registry.Draft) error {
 		named, err := standing.Nearby{Groups: [][]discovery.Server{w.servers}}.Resolve(argument, r.Registry)
 		if err != nil {
 			t.Fatal(err)
@@ -140,7 +140,7 @@ func (w *world) decide(t *rapid.T, allow bool) {
 			return err
 		}
 		decided, err := diffs.Decision{Named: named[0]}.Allow(r, by)
-		if err == nil && decided.Changed && w.condemned[named[0].Identity] {
+		if err == nil && decided.Changed && w.hardFailed[named[0].Identity] {
 			t.Fatalf("allowed %s", named[0])
 		}
 		return err
@@ -152,7 +152,7 @@ func TestNoSequenceAllowlistsAHardFail(t *testing.T) {
 		_ = seed.Value.Set("1")
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		w := &world{service: scorecardtest.Start(), clock: time.Unix(2e9, 0), condemned: map[identity.Identity]bool{}}
+		w := &world{service: scorecardtest.Start(), clock: time.Unix(2e9, 0), hardFailed: map[identity.Identity]bool{}}
 		defer w.service.Close()
 		audits := []string{""}
 		t.Repeat(map[string]func(*rapid.T){

@@ -46,7 +46,7 @@ func gravity(g poller.Grade) int {
 func (p *planner) repair() {
 	for _, denial := range slices.Concat(slices.Collect(p.Registry.Denials()), p.Registry.Remembered()) {
 		if !denial.Lapsed(p.Now) {
-			p.revoke(denial, p.deciding(gradeOf(denial), nil))
+			p.revoke(denial, p.deciding(denialGrade(denial), nil))
 		}
 	}
 }

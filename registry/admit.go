@@ -15,6 +15,8 @@ type DeniedError struct {
 	Dir string
 	// Remembered is set when only the ledger still holds it.
 	Remembered bool
+	// Waiting is set when no registry holds it yet, so that Dir is "".
+	Waiting bool
 }
 
 func (e *DeniedError) Error() string {
@@ -24,30 +26,49 @@ func (e *DeniedError) Error() string {
 	return fmt.Sprintf("it is denied as %q (%s)", e.Denial.Key, e.Denial.Reason())
 }
 
-// Draft is a registry that is being changed. Only a draft admits an entry, and none
-// is made without naming the other registries whose denials bind it.
-type Draft struct {
-	*Registry
-	others []*Registry
+// Binding is the denials from outside a registry that a change to it must heed too. A nil Binding has none.
+type Binding struct {
+	Registries []*Registry
+	Waiting    []*Waiting
 }
 
-// Draft returns a copy of r to change. It admits nothing that r or one of others refuses.
-func (r *Registry) Draft(others []*Registry) *Draft { return &Draft{r.clone(), others} }
-
-// Clone returns a copy that can change without changing r.
-func (r *Draft) Clone() *Draft { return r.Draft(r.others) }
-
-// Binding returns the registries whose denials bind the draft, its own first.
-func (r *Draft) Binding() []*Registry { return append([]*Registry{r.Registry}, r.others...) }
-
-// Admissible is the admit rule: it returns why an entry may not be on the allowlist, or nil.
-func (r *Draft) Admissible(e Entry, now time.Time) error {
-	for _, each := range r.Binding() {
-		if err := each.Refuses(e, now); err != nil {
+func (b *Binding) refuses(e Entry, now time.Time) error {
+	if b == nil {
+		return nil
+	}
+	for _, r := range b.Registries {
+		if err := r.Refuses(e, now); err != nil {
+			return err
+		}
+	}
+	for _, waiting := range b.Waiting {
+		if err := waiting.Refuses(e); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Draft is a registry that is being changed. Only a draft admits an entry, and none is made without naming what binds it.
+type Draft struct {
+	*Registry
+	binding *Binding
+}
+
+// Draft returns a copy of r to change. It admits nothing that r or the binding refuses.
+func (r *Registry) Draft(binding *Binding) *Draft {
+	return &Draft{Registry: r.clone(), binding: binding}
+}
+
+// Clone returns a copy that can change without changing r.
+func (r *Draft) Clone() *Draft { return r.Draft(r.binding) }
+
+// Admissible is the admit rule: it returns why an entry may not be on the allowlist, or nil.
+func (r *Draft) Admissible(e Entry, now time.Time) error {
+	if err := r.Refuses(e, now); err != nil {
+		return err
+	}
+	return r.binding.refuses(e, now)
 }
 
 // Refuses is one registry's part of the admit rule: its denials, and the failures that its ledger remembers.
@@ -55,10 +76,7 @@ func (r *Registry) Refuses(e Entry, now time.Time) error {
 	if e.Failed() {
 		return fmt.Errorf("it failed (%s)", e.Reason())
 	}
-	ids := []identity.Identity{e.Identity}
-	for _, extra := range e.Identity.Extras() {
-		ids = append(ids, extra.Identity)
-	}
+	ids := e.identities()
 	for _, denial := range r.denialsNear(e.Key, ids...) {
 		if denial.Forbids(e) && !denial.Lapsed(now) {
 			return &DeniedError{Denial: denial, Dir: r.Dir}

@@ -152,10 +152,40 @@ func TestALaterFailureRevivesNoLiftedOne(t *testing.T) {
 	}
 }
 
+func TestAWaitingHardFailBindsADraft(t *testing.T) {
+	hardFails := []registry.Entry{failed("mail", "pkg:npm/mail", "1.0.16"), failed("mail", "pkg:npm/mail", "1.0.17")}
+	waiting := registry.NewWaiting(hardFails, identity.Identity.Slug)
+	draft := registry.Empty(registry.Location{}).Draft(&registry.Binding{Waiting: []*registry.Waiting{waiting}})
+	for version, refused := range map[string]bool{"1.0.16": true, "1.0.17": true, "1.0.18": false} {
+		allow := byHand("mail", "pkg:npm/mail")
+		allow.Versions = []string{version}
+		err := draft.Clone().Admit(allow, nil, today)
+		if denied, ok := errors.AsType[*registry.DeniedError](err); ok != refused || ok && !denied.Waiting {
+			t.Errorf("%s: got %v", version, err)
+		}
+	}
+}
+
+func TestAnUpdateSeesWhatWasWrittenAfterTheLoad(t *testing.T) {
+	at := registry.Location{Dir: t.TempDir()}
+	saved, err := registry.LoadOrEmpty(at)
+	testenv.Must(t, err)
+	testenv.Must(t, registry.Update(at, nil, today, func(r *registry.Draft) error {
+		r.Deny(failed("wiki", "https://wiki.example/mcp"), today)
+		return nil
+	}))
+	err = registry.UpdateLoaded(saved, nil, today, func(r *registry.Draft) error {
+		return r.Admit(byHand("docs", "https://wiki.example/mcp"), nil, today)
+	})
+	if _, denied := errors.AsType[*registry.DeniedError](err); !denied {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnotherRegistrysDenialBindsADraft(t *testing.T) {
 	team := registry.Empty(registry.Location{Dir: "team"})
 	team.Deny(failed("wiki", "https://wiki.example/mcp"), today)
-	draft := registry.Empty(registry.Location{}).Draft([]*registry.Registry{team})
+	draft := registry.Empty(registry.Location{}).Draft(&registry.Binding{Registries: []*registry.Registry{team}})
 	err := draft.Clone().Admit(byHand("docs", "https://wiki.example/mcp"), nil, today)
 	if denied, ok := errors.AsType[*registry.DeniedError](err); !ok || denied.Dir != "team" {
 		t.Errorf("got %v", err)

@@ -49,6 +49,15 @@ type Entry struct {
 	unknown jsontext.Value
 }
 
+// identities returns the entry's own, and those of its extra packages.
+func (e Entry) identities() []identity.Identity {
+	ids := []identity.Identity{e.Identity}
+	for _, extra := range e.Identity.Extras() {
+		ids = append(ids, extra.Identity)
+	}
+	return ids
+}
+
 // Expired reports whether the entry has run out.
 func (e Entry) Expired(now time.Time) bool { return !e.ExpiresAt.IsZero() && !now.Before(e.ExpiresAt) }
 

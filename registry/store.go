@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -44,20 +45,45 @@ func emptyWithLedger(at Location) (*Registry, error) {
 	return r, r.readLedger()
 }
 
-// Update locks a registry, reads it, lets change alter it, and writes what
-// changed. If anything fails before the first file is replaced, none is.
-// The denials of others bind the change, as in [Registry.Draft].
-func Update(at Location, others []*Registry, by Stamp, change func(*Draft) error) error {
+// Update locks a registry, reads it, lets change alter a draft of it, and writes
+// what changed. If anything fails before the first file is replaced, none is.
+func Update(at Location, binding *Binding, by Stamp, change func(*Draft) error) error {
+	return update(at, func() (*Registry, error) { return LoadOrEmpty(at) }, binding, by, change)
+}
+
+// UpdateLoaded is Update for a registry that was loaded from disk and not changed since.
+// It parses the files again only if somebody has written to them in between.
+func UpdateLoaded(saved *Registry, binding *Binding, by Stamp, change func(*Draft) error) error {
+	reload := func() (*Registry, error) {
+		if saved.current(AllowFile) && saved.current(DenyFile) && saved.current(LedgerFile) {
+			return saved.clone(), nil
+		}
+		return LoadOrEmpty(saved.Location)
+	}
+	return update(saved.Location, reload, binding, by, change)
+}
+
+// current reports whether a file still says what it said when r was read.
+func (r *Registry) current(name string) bool {
+	before, wasRead := r.texts[name]
+	now, err := r.text(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return len(before) == 0
+	}
+	return err == nil && wasRead && bytes.Equal(now, before)
+}
+
+func update(at Location, load func() (*Registry, error), binding *Binding, by Stamp, change func(*Draft) error) error {
 	unlock, err := at.lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	r, err := LoadOrEmpty(at)
+	r, err := load()
 	if err != nil {
 		return err
 	}
-	if err := change(&Draft{r, others}); err != nil {
+	if err := change(&Draft{Registry: r, binding: binding}); err != nil {
 		return err
 	}
 	// A first write that was cut off leaves no allowlist, without which a project's denials are not in force.

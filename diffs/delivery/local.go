@@ -49,13 +49,13 @@ func localBase(repo *git.Repository, saved *registry.Registry, others []*registr
 	committed, err := repo.Registry(head)
 	if errors.Is(err, registry.ErrMissing) {
 		files, err := registry.Saved(repo.At)
-		return Base{Commit: head, Draft: saved.Draft(others), uncommitted: files}, err
+		return Base{Commit: head, Draft: saved.Draft(&registry.Binding{Registries: others}), uncommitted: files}, err
 	}
 	if err != nil {
 		return Base{}, err
 	}
-	others = append([]*registry.Registry{saved}, others...)
-	return Base{Commit: head, Draft: committed.Draft(others)}, nil
+	binding := &registry.Binding{Registries: append([]*registry.Registry{saved}, others...)}
+	return Base{Commit: head, Draft: committed.Draft(binding)}, nil
 }
 
 // Uncommitted reports whether the base lacks the registry, so that each branch has to bring all of it.
@@ -63,7 +63,7 @@ func (l *Local) Uncommitted() bool { return l.base.uncommitted != nil }
 
 // Read counts as pending also the hard fails on the origin's revocation branch, as last fetched.
 func (l *Local) Read(context.Context) (*Snapshot, error) {
-	waiting, err := l.repo.WaitingHardFails(l.base.Registry)
+	waiting, err := WaitingGrades(l.base.Registry)
 	if err != nil {
 		return nil, err
 	}

@@ -22,21 +22,3 @@ func (r *Repository) LocalPending(base *registry.Registry, branch string) ([]pol
 	}
 	return diffs.Pending(base, proposed), nil
 }
-
-// WaitingHardFails returns the hard fails that base lacks and a revocation branch holds, here or as fetched from the origin.
-func (r *Repository) WaitingHardFails(base *registry.Registry) ([]poller.Grade, error) {
-	var pending []poller.Grade
-	for _, branch := range []plumbing.ReferenceName{
-		plumbing.NewBranchReferenceName(RevokeBranch),
-		plumbing.NewRemoteReferenceName("origin", RevokeBranch),
-	} {
-		proposed, err := r.RegistryOn(branch)
-		if err != nil {
-			return nil, err
-		}
-		if proposed != nil {
-			pending = append(pending, diffs.Pending(base, proposed)...)
-		}
-	}
-	return diffs.HardFails(pending), nil
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/review"
 	"github.com/doorman/doorman/internal/config"
@@ -77,23 +78,13 @@ func (c Check) load(ctx context.Context) (review.Input, error) {
 	if err := in.CompareWith(c.Base); err != nil {
 		return in, err
 	}
-	waiting, err := checkWaitingHardFails(in.Base.Registry)
+	hardFails, err := delivery.WaitingHardFails(in.Base.Registry)
 	if err != nil {
 		// A damaged branch elsewhere must not fail every pull request.
 		c.Note("the hard fails that wait to be merged were not checked: %v", err)
 	}
-	in.Revoking = diffs.Denying(c.Registry, waiting)
+	in.Waiting = registry.NewWaiting(hardFails, in.Head.Registry.Slug)
 	return in, nil
-}
-
-// checkWaitingHardFails returns the hard fails that wait on the revocation
-// branch. A registry that is in no readable repository has none.
-func checkWaitingHardFails(base *registry.Registry) ([]poller.Grade, error) {
-	repo, _ := git.Open(base.Location)
-	if repo == nil {
-		return nil, nil
-	}
-	return repo.WaitingHardFails(base)
 }
 
 // confirm asks the sources that the base names, never one that the change brings along.

@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/diffs"
-	"github.com/doorman/doorman/diffs/git"
-	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -21,18 +20,16 @@ func (p *polling) inFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	var pending []poller.Grade
-	if repo, _ := git.Open(p.Registry); repo != nil {
-		pending, err = repo.WaitingHardFails(saved)
-		if err != nil {
-			return err
-		}
+	pending, err := delivery.WaitingGrades(saved)
+	if err != nil {
+		return err
 	}
 	servers, err := p.servers(ctx)
 	if err != nil {
 		return err
 	}
-	in, err := p.ask(ctx, saved.Draft(others), servers, pending)
+	binding := &registry.Binding{Registries: others}
+	in, err := p.ask(ctx, saved.Draft(binding), servers, pending)
 	if err != nil {
 		return err
 	}
@@ -44,7 +41,7 @@ func (p *polling) inFiles(ctx context.Context) error {
 		return registry.Tidy(p.Registry)
 	}
 	by := p.stamp("--write")
-	err = registry.Update(p.Registry, others, by, func(r *registry.Draft) error {
+	err = registry.UpdateLoaded(saved, binding, by, func(r *registry.Draft) error {
 		// Somebody may have written while the sources were being asked.
 		if !r.Same(saved) {
 			in.Registry = r

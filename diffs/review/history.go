@@ -29,8 +29,8 @@ func (in Input) laterRefusal(allow registry.Entry) (where string, refusal error)
 			return "in the base", err
 		}
 	}
-	if in.Revoking != nil {
-		return "on the branch " + git.RevokeBranch, in.Revoking.Refuses(allow, in.Now)
+	if in.Waiting != nil {
+		return "on the branch " + git.RevokeBranch, in.Waiting.Refuses(allow)
 	}
 	return "", nil
 }

@@ -28,8 +28,8 @@ type Input struct {
 	Base *State
 	// Settings are those to judge by: the base branch's if there is one, so that a change cannot excuse itself.
 	Settings config.Config
-	// Revoking denies the hard fails that wait on the revocation branch, or is nil.
-	Revoking *registry.Registry
+	// Waiting is the hard fails on the revocation branch, or nil.
+	Waiting *registry.Waiting
 	// latest is the base branch's registry, when that has moved on since Base.
 	latest *registry.Registry
 }

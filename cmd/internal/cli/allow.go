@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
@@ -74,7 +74,7 @@ func (c *allow) run(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	nearby, err := c.nearby(ctx, saved)
+	nearby, err := job.Nearby(ctx, c.session(), saved)
 	if err != nil {
 		return err
 	}
@@ -85,19 +85,17 @@ func (c *allow) run(ctx context.Context, argument string) error {
 	if len(named) > 1 {
 		return c.ambiguous(named, at)
 	}
-	results, err := c.admit(saved, named)
+	allowed, err := c.allowAndReport(saved, named)
 	if err != nil {
 		return err
 	}
-	if err := c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") }); err != nil {
-		return err
-	}
-	if n := named[0]; n.Identity.IsZero() {
+	n := named[0]
+	if n.Identity.IsZero() {
 		c.note("no config says which server %s is, so this allows the name alone; if a project defines it, run this again there", n.Name)
-	} else if len(n.Versions) > 0 && results[0].Changed {
+	} else if len(n.Versions) > 0 && allowed[0].Changed {
 		c.note("the allow is for version %s; `doorman allow %s` allows any", strings.Join(n.Versions, ", "), escape.Shell(n.Identity.String()))
 	}
-	c.warnIfIdle(at, named[0])
+	c.warnIfIneffective(at, n)
 	return nil
 }
 
@@ -110,40 +108,25 @@ func (c *allow) ambiguous(named []standing.Named, at registry.Location) error {
 	return errors.New(text)
 }
 
-// admit allows the servers, heeding every denial that this machine knows of.
-// A refusal stops it, except that --installed goes on to the next server.
-func (c *allow) admit(saved *registry.Registry, named []standing.Named) (results []decisionResult, err error) {
-	at := saved.Location
+// allowAndReport stops at a refusal, except that --installed goes on to the next server.
+func (c *allow) allowAndReport(saved *registry.Registry, named []standing.Named) ([]job.Decided, error) {
 	expires, err := c.expiry()
 	if err != nil {
 		return nil, err
 	}
-	others, err := c.session().Others(at)
+	request := job.Allow{Edit: c.edit(saved, "allow"), Why: c.why, Expires: expires, Tools: c.tools, Refused: c.refusal}
+	if c.installed {
+		request.Refused = func(n standing.Named, err error) error {
+			c.note("%v", c.refusal(n, err))
+			return nil
+		}
+	}
+	allowed, err := request.Run(named)
 	if err != nil {
 		return nil, err
 	}
-	for _, each := range append([]*registry.Registry{saved}, others...) {
-		failures, err := proposedHardFails(each)
-		if err != nil {
-			return nil, err
-		}
-		others = append(others, diffs.Denying(registry.Location{Dir: git.RevokeBranch}, failures))
-	}
-	err = c.update(at, others, "allow", func(r *registry.Draft, by registry.Stamp) error {
-		for _, n := range named {
-			decided, err := diffs.Decision{Named: n, Why: c.why, Expires: expires, Tools: c.tools}.Allow(r, by)
-			switch {
-			case err == nil:
-				results = append(results, c.result("allow", at, n.Identity, decided))
-			case c.installed:
-				c.note("%v", c.refusal(n, err))
-			default:
-				return c.refusal(n, err)
-			}
-		}
-		return nil
-	})
-	return results, err
+	results := c.results("allow", saved.Location, allowed)
+	return allowed, c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") })
 }
 
 func (c *allow) refusal(n standing.Named, err error) error {
@@ -151,7 +134,7 @@ func (c *allow) refusal(n standing.Named, err error) error {
 	switch {
 	case !ok:
 		return fmt.Errorf("cannot allow %s: %w", n, err)
-	case denied.Dir == git.RevokeBranch:
+	case denied.Waiting:
 		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, git.RevokeBranch)
 	case denied.Dir == registry.Team(c.machine).Dir:
 		return fmt.Errorf("cannot allow %s: %w in the team's registry", n, err)
@@ -160,24 +143,34 @@ func (c *allow) refusal(n standing.Named, err error) error {
 		c.machine.Tilde(denied.Dir), escape.Shell(denied.Denial.Key), c.registryFlags(registry.At(c.machine, denied.Dir)))
 }
 
-// warnIfIdle says so when an allow will not let its server through in this folder.
-func (c *allow) warnIfIdle(at registry.Location, n standing.Named) {
+// warnIfIneffective says so when an allow will not let its server through in this folder.
+func (c *allow) warnIfIneffective(at registry.Location, n standing.Named) {
+	if warning := c.whyIneffective(at, n); warning != "" {
+		c.note("%s", warning)
+	}
+}
+
+func (c *allow) whyIneffective(at registry.Location, n standing.Named) string {
 	judge := c.session().Judge()
 	judged := judge.Here(n.Server()).Standing
 	layers := judge.Registries().Layers
 	layer := slices.IndexFunc(layers, func(l registry.Layer) bool { return l.Dir == at.Dir })
 	switch {
 	case judged.Err != nil:
-		c.note("the gate blocks every call until this is repaired: %v", judged.Err)
+		return fmt.Sprintf("the gate blocks every call until this is repaired: %v", judged.Err)
 	case judged.Status == registry.Denied:
-		c.note("this has no effect here: %s is denied (%s)", judged.Entry.Key, judged.Entry.Reason())
+		return fmt.Sprintf("this has no effect here: %s is denied (%s)", judged.Entry.Key, judged.Entry.Reason())
 	case judged.Status.Allowed():
+		return ""
 	case layer >= 0 && layers[layer].Ignored != "":
-		c.note("this has no effect here: %s", layers[layer].Ignored)
+		return "this has no effect here: " + layers[layer].Ignored
 	case c.dryRun:
+		// The allow was not written, so the rest cannot be told.
+		return ""
 	case layer < 0:
-		c.note("this has no effect here: that registry is not one of those in force in this folder")
+		return notInForce
 	case judged.Status == registry.UntrustedName:
-		c.note("this has no effect here: a name alone does not admit what an untrusted project defines")
+		return "this has no effect here: a name alone does not admit what an untrusted project defines"
 	}
+	return ""
 }

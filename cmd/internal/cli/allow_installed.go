@@ -27,10 +27,13 @@ func (c *allow) runInstalled(ctx context.Context) error {
 	if err := cmp.Or(badExpiry, registry.Writable(c.machine, at), damaged, otherDamaged); err != nil {
 		return err
 	}
-	// A project's registry is shared, so it takes none of the user's personal servers.
 	blocked, err := c.wouldBlock(ctx, func(s discovery.Server) bool {
+		if at.Project == "" || c.dir != "" {
+			return true
+		}
+		// A project's registry is shared, so it takes none of the user's personal servers.
 		_, inside := host.Within(at.Project, s.Config)
-		return at.Project == "" || inside && s.Project != "" || c.dir != ""
+		return inside && s.Project != ""
 	})
 	if err != nil {
 		return err
@@ -54,14 +57,10 @@ func (c *allow) runInstalled(ctx context.Context) error {
 		fmt.Fprintln(out, "Nothing was allowed.")
 		return c.report(nil, nil)
 	}
-	results, err := c.admit(saved, named)
-	if err != nil {
+	if _, err := c.allowAndReport(saved, named); err != nil {
 		return err
 	}
-	if err := c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") }); err != nil {
-		return err
-	}
-	c.warnIfIdle(at, named[0])
+	c.warnIfIneffective(at, named[0])
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,11 +10,11 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/job"
-	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 )
+
+const notInForce = "this has no effect here: that registry is not one of those in force in this folder"
 
 // decide is what allow, deny and lift share.
 type decide struct {
@@ -63,12 +62,13 @@ func (d *decide) expiry() (time.Time, error) {
 		return time.Time{}, nil
 	}
 	now := d.now().Truncate(time.Second)
-	at, err := registry.ParseExpiry(d.expires)
-	if later, isSpan := shifted(now, d.expires, 1); isSpan {
-		at, err = later, nil
-	}
-	if err != nil {
-		return at, fmt.Errorf("--expires %s: %w, or a span such as 30d", d.expires, err)
+	at, isSpan := shifted(now, d.expires, 1)
+	if !isSpan {
+		var err error
+		at, err = registry.ParseExpiry(d.expires)
+		if err != nil {
+			return at, fmt.Errorf("--expires %s: %w, or a span such as 30d", d.expires, err)
+		}
 	}
 	if !at.After(now) || at.Year() > 9999 {
 		return at, fmt.Errorf("--expires %s is not in the future", d.expires)
@@ -76,33 +76,19 @@ func (d *decide) expiry() (time.Time, error) {
 	return at, nil
 }
 
-// nearby returns the servers that a person may mean in a registry.
-func (d *decide) nearby(ctx context.Context, r *registry.Registry) (standing.Nearby, error) {
-	var own []discovery.Server
-	if r.Project != "" {
-		var err error
-		own, _, err = job.Inventory(ctx, d.session(), r.Location)
-		if err != nil {
-			return standing.Nearby{}, err
-		}
-	}
-	return d.session().Nearby(ctx, r, own)
+func (d *decide) edit(saved *registry.Registry, command string) job.Edit {
+	return job.Edit{Session: d.session(), Saved: saved, Command: command, DryRun: d.dryRun}
 }
 
 // update runs change on a registry and saves the result, unless this is a dry run.
-func (d *decide) update(at registry.Location, others []*registry.Registry, command string, change func(*registry.Draft, registry.Stamp) error) error {
-	if err := registry.Writable(d.machine, at); err != nil {
-		return err
-	}
-	by := registry.Stamp{Now: d.now(), Command: "doorman " + command}
-	if !d.dryRun {
-		return registry.Update(at, others, by, func(r *registry.Draft) error { return change(r, by) })
-	}
-	r, err := registry.LoadOrEmpty(at)
+func (d *decide) update(
+	at registry.Location, binding *registry.Binding, command string, change func(*registry.Draft, registry.Stamp) error,
+) error {
+	saved, err := registry.LoadOrEmpty(at)
 	if err != nil {
 		return err
 	}
-	return change(r.Draft(others), by)
+	return d.edit(saved, command).Apply(binding, change)
 }
 
 // report prints decisions as JSON, or each as the line that describe gives.
@@ -122,10 +108,19 @@ func (d *decide) result(decision string, at registry.Location, id identity.Ident
 	return decisionResult{Decision: decision, Identity: id, Decided: decided, Registry: at.Dir, DryRun: d.dryRun}
 }
 
+func (d *decide) results(decision string, at registry.Location, all []job.Decided) []decisionResult {
+	var results []decisionResult
+	for _, each := range all {
+		results = append(results, d.result(decision, at, each.Identity, each.Decided))
+	}
+	return results
+}
+
 // sentence words a result: "Allowed wiki (https://…) in ~/.doorman/registry".
 func (d *decide) sentence(r decisionResult, would, did string) string {
 	server := r.Identity.Labelled(r.Key)
-	switch where := " in " + d.machine.Tilde(r.Registry); {
+	where := " in " + d.machine.Tilde(r.Registry)
+	switch {
 	case !r.Changed:
 		return server + " is already " + strings.ToLower(did) + where + "; nothing changed."
 	case d.dryRun:

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -29,7 +29,7 @@ unpinned use.`,
 	return cmd
 }
 
-func (d *decide) deny(ctx context.Context, argument string) error {
+func (d *decide) deny(ctx context.Context, server string) error {
 	at := d.location()
 	expires, err := d.expiry()
 	if err != nil {
@@ -39,36 +39,19 @@ func (d *decide) deny(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	nearby, err := d.nearby(ctx, saved)
+	denied, err := job.Deny{Edit: d.edit(saved, "deny"), Why: d.why, Expires: expires}.Run(ctx, server)
 	if err != nil {
 		return err
 	}
-	var results []decisionResult
-	err = d.update(at, nil, "deny", func(r *registry.Draft, by registry.Stamp) error {
-		named, err := nearby.ToDeny(argument, r.Registry)
-		if err != nil {
-			return err
-		}
-		for _, n := range named {
-			decided, err := diffs.Decision{Named: n, Why: d.why, Expires: expires}.Deny(r, by)
-			if err != nil {
-				return err
-			}
-			results = append(results, d.result("deny", at, n.Identity, decided))
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if !d.dryRun && !d.session().InForce(at) {
-		defer d.note("this has no effect here: that registry is not one of those in force in this folder")
-	}
-	return d.report(results, func(r decisionResult) string {
+	err = d.report(d.results("deny", at, denied), func(r decisionResult) string {
 		text := d.sentence(r, "deny", "Denied")
 		if len(r.Removed) > 0 {
 			text += " That ends the allow of " + strings.Join(r.Removed, ", ") + "."
 		}
 		return text
 	})
+	if !d.dryRun && !d.session().InForce(at) {
+		d.note(notInForce)
+	}
+	return err
 }

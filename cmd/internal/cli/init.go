@@ -24,7 +24,11 @@ nothing. A project whose registry it creates is trusted.`,
 			if user {
 				return a.initialise(a.machine.State())
 			}
-			return a.initialise(a.machine.Abs(append(args, ".")[0]))
+			dir := "."
+			if len(args) > 0 {
+				dir = args[0]
+			}
+			return a.initialise(a.machine.Abs(dir))
 		},
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "create your own, in ~/.doorman")
@@ -54,18 +58,27 @@ func (a *app) initialise(dir string) error {
 	if len(created) == 0 {
 		a.say("%s already has a registry and a %s; nothing changed.", a.machine.Tilde(dir), config.FileName)
 	}
-	switch fresh := slices.Contains(created, filepath.Join(at.Dir, registry.AllowFile)); {
-	case at.Project == "" || config.Trusted(a.machine, dir):
-	case !fresh:
-		a.say("This project is not trusted. Read its registry and %s, then run `doorman trust`.", config.FileName)
-	default:
-		if err := config.Trust(a.machine, dir); err != nil {
+	if at.Project != "" && !config.Trusted(a.machine, dir) {
+		isNew := slices.Contains(created, filepath.Join(at.Dir, registry.AllowFile))
+		if err := a.trustIfNew(dir, isNew); err != nil {
 			return err
 		}
-		a.say("Trusted %s: its allows and its %s count on this machine.", a.machine.Tilde(dir), config.FileName)
 	}
 	if len(created) > 0 {
 		a.say("Next: `doorman poll` shows what grades would add to the registry.")
 	}
+	return nil
+}
+
+// trustIfNew trusts a project only if init has just created its allowlist: one that came with a clone may hold anything.
+func (a *app) trustIfNew(project string, isNew bool) error {
+	if !isNew {
+		a.say("This project is not trusted. Read its registry and %s, then run `doorman trust`.", config.FileName)
+		return nil
+	}
+	if err := config.Trust(a.machine, project); err != nil {
+		return err
+	}
+	a.say("Trusted %s: its allows and its %s count on this machine.", a.machine.Tilde(project), config.FileName)
 	return nil
 }

@@ -28,7 +28,11 @@ repository that cannot be reached gives 3. Either way the last good copy stays.`
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
-		result, err := team.Pull(ctx, a.machine, append(args, "")[0], a.now())
+		address := ""
+		if len(args) > 0 {
+			address = args[0]
+		}
+		result, err := team.Pull(ctx, a.machine, address, a.now())
 		if err != nil {
 			return a.pullFailure(err)
 		}

@@ -7,11 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
-	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -45,7 +43,8 @@ func (a *app) registrySettings(at registry.Location) (config.Config, error) {
 
 // registryFlags are the flags that point allow, deny and lift at a registry.
 func (a *app) registryFlags(at registry.Location) string {
-	switch rel, inProject := host.Within(at.Project, at.Dir); {
+	rel, inProject := host.Within(at.Project, at.Dir)
+	switch {
 	case at.Project == "":
 		return ""
 	case inProject && rel == "registry":
@@ -54,14 +53,4 @@ func (a *app) registryFlags(at registry.Location) string {
 		return " --registry " + escape.Shell(filepath.ToSlash(rel))
 	}
 	return " --registry " + escape.Shell(at.Dir)
-}
-
-// proposedHardFails returns the hard fails that wait on the revocation
-// branch. A registry that is in no readable repository has none.
-func proposedHardFails(r *registry.Registry) ([]poller.Grade, error) {
-	repo, _ := git.Open(r.Location)
-	if repo == nil {
-		return nil, nil
-	}
-	return repo.WaitingHardFails(r)
 }
