@@ -1,42 +1,54 @@
 package diffs
 
 import (
-	"slices"
 	"time"
 
 	"github.com/doorman/doorman/registry"
 )
 
-// Added returns the allows that merging a proposal would bring, whether a poll
+// addedAllows returns the allows that merging a proposal would bring, whether a poll
 // or a person wrote them. The base may have moved on since the proposal was made.
-func Added(base, proposal *registry.Registry) []registry.Entry {
+func addedAllows(base, proposal *registry.Registry) []registry.Entry {
 	type line struct{ time, key string }
-	merged, known, written := map[line]bool{}, map[string]bool{}, map[string]bool{}
+	merged := map[line]bool{}
+	onceAllowed := map[string]bool{}
 	for _, event := range base.Ledger() {
 		if event.Action == registry.Allowlisted || event.Action == registry.Removed {
-			merged[line{event.Time, event.Key}], known[event.Key] = true, true
+			merged[line{time: event.Time, key: event.Key}] = true
+			onceAllowed[event.Key] = true
 		}
 	}
+	writtenSince := map[string]bool{}
 	for _, event := range proposal.Ledger() {
-		if event.Action == registry.Allowlisted && !merged[line{event.Time, event.Key}] {
-			written[event.Key] = true
+		if event.Action == registry.Allowlisted && !merged[line{time: event.Time, key: event.Key}] {
+			writtenSince[event.Key] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Collect(proposal.Allows()), func(e registry.Entry) bool {
-		old, kept := base.Allowed(e.Key)
-		return !written[e.Key] && (kept && old.Identity == e.Identity || !kept && known[e.Key])
-	})
+	var added []registry.Entry
+	for e := range proposal.Allows() {
+		old, inBase := base.Allowed(e.Key)
+		// The proposal inherited an entry that the base still has, or has removed since.
+		inherited := inBase && old.Identity == e.Identity || !inBase && onceAllowed[e.Key]
+		if writtenSince[e.Key] || !inherited {
+			added = append(added, e)
+		}
+	}
+	return added
 }
 
 // ApprovalIDs returns the ID of each approval that a proposal holds.
 func ApprovalIDs(base, proposal *registry.Registry) []string {
 	var ids []string
-	for _, e := range Added(base, proposal) {
-		ids = append(ids, Change{Kind: Allow, Identity: base.Portable(e.Identity), Keys: []string{e.Key}, Versions: e.Versions, entries: []registry.Entry{e}}.ID())
+	for _, e := range addedAllows(base, proposal) {
+		allow := Change{
+			Kind: Allow, Identity: base.Portable(e.Identity), Keys: []string{e.Key}, Versions: e.Versions, entries: []registry.Entry{e},
+		}
+		ids = append(ids, allow.ID())
 	}
 	for _, g := range Pending(base, proposal) {
 		if g.Unpinned && !g.Condemns() {
-			ids = append(ids, Change{Identity: base.Portable(g.Identity), Grade: g, narrows: true}.ID())
+			narrowing := Change{Identity: base.Portable(g.Identity), Grade: g, narrows: true}
+			ids = append(ids, narrowing.ID())
 		}
 	}
 	return ids
@@ -49,7 +61,7 @@ func Forbidden(base *registry.Draft, proposal *registry.Registry, revocations Ch
 	// Denials are never refused.
 	_ = revocations.Apply(next, registry.Stamp{Now: now})
 	var keys []string
-	for _, e := range Added(base.Registry, proposal) {
+	for _, e := range addedAllows(base.Registry, proposal) {
 		if next.Admissible(e, now) != nil {
 			keys = append(keys, e.Key)
 		}

@@ -15,38 +15,50 @@ import (
 	"github.com/doorman/doorman/registry/manifest"
 )
 
-// approveOn allows or updates a server that no grade condemns, or notes why not.
+// approveOn allows or updates a server that no grade fails as a whole, or notes why not.
 func (p *planner) approveOn(id identity.Identity, grades []poller.Grade) {
-	passing := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Band.Reaches(registry.C) || g.Condemns() })
 	p.narrowOn(id, grades)
-	changes := len(p.plan.Approvals)
-	if i := slices.IndexFunc(grades, func(g poller.Grade) bool { return g.Doubt != "" }); i >= 0 {
-		p.refuse(id, grades[i].Doubt, "")
-	} else if len(passing) == 0 {
+	approvalsBefore := len(p.plan.Approvals)
+	passing := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Passes() || g.Condemns() })
+	doubted := slices.IndexFunc(grades, func(g poller.Grade) bool { return g.Doubt != "" })
+	switch {
+	case doubted >= 0:
+		p.refuse(id, grades[doubted].Doubt, "")
+	case len(passing) == 0:
 		p.listUngraded(id, grades)
-	} else {
+	default:
 		p.approve(id, passing, grades)
 	}
+	// An approval shows the advisories itself.
+	if len(p.plan.Approvals) == approvalsBefore {
+		p.listAdvisories(id, grades)
+	}
+}
+
+func (p *planner) listAdvisories(id identity.Identity, grades []poller.Grade) {
 	for _, g := range grades {
-		if g.Source == poller.SourceOSV && len(g.Findings) > 0 && !g.Condemns() && len(p.plan.Approvals) == changes {
-			n := p.note(id, "advisories for version "+g.Version)
-			// A bridge or an extra package is used by the servers that it runs with.
-			n.Findings, n.Users = g.Findings, usersOf(p.usage.blockedBy(registry.Entry{Identity: id}))
-			p.plan.Advisories = append(p.plan.Advisories, n)
+		if g.Source != poller.SourceOSV || len(g.Findings) == 0 || g.Condemns() {
+			continue
 		}
+		n := p.note(id, "advisories for version "+g.Version)
+		n.Findings = g.Findings
+		// A bridge or an extra package is used by the servers that it runs with.
+		n.Users = usersOf(p.usage.blockedBy(registry.Entry{Identity: id}))
+		p.plan.Advisories = append(p.plan.Advisories, n)
 	}
 }
 
 func (p *planner) refuse(id identity.Identity, reason, command string) {
 	n := p.note(id, reason)
-	n.Command, p.unknown[id] = command, reason
+	n.Command = command
+	p.whyNotAllowed[id] = reason
 	p.plan.Refused = append(p.plan.Refused, n)
 }
 
-// refuseRecalled reports a clean grade for a server whose hard fail is still waiting to be merged.
-func (p *planner) refuseRecalled(id identity.Identity, tonight []poller.Grade) {
-	if i := slices.IndexFunc(tonight, func(g poller.Grade) bool { return g.Band.Reaches(registry.C) }); i >= 0 {
-		p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands; once that is merged, a person can lift it", tonight[i].Band), "")
+// refuseWaiting reports a clean grade for a server whose hard fail is still waiting to be merged.
+func (p *planner) refuseWaiting(id identity.Identity, fresh []poller.Grade) {
+	if i := slices.IndexFunc(fresh, poller.Grade.Passes); i >= 0 {
+		p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands; once that is merged, a person can lift it", fresh[i].Band), "")
 	}
 }
 
@@ -60,62 +72,46 @@ func (p *planner) listUngraded(id identity.Identity, grades []poller.Grade) {
 			reasons = append(reasons, g.Ungraded)
 		}
 	}
-	p.unknown[id] = cmp.Or(strings.Join(reasons, "; "), unasked(id))
+	p.whyNotAllowed[id] = cmp.Or(strings.Join(reasons, "; "), whyUnasked(id))
 	if len(p.next.DenialsOf(id)) == 0 {
-		p.plan.Ungraded = append(p.plan.Ungraded, p.note(id, p.unknown[id]))
+		p.plan.Ungraded = append(p.plan.Ungraded, p.note(id, p.whyNotAllowed[id]))
 	}
 }
 
 func (p *planner) approve(id identity.Identity, passing, all []poller.Grade) {
-	// The lowest band decides, and the tool list comes from whoever saw one.
-	g := slices.MaxFunc(passing, func(a, b poller.Grade) int { return cmp.Compare(a.Band, b.Band) })
-	if i := slices.IndexFunc(passing, func(g poller.Grade) bool { return g.Tools != nil }); g.Tools == nil && i >= 0 {
-		g.Tools = passing[i].Tools
-	}
+	g := lowest(passing)
 	if !g.Band.Reaches(p.MinGrade) {
-		reason := fmt.Sprintf("graded %s, below the minimum of %s", g.Band, p.MinGrade)
-		if len(p.next.AllowsOf(id)) > 0 {
-			p.refuse(id, reason+"; its allow stands until a person denies it", p.command("deny", p.next.Portable(id).String()))
-		} else {
-			p.refuse(id, reason, "")
-		}
+		p.refuseBelowMinimum(id, g)
 		return
 	}
 	servers := p.usage.of(id)
-	c := Change{Kind: Allow, Identity: p.next.Portable(id), Grade: p.deciding(g, all), Users: usersOf(servers), pin: g.Tools}
 	versions := versionsGraded(passing, servers)
+	c := Change{Kind: Allow, Identity: p.next.Portable(id), Grade: p.shownGrade(g, all), Users: usersOf(servers), pin: g.Tools}
 	var reasons []string
 	for _, old := range p.allowsToWrite(id, servers) {
-		e := graded(old, g, versions, servers)
+		e := withGrade(old, g, versions, servers)
 		if err := p.admissible(e, servers); err != nil {
 			p.refuseDenied(id, g, err)
 			return
 		}
-		reason := difference(old, e)
-		if silent(old, g, all) {
-			reason = ""
-		}
-		if reason == "" && g.Tools != nil {
-			if _, err := p.Registry.Pinned(old); err != nil {
-				reason = "its pinned tool list is missing or damaged"
-			}
-		}
-		if reason != "" {
-			if old.Basis == "" && len(p.next.AllowsOf(id)) > 0 {
-				reason = "it is already allowed, and is now in use under another name"
-			}
-			c.Keys, c.entries, reasons = append(c.Keys, e.Key), append(c.entries, e), registry.Union(reasons, reason)
+		if reason := p.whyWrite(old, e, g, all); reason != "" {
+			c.Keys = append(c.Keys, e.Key)
+			c.entries = append(c.entries, e)
+			reasons = registry.Union(reasons, reason)
 		}
 	}
 	if len(c.entries) == 0 {
 		return
 	}
 	if p.OnlyRevocations {
-		p.unknown[id] = fmt.Sprintf("graded %s, but this run proposes only revocations", g.Band)
+		p.whyNotAllowed[id] = fmt.Sprintf("graded %s, but this run proposes only revocations", g.Band)
 		return
 	}
-	c.Versions, c.Reason, c.Tools = c.entries[0].Versions, strings.Join(reasons, "; "), p.toolChanges(id, g.Tools)
-	if c.Was = p.was(id, c.Keys); c.Was != "" && c.Was != "denied" {
+	c.Versions = c.entries[0].Versions
+	c.Reason = strings.Join(reasons, "; ")
+	c.Tools = p.toolChanges(id, g.Tools)
+	c.Was = p.was(id, c.Keys)
+	if c.Was != "" && c.Was != wasDenied {
 		c.Kind = Update
 	}
 	if err := c.apply(p.next, p.stamp()); err != nil {
@@ -123,6 +119,41 @@ func (p *planner) approve(id identity.Identity, passing, all []poller.Grade) {
 		return
 	}
 	p.plan.Approvals = append(p.plan.Approvals, c)
+}
+
+// lowest returns the grade that decides, with the tool list of whoever saw one.
+func lowest(passing []poller.Grade) poller.Grade {
+	// Bands are letters, so the lowest sorts last.
+	g := slices.MaxFunc(passing, func(a, b poller.Grade) int { return cmp.Compare(a.Band, b.Band) })
+	for _, other := range passing {
+		g.Tools = cmp.Or(g.Tools, other.Tools)
+	}
+	return g
+}
+
+func (p *planner) refuseBelowMinimum(id identity.Identity, g poller.Grade) {
+	reason := fmt.Sprintf("graded %s, below the minimum of %s", g.Band, p.MinGrade)
+	if len(p.next.AllowsOf(id)) == 0 {
+		p.refuse(id, reason, "")
+		return
+	}
+	p.refuse(id, reason+"; its allow stands until a person denies it", p.command("deny", p.next.Portable(id).String()))
+}
+
+// whyWrite says why e must replace old, or is "" if it need not.
+func (p *planner) whyWrite(old, e registry.Entry, g poller.Grade, all []poller.Grade) string {
+	if old.Basis == "" && len(p.next.AllowsOf(e.Identity)) > 0 {
+		return "it is already allowed, and is now in use under another name"
+	}
+	if reason := difference(old, e); reason != "" && !sourceSilent(old, g, all) {
+		return reason
+	}
+	if g.Tools != nil {
+		if _, err := p.Registry.Pinned(old); err != nil {
+			return "its pinned tool list is missing or damaged"
+		}
+	}
+	return ""
 }
 
 // allowsToWrite returns the entries that should admit an identity: those that
@@ -165,10 +196,14 @@ func versionsGraded(passing []poller.Grade, servers []*discovery.Server) []strin
 	return nil
 }
 
-// graded returns old with a grade in the place of whatever it rested on.
-func graded(old registry.Entry, g poller.Grade, versions []string, servers []*discovery.Server) registry.Entry {
+// withGrade returns old with a grade in the place of whatever it rested on.
+func withGrade(old registry.Entry, g poller.Grade, versions []string, servers []*discovery.Server) registry.Entry {
 	e := old
-	e.Identity, e.Basis, e.Evidence, e.ExpiresAt = g.Identity, registry.BasisGraded, g.Evidence(), time.Time{}
+	e.Identity = g.Identity
+	e.Basis = registry.BasisGraded
+	e.Evidence = g.Evidence()
+	e.ExpiresAt = time.Time{}
+	// An allow of any version stays one.
 	if old.Identity.IsZero() || len(old.Versions) > 0 {
 		e.Versions = registry.Union(old.Versions, versions...)
 	}
@@ -182,7 +217,7 @@ func graded(old registry.Entry, g poller.Grade, versions []string, servers []*di
 	return e
 }
 
-// difference says why an entry must be written, or is "" if it need not be.
+// difference says what a reviewer would call new in e, or is "". A blank old entry has no basis.
 func difference(old, e registry.Entry) string {
 	switch {
 	case old.Basis == "":
@@ -201,9 +236,9 @@ func difference(old, e registry.Entry) string {
 	return ""
 }
 
-// silent reports whether the source that an entry rests on could not grade it
+// sourceSilent reports whether the source that an entry rests on could not grade it
 // this time. Another's band is then no change, or the entry would flip nightly.
-func silent(old registry.Entry, g poller.Grade, all []poller.Grade) bool {
+func sourceSilent(old registry.Entry, g poller.Grade, all []poller.Grade) bool {
 	sameTools := g.Tools == nil || g.Tools.Digest() == old.ToolsSHA256
 	return old.Source != "" && old.Source != g.Source && sameTools &&
 		slices.ContainsFunc(all, func(other poller.Grade) bool { return other.Source == old.Source && other.Band == "" })

@@ -29,7 +29,7 @@ type Decided struct {
 	Removed []string `json:"removed,omitempty"`
 }
 
-func (d Decision) spell(e *registry.Entry) {
+func (d Decision) addSpellings(e *registry.Entry) {
 	e.URLs = registry.Union(e.URLs, strings.Fields(d.URL)...)
 	for _, s := range d.Servers {
 		addSpellings(e, s)
@@ -39,41 +39,52 @@ func (d Decision) spell(e *registry.Entry) {
 // Allow records the decision as an allow, through the admit rule. An entry that
 // already admits the server is added to, and keeps its grade where that still covers it.
 func (d Decision) Allow(r *registry.Draft, by registry.Stamp) (Decided, error) {
-	old := d.standingAllow(r.Registry)
+	old := d.allowToExtend(r.Registry)
 	if err := r.NameAdmissible(d.Name, by.Now); err != nil {
 		return Decided{}, err
 	}
-	// An allow of any version may stand beside a denial of the very one that is named.
+	// The named version may be denied even though an allow of any version stands.
 	if len(d.Versions) > 0 {
 		if err := r.Admissible(registry.Entry{Key: old.Key, Identity: d.Identity, Versions: d.Versions}, by.Now); err != nil {
 			return Decided{Key: old.Key}, err
 		}
 	}
-	e := old
-	e.Identity, e.Why = d.Identity, cmp.Or(d.Why, old.Why)
-	e.ApprovedTools = registry.Union(old.ApprovedTools, d.Tools...)
-	if old.Identity.IsZero() || len(old.Versions) > 0 {
-		if e.Versions = nil; len(d.Versions) > 0 {
-			e.Versions = registry.Union(old.Versions, d.Versions...)
-		}
-	}
-	// Allowing again renews an entry, but answering a prompt does not extend it.
-	if !d.Expires.IsZero() || len(d.Tools) == 0 || old.Expired(by.Now) {
-		e.ExpiresAt = d.Expires
-	}
-	if old.Basis != registry.BasisGraded || old.Identity != e.Identity || len(old.Versions) != len(e.Versions) || !d.Expires.IsZero() {
-		e.Basis, e.Evidence = registry.BasisOperator, registry.Evidence{}
-	}
+	e := d.extend(old, by.Now)
 	if err := r.Admissible(e, by.Now); err != nil || reflect.DeepEqual(e, old) {
 		return Decided{Key: e.Key}, err
 	}
 	e.AddedAt = cmp.Or(e.AddedAt, by.String())
-	d.spell(&e)
+	d.addSpellings(&e)
 	return Decided{Key: e.Key, Changed: true}, r.Admit(e, nil, by)
 }
 
-// standingAllow returns the entry that the decision adds to, which may be no more than a key.
-func (d Decision) standingAllow(r *registry.Registry) registry.Entry {
+// extend returns an allow with the decision added to it.
+func (d Decision) extend(old registry.Entry, now time.Time) registry.Entry {
+	e := old
+	e.Identity = d.Identity
+	e.Why = cmp.Or(d.Why, old.Why)
+	e.ApprovedTools = registry.Union(old.ApprovedTools, d.Tools...)
+	allowedAnyVersion := !old.Identity.IsZero() && len(old.Versions) == 0
+	if !allowedAnyVersion {
+		e.Versions = nil
+		if len(d.Versions) > 0 {
+			e.Versions = registry.Union(old.Versions, d.Versions...)
+		}
+	}
+	// Allowing again renews an entry, but answering a prompt about a tool does not extend it.
+	if !d.Expires.IsZero() || len(d.Tools) == 0 || old.Expired(now) {
+		e.ExpiresAt = d.Expires
+	}
+	stillGraded := old.Basis == registry.BasisGraded && old.Identity == e.Identity && len(old.Versions) == len(e.Versions)
+	if !stillGraded || !d.Expires.IsZero() {
+		e.Basis = registry.BasisOperator
+		e.Evidence = registry.Evidence{}
+	}
+	return e
+}
+
+// allowToExtend returns the entry that the decision adds to, which may be no more than a key.
+func (d Decision) allowToExtend(r *registry.Registry) registry.Entry {
 	key := d.Name
 	if !d.Identity.IsZero() {
 		key = r.AllowKey(d.Name, d.Identity)
@@ -84,7 +95,7 @@ func (d Decision) standingAllow(r *registry.Registry) registry.Entry {
 	}
 	old, _ := r.Allowed(key)
 	if !old.Identity.IsZero() && old.Identity != d.Identity {
-		old, key = registry.Entry{}, r.Slug(d.Identity)
+		return registry.Entry{Key: r.Slug(d.Identity)}
 	}
 	old.Key = key
 	return old
@@ -101,19 +112,23 @@ func (d Decision) Deny(r *registry.Draft, by registry.Stamp) (Decided, error) {
 		}
 	}
 	if d.Typed && len(d.Versions) > 0 {
-		denial.Key, denial.Versions, denial.Unpinned = "", d.Versions, true
+		// The name stays free for the other versions.
+		denial.Key = ""
+		denial.Versions = d.Versions
+		denial.Unpinned = true
 	}
 	if !d.Identity.IsZero() && r.DenyKey(denial.Key, d.Identity) != denial.Key {
 		denial.Key = ""
 	}
-	d.spell(&denial)
+	d.addSpellings(&denial)
 	// The person named this server, so its name counts even where an untrusted project gave it.
 	servers := slices.Clone(d.Servers)
 	for i := range servers {
 		servers[i].Untrusted = false
 	}
 	p := planner{Input: Input{Registry: r, Now: by.Now}, next: r.Clone(), usage: newUsage(servers)}
-	if p.revoke(denial, poller.Grade{}); len(p.plan.Revocations) == 0 {
+	p.revoke(denial, poller.Grade{})
+	if len(p.plan.Revocations) == 0 {
 		return d.reword(r.Registry, cmp.Or(d.Name, r.Slug(d.Identity)), by), nil
 	}
 	c := p.plan.Revocations[0]

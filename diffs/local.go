@@ -23,11 +23,16 @@ func LocalServers(r *registry.Registry, servers []discovery.Server, now time.Tim
 	var local []LocalServer
 	seen := map[identity.Identity]bool{}
 	for _, s := range servers {
-		isLocal := s.Identity.Kind() == identity.Package || s.Identity.Kind() == identity.Command
-		if isLocal && s.Config != "" && !s.Disabled && !seen[s.Identity] && standing.InRegistry(r, s, now).Status != registry.Denied {
-			seen[s.Identity] = true
-			local = append(local, LocalServer{r.Slug(s.Identity), s.Name, r.Portable(s.Identity), s.Identity})
+		configured := s.Config != "" && !s.Disabled
+		if !isLocal(s.Identity) || !configured || seen[s.Identity] || standing.InRegistry(r, s, now).Status == registry.Denied {
+			continue
 		}
+		seen[s.Identity] = true
+		local = append(local, LocalServer{Key: r.Slug(s.Identity), Name: s.Name, Identity: r.Portable(s.Identity), Resolved: s.Identity})
 	}
 	return local
+}
+
+func isLocal(id identity.Identity) bool {
+	return id.Kind() == identity.Package || id.Kind() == identity.Command
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Plan is what a poll proposes, and why it leaves the rest alone. Its
-// identities are spelt as the registry's files spell them.
+// identities are written as in the registry's files.
 type Plan struct {
 	Revocations Changes `json:"revocations"`
 	Approvals   Changes `json:"approvals"`
@@ -39,6 +39,9 @@ const (
 	Allow  Kind = "allow"
 	Update Kind = "update"
 )
+
+// wasDenied is a change's Was for a server that the registry denied.
+const wasDenied = "denied"
 
 // Change is everything that a plan does about one server.
 type Change struct {
@@ -127,6 +130,7 @@ func (c Change) apply(r *registry.Draft, by registry.Stamp) error {
 			r.Deny(e, by)
 		}
 	}
+	// An allow of a bare name has no identity by which the denial could have found it.
 	for _, key := range c.Removes {
 		if allow, ok := r.Allowed(key); ok && allow.Identity.IsZero() {
 			r.Revoke(key, c.entries[0], by)

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -43,49 +41,57 @@ type planner struct {
 	next  *registry.Draft
 	usage usage
 	plan  Plan
-	// unknown holds why each ungraded identity is.
-	unknown map[identity.Identity]string
-	// recalled is how many of an identity's grades, at the front, are pending ones.
-	recalled map[identity.Identity]int
+	// whyNotAllowed holds the reason for each server that was refused or has no grade.
+	whyNotAllowed map[identity.Identity]string
 }
+
+// evidence is all the grades of one server. The pending ones come first, so that an open proposal keeps its wording.
+type evidence struct {
+	grades  []poller.Grade
+	pending int
+}
+
+// fresh returns the grades that the sources gave in this run.
+func (e evidence) fresh() []poller.Grade { return e.grades[e.pending:] }
 
 // Propose returns the plan. The same input gives the same plan, and once that is applied, an empty one.
 func Propose(in Input) Plan {
-	p := planner{Input: in, next: in.Registry.Clone(), usage: newUsage(in.Servers), unknown: map[identity.Identity]string{}}
-	p.recalled = map[identity.Identity]int{}
-	evidence := p.evidence()
-	ids := slices.SortedFunc(maps.Keys(evidence), identity.Compare)
+	p := planner{Input: in, next: in.Registry.Clone(), usage: newUsage(in.Servers), whyNotAllowed: map[identity.Identity]string{}}
+	all := p.gatherEvidence()
+	ids := slices.SortedFunc(maps.Keys(all), identity.Compare)
 	for _, id := range ids {
-		p.revokeOn(evidence[id])
+		p.revokeOn(all[id].grades)
 	}
 	p.repair()
 	for _, id := range ids {
-		if grades := evidence[id]; !slices.ContainsFunc(grades, condemnsAll) {
-			p.approveOn(id, grades)
-		} else if tonight := grades[p.recalled[id]:]; !p.Outage && !slices.ContainsFunc(tonight, condemnsAll) {
-			p.refuseRecalled(id, tonight)
+		e := all[id]
+		if !slices.ContainsFunc(e.grades, deniesEveryVersion) {
+			p.approveOn(id, e.grades)
+		} else if !p.Outage && !slices.ContainsFunc(e.fresh(), deniesEveryVersion) {
+			p.refuseWaiting(id, e.fresh())
 		}
 	}
 	p.listUndecided()
 	return p.plan
 }
 
-// StillProposed returns the pending approvals that survive tonight's revocations, and no new one.
+// StillProposed returns the pending approvals that survive this run's revocations, and no new one.
 func StillProposed(in Input) Changes {
-	in.OnlyRevocations, in.Outage = false, true
+	in.OnlyRevocations = false
+	in.Outage = true
 	return Propose(in).Approvals
 }
 
-func condemnsAll(g poller.Grade) bool { return g.Condemns() && len(g.Versions) == 0 }
+func deniesEveryVersion(g poller.Grade) bool { return g.Condemns() && len(g.Versions) == 0 }
 
 // firstHand reports a grade that needs the server itself to be up.
 func firstHand(g poller.Grade) bool {
 	return g.Source == poller.SourceBuiltin || g.Source == poller.SourceFile
 }
 
-// evidence groups tonight's grades by identity, with the pending ones that still stand.
-func (p *planner) evidence() map[identity.Identity][]poller.Grade {
-	evidence := make(map[identity.Identity][]poller.Grade, len(p.Grades))
+// gatherEvidence groups the fresh grades by identity, with the pending ones that still stand.
+func (p *planner) gatherEvidence() map[identity.Identity]evidence {
+	all := make(map[identity.Identity]evidence, len(p.Grades))
 	unreachable := map[identity.Identity]bool{}
 	for _, g := range p.Grades {
 		g.Identity = p.next.Resolve(g.Identity)
@@ -100,18 +106,22 @@ func (p *planner) evidence() map[identity.Identity][]poller.Grade {
 			unreachable[g.Identity] = true
 		}
 		if p.Outage && !g.Condemns() {
-			g = poller.Grade{Identity: g.Identity, Source: g.Source, Ungraded: cmp.Or(g.Ungraded, p.OutageReason, "nothing is approved while a source is down")}
+			why := cmp.Or(g.Ungraded, p.OutageReason, "nothing is approved while a source is down")
+			g = poller.Grade{Identity: g.Identity, Source: g.Source, Ungraded: why}
 		}
-		evidence[g.Identity] = append(evidence[g.Identity], g)
+		e := all[g.Identity]
+		e.grades = append(e.grades, g)
+		all[g.Identity] = e
 	}
 	for _, g := range p.Pending {
-		if g.HardFail != "" || p.Outage || firstHand(g) && unreachable[g.Identity] {
-			// In front, so that an open proposal keeps its wording.
-			evidence[g.Identity] = slices.Insert(evidence[g.Identity], 0, g)
-			p.recalled[g.Identity]++
+		// A pending hard fail always stands. Any other grade does while nobody could give a newer one.
+		irreplaceable := p.Outage || firstHand(g) && unreachable[g.Identity]
+		if g.HardFail != "" || irreplaceable {
+			e := all[g.Identity]
+			all[g.Identity] = evidence{grades: slices.Insert(e.grades, 0, g), pending: e.pending + 1}
 		}
 	}
-	return evidence
+	return all
 }
 
 func (p *planner) stamp() registry.Stamp { return registry.Stamp{Now: p.Now} }
@@ -146,60 +156,18 @@ func (p *planner) was(id identity.Identity, keys []string) string {
 	case len(allows) > 0:
 		return cmp.Or(string(allows[0].Grade), string(registry.BasisOperator))
 	case len(p.Registry.DenialsOf(id)) > 0:
-		return "denied"
+		return wasDenied
 	}
 	return ""
 }
 
-// deciding returns a grade as a change shows it.
-func (p *planner) deciding(g poller.Grade, all []poller.Grade) poller.Grade {
-	g.Identity, g.Tools, g.Findings = p.next.Portable(g.Identity), nil, nil
+// shownGrade returns a grade as a change shows it.
+func (p *planner) shownGrade(g poller.Grade, all []poller.Grade) poller.Grade {
+	g.Identity = p.next.Portable(g.Identity)
+	g.Tools = nil
+	g.Findings = nil
 	for _, each := range all {
 		g.Findings = append(g.Findings, each.Findings...)
 	}
 	return g
-}
-
-func (p *planner) listUndecided() {
-	type server struct {
-		use  identity.Use
-		name string
-	}
-	var order []server
-	waiting, reasons := map[server][]*discovery.Server{}, map[server]registry.Status{}
-	for i := range p.Servers {
-		s := &p.Servers[i]
-		status := standing.InRegistry(p.next.Registry, *s, p.Now).Status
-		if s.Disabled || status == registry.Denied || status.Allowed() {
-			continue
-		}
-		key := server{use: s.Use}
-		if s.Identity.IsZero() {
-			key.name = s.Name
-		}
-		if waiting[key] == nil {
-			order, reasons[key] = append(order, key), status
-		}
-		waiting[key] = append(waiting[key], s)
-	}
-	for _, key := range order {
-		s := waiting[key][0]
-		id, argument := p.next.Portable(s.Identity), s.Name
-		// A name works only where a config defines it, and only if it means one server.
-		if !id.IsZero() && (s.Config == "" || p.usage.shared[s.Name] || strings.Contains(s.Name, secrets.Mask)) {
-			argument = id.WithVersion(s.Version)
-		}
-		p.plan.Undecided = append(p.plan.Undecided, Note{
-			Identity: id, Name: s.Name, Reason: cmp.Or(reasons[key].Shortfall(), p.unknown[s.Identity], unasked(s.Identity)),
-			Command: p.command("allow", argument), Users: usersOf(waiting[key]),
-		})
-	}
-}
-
-// unasked is why a server has no grade when no source says.
-func unasked(id identity.Identity) string {
-	if id.Kind() == identity.Package || id.Kind() == identity.Command {
-		return "a local server is graded only by doorman grade --launch, whose JSON poll takes with --grades"
-	}
-	return "no source graded it"
 }

@@ -9,27 +9,31 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
-// revokeOn denies a server if any of its grades condemns it.
+// revokeOn denies a server if any of its grades calls for that.
 func (p *planner) revokeOn(grades []poller.Grade) {
 	against := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Condemns() })
 	if len(against) == 0 {
 		return
 	}
 	// A failure of the whole server makes those of single versions moot.
-	if slices.ContainsFunc(against, condemnsAll) {
-		against = slices.DeleteFunc(against, func(g poller.Grade) bool { return !condemnsAll(g) })
+	if slices.ContainsFunc(against, deniesEveryVersion) {
+		against = slices.DeleteFunc(against, func(g poller.Grade) bool { return !deniesEveryVersion(g) })
 	}
 	worst := slices.MaxFunc(against, func(a, b poller.Grade) int { return cmp.Compare(gravity(a), gravity(b)) })
-	denial := registry.Entry{Identity: worst.Identity, Basis: registry.BasisGraded, Evidence: worst.Evidence(), URLs: strings.Fields(worst.URL)}
+	denial := registry.Entry{
+		Identity: worst.Identity, Basis: registry.BasisGraded, Evidence: worst.Evidence(), URLs: strings.Fields(worst.URL),
+	}
 	for _, g := range against {
-		denial.Versions, denial.Unpinned = registry.Union(denial.Versions, g.Versions...), denial.Unpinned || g.Unpinned
+		denial.Versions = registry.Union(denial.Versions, g.Versions...)
+		denial.Unpinned = denial.Unpinned || g.Unpinned
 	}
 	if !worst.Failed() {
 		denial.Why = "on the owner's deny list at the scorecard"
 	}
-	p.revoke(denial, p.deciding(worst, grades))
+	p.revoke(denial, p.shownGrade(worst, grades))
 }
 
+// gravity ranks a hard fail above an F, and that above a place on a deny list.
 func gravity(g poller.Grade) int {
 	switch {
 	case g.HardFail != "":
@@ -40,13 +44,13 @@ func gravity(g poller.Grade) int {
 	return 0
 }
 
-// repair revokes what the registry itself already condemns: an allow that a
+// repair revokes what the registry itself already rules out: an allow that a
 // denial forbids, as a merge or another writer can leave it, and a failure
 // whose denial was deleted without a lift.
 func (p *planner) repair() {
 	for _, denial := range slices.Concat(slices.Collect(p.Registry.Denials()), p.Registry.Remembered()) {
 		if !denial.Lapsed(p.Now) {
-			p.revoke(denial, p.deciding(denialGrade(denial), nil))
+			p.revoke(denial, p.shownGrade(denialGrade(denial), nil))
 		}
 	}
 }
@@ -67,9 +71,15 @@ func (p *planner) revoke(denial registry.Entry, g poller.Grade) {
 			continue
 		}
 		addSpellings(&denial, *s)
-		if allow, ok := p.next.Allowed(s.Name); ok && allow.Identity.IsZero() && !s.Untrusted {
-			names, removes = append(names, s.Name), append(removes, s.Name)
-		} else if !ok && !s.Untrusted && !p.usage.shared[s.Name] && len(denial.Versions) == 0 {
+		// An untrusted project must not get a name denied by giving it to a bad server.
+		if s.Untrusted {
+			continue
+		}
+		allow, allowed := p.next.Allowed(s.Name)
+		if allowed && allow.Identity.IsZero() {
+			names = append(names, s.Name)
+			removes = append(removes, s.Name)
+		} else if !allowed && !p.usage.shared[s.Name] && len(denial.Versions) == 0 {
 			names = append(names, s.Name)
 		}
 	}
@@ -82,8 +92,15 @@ func (p *planner) revoke(denial registry.Entry, g poller.Grade) {
 		}
 	}
 	c := Change{
-		Kind: Deny, Identity: p.next.Portable(denial.Identity), Keys: p.denyKeys(denial, names), Removes: registry.Union(removes),
-		Versions: denial.Versions, Was: p.was(denial.Identity, removes), Reason: denial.Reason(), Grade: g, Users: usersOf(blocked),
+		Kind:     Deny,
+		Identity: p.next.Portable(denial.Identity),
+		Keys:     p.denyKeys(denial, names),
+		Removes:  registry.Union(removes),
+		Versions: denial.Versions,
+		Was:      p.was(denial.Identity, removes),
+		Reason:   denial.Reason(),
+		Grade:    g,
+		Users:    usersOf(blocked),
 	}
 	for _, key := range c.Keys {
 		denial.Key = key
@@ -103,13 +120,13 @@ func (p *planner) denyKeys(denial registry.Entry, names []string) []string {
 		names = append(names, denial.Key)
 	}
 	keys := slices.DeleteFunc(registry.Union(names), func(name string) bool {
-		return p.next.DenyKey(name, denial.Identity) != name || p.next.Inflates(name, denial)
+		return p.next.DenyKey(name, denial.Identity) != name || p.next.WouldWidenFailure(name, denial)
 	})
 	if len(keys) > 0 {
 		return keys
 	}
 	slug := p.next.Slug(denial.Identity)
-	if p.next.Inflates(slug, denial) {
+	if p.next.WouldWidenFailure(slug, denial) {
 		slug += "-2"
 	}
 	return []string{slug}

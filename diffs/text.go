@@ -12,7 +12,6 @@ import (
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
-	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -58,28 +57,10 @@ func (c Change) GradedBy() string {
 	return text
 }
 
-func (u Users) String() string { return u.Places(func(config string) string { return config }) }
+// printer writes lines in which nothing from outside can be more than text.
+type printer struct{ *bufio.Writer }
 
-// Places lists the first few configs, each as show words it, and counts the rest and the machines.
-func (u Users) Places(show func(config string) string) string {
-	const shown = 3
-	var places []string
-	for _, config := range u.Configs[:min(len(u.Configs), shown)] {
-		places = append(places, show(config))
-	}
-	if len(u.Configs) > shown {
-		places = append(places, wording.Count(len(u.Configs)-shown, "more config"))
-	}
-	if u.Machines > 0 {
-		places = append(places, wording.Count(u.Machines, "machine"))
-	}
-	return strings.Join(places, ", ")
-}
-
-// page writes lines in which nothing from outside can be more than text.
-type page struct{ *bufio.Writer }
-
-func (p page) line(indent int, parts ...string) {
+func (p printer) line(indent int, parts ...string) {
 	_, _ = p.WriteString(strings.Repeat(" ", indent))
 	for _, part := range parts {
 		_, _ = p.WriteString(escape.Line(part))
@@ -88,7 +69,7 @@ func (p page) line(indent int, parts ...string) {
 }
 
 // detail writes a labelled line, unless there is nothing to say.
-func (p page) detail(label, text string) {
+func (p printer) detail(label, text string) {
 	if text != "" {
 		p.line(6, label, text)
 	}
@@ -96,17 +77,10 @@ func (p page) detail(label, text string) {
 
 // WriteText prints a plan for a terminal.
 func (p Plan) WriteText(w io.Writer) error {
-	out := page{bufio.NewWriter(w)}
+	out := printer{bufio.NewWriter(w)}
 	out.line(0, p.Summary())
-	for i, changes := range []Changes{p.Revocations, p.Approvals} {
-		if len(changes) > 0 {
-			out.line(0)
-			out.line(0, [...]string{"Revocations", "Approvals"}[i])
-		}
-		for _, c := range changes {
-			out.change(c)
-		}
-	}
+	out.changes("Revocations", p.Revocations)
+	out.changes("Approvals", p.Approvals)
 	out.notes("Conflicts", p.Conflicts)
 	out.notes("Refused", p.Refused)
 	out.notes("Advisories", p.Advisories)
@@ -115,9 +89,33 @@ func (p Plan) WriteText(w io.Writer) error {
 	return out.Flush()
 }
 
-func (p page) change(c Change) {
-	sign := map[Kind]string{Deny: "- deny ", Allow: "+ allow ", Update: "~ update "}[c.Kind]
-	p.line(2, sign, c.Name(), "  (", c.Transition(), ")")
+func (p printer) heading(title string) {
+	p.line(0)
+	p.line(0, title)
+}
+
+func (p printer) changes(title string, changes Changes) {
+	if len(changes) > 0 {
+		p.heading(title)
+	}
+	for _, c := range changes {
+		p.change(c)
+	}
+}
+
+func (k Kind) sign() string {
+	switch k {
+	case Deny:
+		return "-"
+	case Allow:
+		return "+"
+	default:
+		return "~"
+	}
+}
+
+func (p printer) change(c Change) {
+	p.line(2, c.Kind.sign(), " ", string(c.Kind), " ", c.Name(), "  (", c.Transition(), ")")
 	p.detail("", c.Identity.String())
 	p.detail("versions: ", strings.Join(c.Versions, ", "))
 	if c.Kind != Allow {
@@ -136,7 +134,7 @@ func (p page) change(c Change) {
 	p.findings(c.Grade.Findings)
 }
 
-func (p page) tools(what string, changes []manifest.Change) {
+func (p printer) tools(what string, changes []manifest.Change) {
 	for _, tool := range changes {
 		p.line(6, "tool ", what, ": ", tool.Name, " (", tool.Tier.String(), ")")
 		if what == "changed" {
@@ -149,29 +147,29 @@ func (p page) tools(what string, changes []manifest.Change) {
 
 // Notable returns the findings that a reviewer should see: every advisory, and the worst few of the rest.
 func Notable(findings []poller.Finding) []poller.Finding {
+	const maxOthers = 5
 	var notable []poller.Finding
 	others := 0
 	for _, f := range findings {
-		if f.URL == "" && (f.Severity == "low" || others >= 5) {
-			continue
-		}
-		if notable = append(notable, f); f.URL == "" {
+		if f.URL != "" {
+			notable = append(notable, f)
+		} else if f.Severity != "low" && others < maxOthers {
+			notable = append(notable, f)
 			others++
 		}
 	}
 	return notable
 }
 
-func (p page) findings(findings []poller.Finding) {
+func (p printer) findings(findings []poller.Finding) {
 	for _, f := range Notable(findings) {
 		p.line(6, f.Severity, ": ", strings.TrimSpace(f.Rule+" "+f.Location), ": ", escape.Clip(f.Message, 200))
 	}
 }
 
-func (p page) notes(title string, notes Notes) {
+func (p printer) notes(title string, notes Notes) {
 	if len(notes) > 0 {
-		p.line(0)
-		p.line(0, title)
+		p.heading(title)
 	}
 	for _, n := range notes {
 		p.line(2, strings.TrimSpace(n.Name+"  "+n.Identity.String()))
@@ -188,38 +186,4 @@ func (notes Notes) except(others Notes) Notes {
 		skip[n.Identity] = true
 	}
 	return slices.DeleteFunc(slices.Clone(notes), func(n Note) bool { return skip[n.Identity] })
-}
-
-// Title names a proposal. It holds only registry keys, which no forge reads as a mention or a link.
-func (changes Changes) Title() string {
-	verb := "Approve"
-	if changes[0].Kind == Deny {
-		verb = "Revoke"
-	}
-	if key := changes[0].Keys[0]; len(changes) == 1 && len(key) <= 50 && registry.ValidKey(key) == nil {
-		return verb + " the MCP server " + key
-	}
-	return verb + " " + wording.Count(len(changes), "MCP server")
-}
-
-// Message is a proposal's commit message. Forges act on words such as
-// "fixes #1" and "@name" even there, so it leaves the sources' own text to the diff.
-func (changes Changes) Message() string {
-	const shown = 100
-	var text strings.Builder
-	text.WriteString(changes.Title() + "\n\n")
-	for _, c := range changes[:min(len(changes), shown)] {
-		keys := slices.DeleteFunc(slices.Clone(c.Keys), func(key string) bool { return registry.ValidKey(key) != nil })
-		fmt.Fprintf(&text, "%s %s", c.Kind, strings.Join(keys, ", "))
-		if c.Grade.HardFail != "" {
-			text.WriteString(" (hard fail)")
-		} else if c.Grade.Band.Known() {
-			fmt.Fprintf(&text, " (graded %s)", c.Grade.Band)
-		}
-		text.WriteString("\n")
-	}
-	if len(changes) > shown {
-		fmt.Fprintf(&text, "and %d more\n", len(changes)-shown)
-	}
-	return text.String()
 }

@@ -82,7 +82,7 @@ func (r *Registry) Refuses(e Entry, now time.Time) error {
 			return &DeniedError{Denial: denial, Dir: r.Dir}
 		}
 	}
-	for _, failure := range r.ledger.failuresNear(e.Key, ids) {
+	for _, failure := range r.ledger.failuresNear(e.Key, ids...) {
 		if failure.Forbids(e) {
 			return &DeniedError{Denial: failure, Dir: r.Dir, Remembered: true}
 		}
@@ -112,15 +112,9 @@ func (r *Draft) Admit(e Entry, tools *manifest.Manifest, by Stamp) error {
 		return fmt.Errorf("%q is not a passing grade", e.Grade)
 	}
 	if tools != nil && !e.Identity.IsZero() {
-		e.ToolsSHA256 = tools.Digest()
-		r.pins[r.manifestFile(e.Identity)] = tools.Marshal()
-		for _, alias := range r.AllowsOf(e.Identity) {
-			if alias.Key != e.Key && alias.Identity == e.Identity && alias.ToolsSHA256 != "" && alias.ToolsSHA256 != e.ToolsSHA256 {
-				alias.ToolsSHA256 = e.ToolsSHA256
-				r.allow.set(alias)
-			}
-		}
+		r.pin(&e, tools)
 	}
+	// The entry is admissible, so any denial that forbids it has expired.
 	for _, lapsed := range r.denialsNear(e.Key, e.Identity) {
 		if lapsed.Forbids(e) {
 			r.removeDenials(lapsed, func(e Entry) bool { return e.Lapsed(by.Now) })
@@ -138,7 +132,9 @@ func (r *Registry) AllowKey(name string, id identity.Identity) string {
 	allowed, _ := r.Allowed(name)
 	denied, _ := r.Denied(name)
 	// clembot-doorman's gate blocks a denied key whichever server it names.
-	if ValidKey(name) != nil || !denied.Identity.IsZero() || !allowed.Identity.IsZero() && !allowed.Identity.Matches(id) {
+	deniesAServer := !denied.Identity.IsZero()
+	allowsAnother := !allowed.Identity.IsZero() && !allowed.Identity.Matches(id)
+	if ValidKey(name) != nil || deniesAServer || allowsAnother {
 		return r.Slug(id)
 	}
 	return name

@@ -24,7 +24,7 @@ func (r *Registry) Defects(now time.Time) []Defect {
 				err = r.soundAllow(row.Entry, now)
 			}
 			if err != nil {
-				defects = append(defects, Defect{r.path(l.fileName()), row.Entry, err})
+				defects = append(defects, Defect{Path: r.path(l.fileName()), Entry: row.Entry, Err: err})
 			}
 		}
 	}
@@ -35,7 +35,7 @@ func (r *Registry) Defects(now time.Time) []Defect {
 func (r *Registry) inert(s identity.Subject) (Defect, bool) {
 	for _, row := range r.allow.near(s.Name, s.Identity) {
 		if row.effect == inert && (row.Key == s.Name || row.Identity.Matches(s.Identity)) {
-			return Defect{r.path(AllowFile), row.Entry, row.defect}, true
+			return Defect{Path: r.path(AllowFile), Entry: row.Entry, Err: row.defect}, true
 		}
 	}
 	return Defect{}, false

@@ -11,22 +11,24 @@ import (
 func (r *Registry) DenyKey(name string, id identity.Identity) string {
 	allowed, isAllowed := r.Allowed(name)
 	denied, isDenied := r.Denied(name)
-	if ValidKey(name) != nil && !isAllowed ||
-		!allowed.Identity.IsZero() && !id.Covers(allowed.Identity) && !allowed.Identity.Matches(id) ||
-		isDenied && denied.Identity != id {
+	unusable := ValidKey(name) != nil && !isAllowed
+	allowsAnother := !allowed.Identity.IsZero() && !id.Covers(allowed.Identity) && !allowed.Identity.Matches(id)
+	deniesAnother := isDenied && denied.Identity != id
+	if unusable || allowsAnother || deniesAnother {
 		return r.Slug(id)
 	}
 	return name
 }
 
-// Inflates reports whether a denial under a key would merge with the one there into
-// more than either says: a failure, which never expires, of versions that did not fail.
-func (r *Registry) Inflates(key string, e Entry) bool {
-	old, ok := r.Denied(key)
-	inflated := func(failure, other Entry) bool {
+// WouldWidenFailure reports whether a denial must not share a key with the one that is there.
+// A failure of version 1.2 and a person's denial of the whole package would merge into
+// a failure of every version, which never expires and which only the source can lift.
+func (r *Registry) WouldWidenFailure(key string, e Entry) bool {
+	widens := func(failure, other Entry) bool {
 		return failure.Failed() && len(failure.Versions) > 0 && !other.Failed() && len(other.Versions) == 0
 	}
-	return ok && (inflated(old, e) || inflated(e, old))
+	old, ok := r.Denied(key)
+	return ok && (widens(old, e) || widens(e, old))
 }
 
 // Deny puts an entry on the denylist and removes the allows that it forbids,
@@ -61,29 +63,51 @@ func (r *Registry) Holds(e Entry) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.deny.near(e.Key, e.Identity), func(old *row) bool {
-		same := old.Identity.Covers(e.Identity) || e.Identity.IsZero() && old.Key == e.Key
-		wide := len(old.Versions) == 0 ||
-			len(e.Versions) > 0 && len(Union(old.Versions, e.Versions...)) == len(Union(old.Versions)) && (old.Unpinned || !e.Unpinned)
-		firm := (old.HardFail != "" || e.HardFail == "") && (old.Failed() || !e.Failed()) &&
-			(old.Failed() || old.ExpiresAt.IsZero() || old.ExpiresAt.Equal(e.ExpiresAt))
-		return same && wide && firm
+		sameServer := old.Identity.Covers(e.Identity) || e.Identity.IsZero() && old.Key == e.Key
+		return sameServer && asWide(old.Entry, e) && asFirm(old.Entry, e)
 	})
+}
+
+// asWide reports whether old denies every version that e does.
+func asWide(old, e Entry) bool {
+	if len(old.Versions) == 0 {
+		return true
+	}
+	if len(e.Versions) == 0 || e.Unpinned && !old.Unpinned {
+		return false
+	}
+	return !slices.ContainsFunc(e.Versions, func(version string) bool { return !slices.Contains(old.Versions, version) })
+}
+
+// asFirm ranks a hard fail above an F, that above a denial without an end, and that above one with.
+func asFirm(old, e Entry) bool {
+	switch {
+	case e.HardFail != "":
+		return old.HardFail != ""
+	case e.Failed():
+		return old.Failed()
+	}
+	return old.Failed() || old.ExpiresAt.IsZero() || old.ExpiresAt.Equal(e.ExpiresAt)
 }
 
 // stricter merges a new denial with the one that it replaces.
 func stricter(old, e Entry) Entry {
-	if old.Failed() && (!e.Failed() || old.HardFail != "" && e.HardFail == "") {
-		e.Basis, e.Evidence = old.Basis, old.Evidence
+	graver := old.Failed() && !e.Failed() || old.HardFail != "" && e.HardFail == ""
+	if graver {
+		e.Basis = old.Basis
+		e.Evidence = old.Evidence
 	}
 	if len(old.Versions) == 0 || len(e.Versions) == 0 {
 		e.Versions = nil
 	} else {
-		e.Versions, e.Unpinned = Union(old.Versions, e.Versions...), old.Unpinned || e.Unpinned
+		e.Versions = Union(old.Versions, e.Versions...)
+		e.Unpinned = old.Unpinned || e.Unpinned
 	}
 	if e.Failed() || old.ExpiresAt.IsZero() {
 		e.ExpiresAt = time.Time{}
 	}
-	e.URLs, e.CommandLines = Union(old.URLs, e.URLs...), UnionLines(old.CommandLines, e.CommandLines...)
+	e.URLs = Union(old.URLs, e.URLs...)
+	e.CommandLines = UnionLines(old.CommandLines, e.CommandLines...)
 	return e
 }
 
@@ -106,11 +130,16 @@ func (r *Registry) Revoke(key string, denial Entry, by Stamp) {
 		return
 	}
 	gone := Entry{Key: key, Identity: allow.Identity, Why: "denied as " + denial.Key}
-	spared := slices.DeleteFunc(slices.Clone(allow.Versions), func(version string) bool {
-		return denial.Forbids(Entry{Key: key, Identity: allow.Identity, Versions: []string{version}})
-	})
-	if len(spared) > 0 && len(spared) < len(allow.Versions) && r.allow.rows[key].effect == allows {
-		gone.Versions = slices.DeleteFunc(slices.Clone(allow.Versions), func(version string) bool { return slices.Contains(spared, version) })
+	var denied, spared []string
+	for _, version := range allow.Versions {
+		if denial.Forbids(Entry{Key: key, Identity: allow.Identity, Versions: []string{version}}) {
+			denied = append(denied, version)
+		} else {
+			spared = append(spared, version)
+		}
+	}
+	if len(spared) > 0 && len(denied) > 0 && r.allow.rows[key].effect == allows {
+		gone.Versions = denied
 		allow.Versions = spared
 		r.allow.set(allow)
 	} else {
@@ -118,90 +147,4 @@ func (r *Registry) Revoke(key string, denial Entry, by Stamp) {
 		r.unpin(allow)
 	}
 	r.ledger.record(Removed, gone, by)
-}
-
-// unpin deletes the tool list of an entry that is gone, unless an alias still pins it.
-func (r *Registry) unpin(gone Entry) {
-	if gone.ToolsSHA256 != "" && !slices.ContainsFunc(r.AllowsOf(gone.Identity), func(e Entry) bool { return e.ToolsSHA256 != "" }) {
-		r.pins[r.manifestFile(gone.Identity)] = nil
-	}
-}
-
-// Obstacles returns what keeps a key or an identity off the allowlist: its
-// denials, and the failures that only the ledger still holds.
-func (r *Registry) Obstacles(key string, id identity.Identity) []Entry {
-	concerns := func(e Entry) bool { return e.Key == key || !id.IsZero() && e.Identity.Covers(id) }
-	obstacles := slices.DeleteFunc(r.denialsNear(key, id), func(e Entry) bool { return !concerns(e) })
-	for _, failure := range r.ledger.failuresNear(key, []identity.Identity{id}) {
-		listed := func(e Entry) bool {
-			return e.Identity == failure.Identity && e.Source == failure.Source && e.API == failure.API && e.Failed()
-		}
-		if concerns(failure) && !slices.ContainsFunc(obstacles, listed) {
-			obstacles = append(obstacles, failure)
-		}
-	}
-	return obstacles
-}
-
-// Lift removes a denial under every key that it has, and records the evidence
-// that cleared it. It allows nothing. The caller has asked the source that failed it.
-func (r *Registry) Lift(denial Entry, clean Evidence, why string, by Stamp) {
-	r.removeDenials(denial, func(e Entry) bool { return !e.Failed() || clean.Source != "" })
-	r.ledger.record(Lifted, Entry{Key: denial.Key, Identity: denial.Identity, Why: why, Evidence: clean}, by)
-}
-
-// removeDenials removes those denials of one server that are over.
-func (r *Registry) removeDenials(of Entry, over func(Entry) bool) {
-	for _, l := range []*list{r.deny, r.allow} {
-		for _, row := range l.near(of.Key, of.Identity) {
-			if row.effect == denies && row.Identity == of.Identity && (row.Key == of.Key || !row.Identity.IsZero()) && over(row.Entry) {
-				l.remove(row.Key)
-			}
-		}
-	}
-}
-
-// FailedVersions returns every version that lifting a failure would free from
-// its source's verdict, under any key, or nil if that is the whole package.
-func (r *Registry) FailedVersions(failure Entry) []string {
-	versions := failure.Versions
-	for _, e := range append(r.DenialsOf(failure.Identity), r.ledger.failuresNear(failure.Key, []identity.Identity{failure.Identity})...) {
-		if e.Identity == failure.Identity && e.Source == failure.Source && len(versions) > 0 {
-			versions = Union(versions, e.Versions...)
-		}
-	}
-	return versions
-}
-
-// Narrow stops the denial under a key from blocking unpinned use, and records the
-// clean version that would now run. Its versions stay denied, and it allows nothing.
-func (r *Registry) Narrow(key, version string, by Stamp) {
-	denial, ok := r.Denied(key)
-	if !ok || len(denial.Versions) == 0 || !denial.Unpinned {
-		return
-	}
-	denial.Unpinned = false
-	r.deny.set(denial)
-	r.ledger.record(Narrowed, Entry{
-		Key: key, Identity: denial.Identity, Versions: []string{version}, Evidence: Evidence{Source: denial.Source, API: denial.API},
-	}, by)
-}
-
-// Remembered returns the failures that the ledger holds and no later lift has cleared, oldest first.
-func (r *Registry) Remembered() []Entry {
-	var failures []Entry
-	keys, ids := map[string]bool{}, map[identity.Identity]bool{}
-	for _, event := range slices.Backward(r.ledger.events) {
-		cleared := ids[event.Identity]
-		if event.Identity.IsZero() {
-			cleared = keys[event.Key]
-		}
-		if event.Clears() {
-			keys[event.Key], ids[event.Identity] = true, true
-		} else if event.failure() && !cleared {
-			failures = append(failures, event.Entry())
-		}
-	}
-	slices.Reverse(failures)
-	return failures
 }

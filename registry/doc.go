@@ -6,7 +6,8 @@
 // [Draft.Admit], [Registry.Deny] and [Registry.Lift], each of which adds a
 // ledger line, and it renders the files that changed, keeping every byte that
 // it did not have to touch. Admit is the only way onto the allowlist, and it
-// refuses whatever is denied or was ever hard-failed and not lifted.
+// refuses whatever is denied or was ever hard-failed and not lifted, here
+// or in the draft's [Binding].
 //
 // A machine has several registries. A [Set] combines them, and
 // [Set.Judge] says where one server stands.

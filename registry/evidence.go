@@ -55,11 +55,11 @@ func (r Reason) MarshalJSONTo(out *jsontext.Encoder) error { return Text(r).Mars
 // UnmarshalJSONFrom takes any value but null, false and "" for a hard fail:
 // one in an unexpected shape must not read as clean.
 func (r *Reason) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	*r = ""
 	switch in.PeekKind() {
 	case '"':
 		return json.UnmarshalDecode(in, (*string)(r))
 	case 'n', 'f':
+		*r = ""
 	default:
 		*r = "no reason given"
 	}
@@ -76,10 +76,14 @@ type Layers struct {
 // Unmeasured names the layers that have no figure.
 func (l Layers) Unmeasured() []string {
 	var names []string
-	for i, layer := range []*float64{l.Static, l.Behavioral, l.Guidance} {
-		if layer == nil {
-			names = append(names, [...]string{"static", "behavioural", "guidance"}[i])
-		}
+	if l.Static == nil {
+		names = append(names, "static")
+	}
+	if l.Behavioral == nil {
+		names = append(names, "behavioural")
+	}
+	if l.Guidance == nil {
+		names = append(names, "guidance")
 	}
 	return names
 }

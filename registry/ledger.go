@@ -65,12 +65,13 @@ func parseLedger(path string, text []byte, project string) (ledger, error) {
 	l := ledger{text: text, failures: map[string][]Entry{}}
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		var event Event
 		if err := json.Unmarshal(line, &event); err != nil {
-			return ledger{}, &FileError{path, number, textfile.JSONCause(err)}
+			return ledger{}, &FileError{Path: path, Line: number, Err: textfile.JSONCause(err)}
 		}
 		event.Identity = event.Identity.ResolvedIn(project)
 		l.add(event)
@@ -80,8 +81,9 @@ func parseLedger(path string, text []byte, project string) (ledger, error) {
 }
 
 func (l ledger) clone() ledger {
-	l.events, l.failures = slices.Clip(l.events), maps.Clone(l.failures)
 	// Whatever the copy appends must not land in the original's spare room.
+	l.events = slices.Clip(l.events)
+	l.failures = maps.Clone(l.failures)
 	for slot, failures := range l.failures {
 		l.failures[slot] = slices.Clip(failures)
 	}
@@ -98,7 +100,7 @@ func (l *ledger) add(event Event) {
 		}
 	case event.Action == Lifted:
 		var filed []string
-		for _, lifted := range l.failuresNear(event.Key, []identity.Identity{event.Identity}) {
+		for _, lifted := range l.failuresNear(event.Key, event.Identity) {
 			filed = append(filed, slots(lifted.Key, lifted.Identity)...)
 		}
 		for _, slot := range Union(filed) {
@@ -113,16 +115,20 @@ func (e Event) failure() bool {
 	return e.Action == Denylisted && (e.HardFail != "" || e.Grade == F && !e.Identity.IsZero())
 }
 
-// slots are where a failure is filed. No identity's starts with a space.
+// slots are where a failure is filed: under its identity's families, and under its key.
 func slots(key string, id identity.Identity) []string {
 	if id.IsZero() {
-		return []string{" " + key}
+		return []string{keySlot(key)}
 	}
-	return append(id.FiledUnder(), " "+key)
+	return append(id.FiledUnder(), keySlot(key))
 }
 
-func (l *ledger) failuresNear(key string, ids []identity.Identity) []Entry {
-	failures := slices.Clone(l.failures[" "+key])
+// keySlot starts with a space, which no family does.
+func keySlot(key string) string { return " " + key }
+
+// failuresNear returns the failures that may concern a key or any of the identities.
+func (l *ledger) failuresNear(key string, ids ...identity.Identity) []Entry {
+	failures := slices.Clone(l.failures[keySlot(key)])
 	for _, id := range ids {
 		for _, slot := range id.SoughtUnder() {
 			failures = append(failures, l.failures[slot]...)

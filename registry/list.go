@@ -32,8 +32,9 @@ type list struct {
 	decision string
 	layout
 	// order holds the keys in file order; one that rows lacks was removed.
-	order    []string
-	rows     map[string]*row
+	order []string
+	rows  map[string]*row
+	// families holds the keys by the families of their identities, for near.
 	families map[string][]string
 	// absent is set when there is no such file yet.
 	absent, changed bool
@@ -54,7 +55,9 @@ func (l *list) entry(key string) (Entry, bool) {
 
 func (l *list) clone() *list {
 	c := *l
-	c.order, c.rows, c.families = slices.Clone(l.order), maps.Clone(l.rows), maps.Clone(l.families)
+	c.order = slices.Clone(l.order)
+	c.rows = maps.Clone(l.rows)
+	c.families = maps.Clone(l.families)
 	// Whatever the copy appends must not land in l's spare room.
 	for family, keys := range c.families {
 		c.families[family] = slices.Clip(keys)
@@ -82,7 +85,8 @@ func (l *list) put(r *row) {
 
 // set records a new or changed entry, keeping the fields that doorman does not know.
 func (l *list) set(e Entry) {
-	e.unknown, e.Line = nil, 0
+	e.Line = 0
+	e.unknown = nil
 	if old := l.rows[e.Key]; old != nil {
 		e.unknown = old.unknown
 	}
@@ -105,10 +109,13 @@ func (l *list) all() iter.Seq[*row] {
 		// A key that was removed and added again is in order twice.
 		seen := make(map[string]bool, len(l.rows))
 		for _, key := range l.order {
-			if r := l.rows[key]; r != nil && !seen[key] {
-				if seen[key] = true; !yield(r) {
-					return
-				}
+			r := l.rows[key]
+			if r == nil || seen[key] {
+				continue
+			}
+			seen[key] = true
+			if !yield(r) {
+				return
 			}
 		}
 	}
@@ -120,7 +127,8 @@ func (l *list) near(key string, ids ...identity.Identity) []*row {
 	seen := map[*row]bool{}
 	add := func(key string) {
 		if r := l.rows[key]; r != nil && !seen[r] {
-			rows, seen[r] = append(rows, r), true
+			seen[r] = true
+			rows = append(rows, r)
 		}
 	}
 	if key != "" {

@@ -2,14 +2,12 @@ package registry
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,12 +19,15 @@ import (
 const maxEntries = 200_000
 
 var (
-	errTooMany = errors.New("more entries than the limit of 200,000")
-	errCrowded = errors.New("more comma-separated values than the limit of 5,000,000")
+	errTooManyEntries = errors.New("more entries than the limit of 200,000")
+	errTooManyValues  = errors.New("more comma-separated values than the limit of 5,000,000")
 )
 
-// crowded bounds the items of entries' arrays, for the same reason, before any is decoded.
-func crowded(text []byte) bool { return bytes.Count(text, []byte(",")) > 5_000_000 }
+// tooManyValues bounds the items of entries' arrays, for the same reason, before any is decoded.
+func tooManyValues(text []byte) bool { return bytes.Count(text, []byte(",")) > 5_000_000 }
+
+// A span is the bytes of a text from start up to end.
+type span struct{ start, end int }
 
 // layout is everything in a list's file but its entries.
 type layout struct {
@@ -34,7 +35,7 @@ type layout struct {
 	frame []byte
 	hole  int
 	// updatedAt is the span of that field's value in frame, if the file has it.
-	updatedAt [2]int
+	updatedAt span
 	newline   string
 	indent    string
 	exclusive bool
@@ -64,13 +65,13 @@ type listParser struct {
 	in   *jsontext.Decoder
 	text []byte
 	at   Location
-	// cut is the span of the entries in text.
-	cut [2]int
+	// entries is the inside of the servers object in text, once that has been read.
+	entries span
 }
 
 func parseList(path string, text []byte, decision string, at Location) (*list, error) {
-	if crowded(text) {
-		return nil, &FileError{path, 1, errCrowded}
+	if tooManyValues(text) {
+		return nil, &FileError{Path: path, Line: 1, Err: errTooManyValues}
 	}
 	p := listParser{list: newList(decision), text: text, at: at, in: jsontext.NewDecoder(bytes.NewBuffer(text))}
 	if err := p.file(); err != nil {
@@ -78,7 +79,7 @@ func parseList(path string, text []byte, decision string, at Location) (*list, e
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			offset = int(syntax.ByteOffset)
 		}
-		return nil, &FileError{path, textfile.Line(text, offset), textfile.JSONCause(err)}
+		return nil, &FileError{Path: path, Line: textfile.Line(text, offset), Err: textfile.JSONCause(err)}
 	}
 	return p.list, nil
 }
@@ -108,7 +109,9 @@ func (p *listParser) members(what string, each func(name string, start int) erro
 
 func (p *listParser) file() error {
 	err := p.members("the list", func(name string, start int) error {
-		if lead := p.text[start:p.offset()]; p.text[start-1] == '{' && bytes.Contains(lead, []byte("\n")) {
+		// The space before the first name is the file's indentation.
+		lead := p.text[start:p.offset()]
+		if p.text[start-1] == '{' && bytes.Contains(lead, []byte("\n")) {
 			p.indent = string(lead[bytes.LastIndexByte(lead, '\n')+1 : bytes.IndexByte(lead, '"')])
 		}
 		return p.field(name)
@@ -119,11 +122,13 @@ func (p *listParser) file() error {
 	if _, err := p.in.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("text follows the end of the JSON")
 	}
-	if p.cut[0] == 0 {
+	if p.entries.start == 0 {
 		return errors.New(`there is no "servers" object`)
 	}
-	p.newline = textfile.Newline(p.text[:p.cut[0]])
-	p.frame, p.hole = slices.Concat(p.text[:p.cut[0]], p.text[p.cut[1]:]), p.cut[0]
+	before, after := p.text[:p.entries.start], p.text[p.entries.end:]
+	p.newline = textfile.Newline(before)
+	p.frame = slices.Concat(before, after)
+	p.hole = len(before)
 	return nil
 }
 
@@ -141,19 +146,21 @@ func (p *listParser) field(name string) error {
 			return fmt.Errorf("format version %v needs a newer doorman", version)
 		}
 	case "exclusive":
-		if p.exclusive = value.Kind() == 't'; !p.exclusive && value.Kind() != 'f' {
+		if value.Kind() != 't' && value.Kind() != 'f' {
 			return errors.New(`"exclusive" must be true or false`)
 		}
+		p.exclusive = value.Kind() == 't'
 	case "updated_at":
-		end := p.offset() - (p.cut[1] - p.cut[0])
-		p.updatedAt = [2]int{end - len(value), end}
+		// The frame lacks the entries, which may have come before this field.
+		end := p.offset() - (p.entries.end - p.entries.start)
+		p.updatedAt = span{start: end - len(value), end: end}
 	}
 	return withinDepth(value, 1)
 }
 
 func (p *listParser) servers() error {
 	start := p.offset()
-	p.cut[0] = start + bytes.IndexByte(p.text[start:], '{') + 1
+	p.entries.start = start + bytes.IndexByte(p.text[start:], '{') + 1
 	line, counted := 1, 0
 	err := p.members(`"servers"`, func(key string, start int) error {
 		line += bytes.Count(p.text[counted:p.offset()], []byte("\n"))
@@ -165,18 +172,19 @@ func (p *listParser) servers() error {
 			return fmt.Errorf("the entry %q is not a JSON object", key)
 		}
 		if len(p.rows) == maxEntries {
-			return errTooMany
+			return errTooManyEntries
 		}
 		var s stored
 		if err := json.UnmarshalDecode(p.in, &s); err != nil {
 			return err
 		}
 		r := p.row(key, &s)
-		r.Line, r.text = line, p.text[start:p.offset()]
+		r.Line = line
+		r.text = p.text[start:p.offset()]
 		p.put(r)
 		return withinDepth(s.Unknown, 2)
 	})
-	p.cut[1] = p.offset() - 1
+	p.entries.end = p.offset() - 1
 	return err
 }
 
@@ -192,9 +200,11 @@ func (p *listParser) row(key string, s *stored) *row {
 			r.defect = errors.New(`its decision must be "deny"`)
 		}
 	case r.Failed():
-		r.effect, r.defect = denies, fmt.Errorf("it is on the allowlist with a failing grade (%s)", r.Reason())
+		r.effect = denies
+		r.defect = fmt.Errorf("it is on the allowlist with a failing grade (%s)", r.Reason())
 	case strings.EqualFold(strings.TrimSpace(s.Decision), decisionDeny):
-		r.effect, r.defect = denies, errors.New("it is a denial, which belongs on the denylist")
+		r.effect = denies
+		r.defect = errors.New("it is a denial, which belongs on the denylist")
 	case s.Decision != decisionAllow:
 		r.defect = errors.New(`its decision must be "allow"`)
 	case r.defect == nil:
@@ -206,6 +216,7 @@ func (p *listParser) row(key string, s *stored) *row {
 // withinDepth checks a value that lies inside a number of levels.
 func withinDepth(value jsontext.Value, levels int) error {
 	room := textfile.MaxDepth - levels
+	// Most values are too short, or open too few brackets, to be worth decoding again.
 	if len(value) < 2*room || bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= room {
 		return nil
 	}
@@ -216,53 +227,4 @@ func withinDepth(value jsontext.Value, levels int) error {
 		}
 	}
 	return nil
-}
-
-// render writes the list's file. Entries that did not change keep their bytes.
-func (l *list) render(project string, now time.Time) ([]byte, error) {
-	if len(l.rows) > maxEntries {
-		return nil, l.overfull(errTooMany)
-	}
-	frame, hole := l.frame, l.hole
-	if from, to := l.updatedAt[0], l.updatedAt[1]; to > 0 {
-		frame = slices.Concat(frame[:from], []byte(strconv.Quote(now.UTC().Format(time.RFC3339))), frame[to:])
-		if to < hole {
-			hole += len(frame) - len(l.frame)
-		}
-	}
-	size := len(frame)
-	for _, r := range l.rows {
-		size += cmp.Or(len(r.text), 1<<10) + len(",")
-	}
-	// Growing the buffer instead would hold a large list three times over.
-	file := bytes.NewBuffer(append(make([]byte, 0, size), frame[:hole]...))
-	for r := range l.all() {
-		if file.Len() > hole {
-			file.WriteByte(',')
-		}
-		if r.text != nil {
-			file.Write(r.text)
-			continue
-		}
-		margin := l.indent + l.indent
-		value, err := json.Marshal(r.stored(l.decision, project),
-			jsontext.WithIndentPrefix(margin), jsontext.WithIndent(l.indent), jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return nil, fmt.Errorf("cannot write the entry %q: %w", r.Key, err)
-		}
-		key, _ := jsontext.AppendQuote(nil, r.Key)
-		fmt.Fprintf(file, "%s%s%s: %s", l.newline, margin, key, bytes.ReplaceAll(value, []byte("\n"), []byte(l.newline)))
-	}
-	if bytes.ContainsRune(file.Bytes()[hole:], '\n') {
-		file.WriteString(l.newline + l.indent)
-	}
-	file.Write(frame[hole:])
-	if crowded(file.Bytes()) {
-		return nil, l.overfull(errCrowded)
-	}
-	return file.Bytes(), nil
-}
-
-func (l *list) overfull(limit error) error {
-	return fmt.Errorf("%s would have %w, so nothing was written; remove the entries that it no longer needs", l.fileName(), limit)
 }

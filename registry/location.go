@@ -16,8 +16,8 @@ type Location struct {
 	Dir string
 	// Project is the folder of the project that holds it; the user's and the team's have none.
 	Project string
-	// spelt is Project as a command identity spells it.
-	spelt string
+	// projectInIdentity is Project as a command identity spells it.
+	projectInIdentity string
 	// home is the folder that a command identity spells as ~.
 	home string
 }
@@ -47,7 +47,7 @@ func At(m host.Machine, dir string) Location {
 			break
 		}
 	}
-	return Location{Dir: dir, Project: project, spelt: filepath.ToSlash(m.Tilde(project)), home: m.Home}
+	return Location{Dir: dir, Project: project, projectInIdentity: filepath.ToSlash(m.Tilde(project)), home: m.Home}
 }
 
 // Locate finds the one registry that a command works on. dir is the value of --registry.
@@ -66,8 +66,10 @@ func Locate(m host.Machine, dir string) Location {
 
 // Resolve returns an identity that was written for this registry as a scan spells it.
 func (l Location) Resolve(id identity.Identity) identity.Identity {
-	return id.AtHome(l.home).ResolvedIn(l.spelt)
+	return id.AtHome(l.home).ResolvedIn(l.projectInIdentity)
 }
 
 // Exists reports whether the folder holds an allowlist.
 func (l Location) Exists() bool { return textfile.Exists(l.path(AllowFile)) }
+
+func (l Location) path(name string) string { return filepath.Join(l.Dir, filepath.FromSlash(name)) }

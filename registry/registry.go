@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"iter"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/identity"
-	"github.com/doorman/doorman/registry/manifest"
 )
 
 // The files of a registry.
@@ -58,10 +56,11 @@ func Parse(at Location, read Reader) (*Registry, error) {
 
 func (r *Registry) readLedger() error {
 	text, err := r.text(LedgerFile)
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		r.texts[LedgerFile] = text
-		r.ledger, err = parseLedger(r.path(LedgerFile), text, r.spelt)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
+	r.texts[LedgerFile] = text
+	r.ledger, err = parseLedger(r.path(LedgerFile), text, r.projectInIdentity)
 	return err
 }
 
@@ -72,7 +71,8 @@ func Empty(at Location) *Registry {
 		allow: newList(decisionAllow), deny: newList(decisionDeny),
 		ledger: ledger{failures: map[string][]Entry{}}, pins: map[string][]byte{}, texts: map[string][]byte{},
 	}
-	r.allow.absent, r.deny.absent = true, true
+	r.allow.absent = true
+	r.deny.absent = true
 	return r
 }
 
@@ -81,24 +81,35 @@ func Empty(at Location) *Registry {
 func parseLists(at Location, read Reader) (*Registry, error) {
 	r := Empty(at)
 	r.source = read
-	for _, l := range []**list{&r.allow, &r.deny} {
-		name := (*l).fileName()
-		text, err := r.text(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		r.texts[name] = text
-		if *l, err = parseList(at.path(name), text, (*l).decision, at); err != nil {
-			return nil, err
-		}
+	if err := r.readList(r.allow); err != nil {
+		return nil, err
+	}
+	if err := r.readList(r.deny); err != nil {
+		return nil, err
 	}
 	if r.allow.absent && r.deny.absent {
 		return nil, fmt.Errorf("%w in %s", ErrMissing, at.Dir)
 	}
 	return r, nil
+}
+
+// readList fills a list from its file, and leaves it absent if there is none.
+func (r *Registry) readList(l *list) error {
+	name := l.fileName()
+	text, err := r.text(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	parsed, err := parseList(r.path(name), text, l.decision, r.Location)
+	if err != nil {
+		return err
+	}
+	r.texts[name] = text
+	*l = *parsed
+	return nil
 }
 
 func (r *Registry) text(name string) ([]byte, error) {
@@ -112,7 +123,10 @@ func (r *Registry) text(name string) ([]byte, error) {
 // clone returns a copy that can change without changing r.
 func (r *Registry) clone() *Registry {
 	c := *r
-	c.allow, c.deny, c.ledger, c.pins = r.allow.clone(), r.deny.clone(), r.ledger.clone(), maps.Clone(r.pins)
+	c.allow = r.allow.clone()
+	c.deny = r.deny.clone()
+	c.ledger = r.ledger.clone()
+	c.pins = maps.Clone(r.pins)
 	return &c
 }
 
@@ -187,75 +201,11 @@ func (r *Registry) LedgerLines() []string {
 }
 
 // Slug is the key for an identity that has no usable name. It is the same in every clone of a project.
-func (r *Registry) Slug(id identity.Identity) string { return id.RelativeTo(r.spelt).Slug() }
+func (r *Registry) Slug(id identity.Identity) string {
+	return id.RelativeTo(r.projectInIdentity).Slug()
+}
 
 // Portable returns an identity as the registry's files spell it.
-func (r *Registry) Portable(id identity.Identity) identity.Identity { return id.RelativeTo(r.spelt) }
-
-func (r *Registry) manifestFile(id identity.Identity) string {
-	return ManifestsDir + "/" + r.Slug(id) + ".json"
+func (r *Registry) Portable(id identity.Identity) identity.Identity {
+	return id.RelativeTo(r.projectInIdentity)
 }
-
-// Pinned returns the tool list that an allow pins, or nil if it pins none.
-// A stored list that is missing or does not match its digest is an error.
-func (r *Registry) Pinned(e Entry) (*manifest.Manifest, error) {
-	if e.ToolsSHA256 == "" {
-		return nil, nil
-	}
-	name := r.manifestFile(e.Identity)
-	text, err := r.text(name)
-	if written := r.pins[name]; written != nil {
-		text, err = written, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the tool list that %q pins cannot be read from %s: %w", e.Key, r.path(name), textfile.Cause(err))
-	}
-	tools, err := manifest.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.path(name), err)
-	}
-	if tools.Digest() != e.ToolsSHA256 {
-		return nil, fmt.Errorf("%s does not match the tools_sha256 of %q", r.path(name), e.Key)
-	}
-	return &tools, nil
-}
-
-// File is one file to write, by its name in the registry. Nil data deletes it.
-type File struct {
-	Name string
-	Data []byte
-}
-
-// Files renders what has changed, in the order to write it. Cut off at any point, the registry
-// allows nothing that it allowed neither before nor after. The allowlist comes last, so that
-// until the write is whole, the same command finds the same work to do.
-func (r *Registry) Files(by Stamp) ([]File, error) {
-	var files []File
-	if len(r.ledger.events) > r.ledger.stored {
-		data, err := r.ledger.render(r.spelt)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, File{LedgerFile, data})
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.pins)) {
-		files = append(files, File{name, r.pins[name]})
-	}
-	for _, l := range []*list{r.deny, r.allow} {
-		if l.changed || l.absent && len(files) > 0 {
-			data, err := l.render(r.spelt, by.Now)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, File{l.fileName(), data})
-		}
-	}
-	for _, f := range files {
-		if len(f.Data) > textfile.MaxSize {
-			return nil, fmt.Errorf("%s would become %w, so nothing was written; move what it no longer needs to another file", r.path(f.Name), textfile.ErrTooLarge)
-		}
-	}
-	return files, nil
-}
-
-func (l Location) path(name string) string { return filepath.Join(l.Dir, filepath.FromSlash(name)) }

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -38,6 +39,7 @@ func LoadListsFor(at Location, subjects []identity.Subject) (*Registry, error) {
 // text without its strings and numbers, equals that of an entry that stays and
 // that the real parser will therefore check. On any doubt the text stays whole.
 type shortlist struct {
+	// names and families are those of the servers.
 	names    []string
 	families []string
 	// words holds, for each family, the words that any plain spelling of it contains.
@@ -45,13 +47,14 @@ type shortlist struct {
 	at    Location
 }
 
-func newShortlist(subjects []identity.Subject, at Location) shortlist {
-	s := shortlist{at: at}
+func newShortlist(subjects []identity.Subject, at Location) *shortlist {
+	s := &shortlist{at: at}
 	for _, subject := range subjects {
 		s.names = append(s.names, subject.Names()...)
 		for _, use := range subject.Uses() {
 			if family := use.Identity.Family(); family != "" {
-				s.families, s.words = append(s.families, family), append(s.words, plainWords(family))
+				s.families = append(s.families, family)
+				s.words = append(s.words, plainWords(family))
 			}
 		}
 	}
@@ -60,58 +63,81 @@ func newShortlist(subjects []identity.Subject, at Location) shortlist {
 
 // plainWords returns the lower-case runs of letters and digits, without percent escapes.
 func plainWords(text string) [][]byte {
+	separates := func(r rune) bool { return r >= utf8.RuneSelf || !isWordByte(byte(r)) }
 	var words [][]byte
 	for i, part := range bytes.Split([]byte(strings.ToLower(text)), []byte("%")) {
 		if i > 0 {
+			// Drop the escape's two digits.
 			part = part[min(2, len(part)):]
 		}
-		words = append(words, bytes.FieldsFunc(part, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })...)
+		words = append(words, bytes.FieldsFunc(part, separates)...)
 	}
-	// Schemes and purl types come first, and tell the least.
-	return append(words[min(1, len(words)):], words[:min(1, len(words))]...)
+	if len(words) == 0 {
+		return nil
+	}
+	// The first is a scheme or a purl type, which rules out the fewest entries, so it is tried last.
+	return append(words[1:], words[0])
 }
+
+func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
+func isWordByte(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'z' }
 
 // concerns reports whether an entry's url, package or command may be one of the servers.
-func (s shortlist) concerns(field string, quoted []byte, plain bool) bool {
-	if plain && (field != "command" || s.at.spelt == "") && bytes.IndexByte(quoted, '?') < 0 &&
-		(bytes.IndexByte(quoted, '%') < 0 || bytes.Count(quoted, []byte("%")) == bytes.Count(quoted, []byte("%40"))) && !s.mentioned(quoted) {
+func (s *shortlist) concerns(field identityField, value jsonString) bool {
+	if s.readsAsWritten(field, value) && !s.mentioned(value.quoted) {
 		return false
 	}
-	text, _ := jsontext.AppendUnquote(nil, quoted)
-	var spelt stored
+	text, _ := jsontext.AppendUnquote(nil, value.quoted)
+	var alone stored
 	switch field {
-	case "url":
-		spelt.URL = string(text)
-	case "package":
-		spelt.Package = string(text)
+	case urlField:
+		alone.URL = string(text)
+	case packageField:
+		alone.Package = string(text)
 	default:
-		spelt.Command = string(text)
+		alone.Command = string(text)
 	}
-	e, _ := spelt.entry("", s.at)
-	return slices.ContainsFunc(identity.Subject{Use: identity.Use{Identity: e.Identity}}.Uses(),
-		func(use identity.Use) bool { return slices.Contains(s.families, use.Identity.Family()) })
+	e, _ := alone.entry("", s.at)
+	uses := identity.Subject{Use: identity.Use{Identity: e.Identity}}.Uses()
+	return slices.ContainsFunc(uses, func(use identity.Use) bool { return slices.Contains(s.families, use.Identity.Family()) })
 }
 
-func (s shortlist) mentioned(text []byte) bool {
-	for _, c := range text {
-		if c-'A' < 26 {
-			text = bytes.ToLower(text)
-			break
+// readsAsWritten reports whether a value shows every word of its identity, so that a search can stand in for parsing it.
+func (s *shortlist) readsAsWritten(field identityField, value jsonString) bool {
+	// In a project's registry, ./server.js stands for a path that it does not show.
+	mayBeRelative := field == commandField && s.at.projectInIdentity != ""
+	hasQualifiers := bytes.IndexByte(value.quoted, '?') >= 0
+	// An escape can hide a letter, but %40 is only the @ of a scope.
+	escapes := bytes.Count(value.quoted, []byte("%"))
+	mayHideLetters := escapes > 0 && escapes != bytes.Count(value.quoted, []byte("%40"))
+	return value.plain && !mayBeRelative && !hasQualifiers && !mayHideLetters
+}
+
+// mentioned reports whether a quoted string has all the words of one of the families.
+func (s *shortlist) mentioned(quoted []byte) bool {
+	if slices.ContainsFunc(quoted, isUpper) {
+		quoted = bytes.ToLower(quoted)
+	}
+	lacks := func(word []byte) bool { return !endsAWord(quoted, word) }
+	for _, words := range s.words {
+		if !slices.ContainsFunc(words, lacks) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(s.words, func(words [][]byte) bool {
-		return !slices.ContainsFunc(words, func(word []byte) bool { return !endsAWord(text, word) })
-	})
+	return false
 }
 
-// endsAWord ignores what comes before a word, which may be a port's zeros or an escape.
+// endsAWord reports whether word occurs with no letter or digit after it. What comes
+// before it does not matter, since that may be an escape, or the zero in :08080.
 func endsAWord(quoted, word []byte) bool {
 	for {
 		at := bytes.Index(quoted, word)
 		if at < 0 {
 			return false
 		}
-		if after := quoted[at+len(word)]; after-'0' > 9 && after-'a' > 25 {
+		// The closing quote means that there is a byte after it.
+		if !isWordByte(quoted[at+len(word)]) {
 			return true
 		}
 		quoted = quoted[at+1:]
@@ -119,38 +145,83 @@ func endsAWord(quoted, word []byte) bool {
 }
 
 // shorten returns a list's text without the entries that can go.
-func (s shortlist) shorten(text []byte) []byte {
+func (s *shortlist) shorten(text []byte) []byte {
 	in := skimmer{text: text, at: serversOffset(text)}
-	if in.at == 0 || crowded(text) {
+	if in.at == 0 || tooManyValues(text) {
 		return text
 	}
 	short := slices.Clone(text[:in.at])
-	seed, keys, skeletons := maphash.MakeSeed(), make(map[uint64]struct{}, len(text)/256), map[string]bool{}
-	var previous []byte
-	for separator := ""; ; {
+	keys := newKeySet(len(text))
+	var kept skeletonSet
+	for {
 		start := in.at
-		if in.next() != '"' {
-			return text
-		}
-		key, plain := in.quoted()
-		known := len(keys)
-		if keys[maphash.Bytes(seed, key)] = struct{}{}; !plain && (key == nil || bytes.IndexByte(key, '\\') >= 0) || len(keys) == known || len(keys) > maxEntries {
+		key, ok := in.key()
+		// A repeated key is an error, as are too many, and the parser would not see either in the short text.
+		if !ok || !keys.add(key) || len(keys.hashes) > maxEntries {
 			return text
 		}
 		concerned, ok := in.entry(s)
 		if !ok {
 			return text
 		}
-		checked := bytes.Equal(in.skeleton, previous) || skeletons[string(in.skeleton)]
-		if concerned || !checked || slices.ContainsFunc(s.names, func(name string) bool { return name == string(key[1:len(key)-1]) }) {
-			skeletons[string(in.skeleton)] = true
-			short, separator = append(append(short, separator...), text[start:in.at]...), ","
+		if concerned || s.named(key) || !kept.has(in.skeleton) {
+			if len(kept.all) > 0 {
+				short = append(short, ',')
+			}
+			short = append(short, text[start:in.at]...)
+			kept.add(in.skeleton)
 		}
-		if in.skeleton, previous = previous, in.skeleton; in.next() != ',' {
+		if in.next() != ',' {
 			return append(short, text[in.at:]...)
 		}
 		in.at++
 	}
+}
+
+func (s *shortlist) named(key []byte) bool {
+	return slices.ContainsFunc(s.names, func(name string) bool { return name == string(key) })
+}
+
+// A keySet holds hashes, to spare copying the keys. A collision only keeps a list whole.
+type keySet struct {
+	seed   maphash.Seed
+	hashes map[uint64]struct{}
+}
+
+func newKeySet(listSize int) keySet {
+	const usualEntrySize = 256
+	return keySet{seed: maphash.MakeSeed(), hashes: make(map[uint64]struct{}, listSize/usualEntrySize)}
+}
+
+// add reports whether the key is new.
+func (set keySet) add(key []byte) bool {
+	before := len(set.hashes)
+	set.hashes[maphash.Bytes(set.seed, key)] = struct{}{}
+	return len(set.hashes) > before
+}
+
+// A skeletonSet tries its last match first, since neighbouring entries are mostly alike.
+type skeletonSet struct {
+	all  map[string]bool
+	last []byte
+}
+
+func (set *skeletonSet) has(skeleton []byte) bool {
+	if bytes.Equal(skeleton, set.last) {
+		return true
+	}
+	if !set.all[string(skeleton)] {
+		return false
+	}
+	set.last = append(set.last[:0], skeleton...)
+	return true
+}
+
+func (set *skeletonSet) add(skeleton []byte) {
+	if set.all == nil {
+		set.all = map[string]bool{}
+	}
+	set.all[string(skeleton)] = true
 }
 
 // serversOffset returns where the entries start, or 0.

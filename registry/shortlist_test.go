@@ -14,8 +14,8 @@ import (
 	"github.com/doorman/doorman/internal/test/testenv"
 )
 
-// spelt holds an identity and the ways in which an entry may spell it.
-var spelt = map[string][]string{
+// spellings holds an identity and the ways in which an entry may spell it.
+var spellings = map[string][]string{
 	"https://wiki.example/mcp": {
 		`"url": "https://wiki.example/mcp"`, `"url": "HTTPS://Wiki.Example:443/mcp/"`, `"url": "https:\/\/wiki.example\/mcp"`,
 		`"url": "https://\u0077iki.example/mcp"`, `"\u0075rl": "https://wiki.example/mcp"`, `"url": "https://%77iki.example/m%63p"`,
@@ -41,7 +41,7 @@ func TestShortlistFindsEverySpellingOfADenial(t *testing.T) {
 	m := testenv.Machine(t)
 	project := filepath.Join(m.Home, "app")
 	testenv.WriteFile(t, filepath.Join(project, "registry", AllowFile), `{"servers": {}}`)
-	for text, fields := range spelt {
+	for text, fields := range spellings {
 		for _, field := range fields {
 			// The entry before it has the same skeleton, so only its identity can keep it.
 			name, _, _ := strings.Cut(field, ":")
@@ -86,7 +86,7 @@ func TestAListOfTooManyEntriesIsRefusedWholeOrShort(t *testing.T) {
 		text = fmt.Appendf(text, `,"%d":{}`, i)
 	}
 	text = newShortlist(nil, Location{}).shorten(append(text, "}}"...))
-	if _, err := parseList("", text, decisionDeny, Location{}); !errors.Is(err, errTooMany) {
+	if _, err := parseList("", text, decisionDeny, Location{}); !errors.Is(err, errTooManyEntries) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -94,7 +94,7 @@ func TestAListOfTooManyEntriesIsRefusedWholeOrShort(t *testing.T) {
 func TestAListOfTooManyValuesIsRefusedWholeOrShort(t *testing.T) {
 	entry := `{"command_lines": [` + strings.Repeat("[],", 3_000_000) + `[]]}`
 	text := newShortlist(nil, Location{}).shorten([]byte(`{"servers": {"a": ` + entry + `, "b": ` + entry + `}}`))
-	if _, err := parseList("", text, decisionDeny, Location{}); !errors.Is(err, errCrowded) {
+	if _, err := parseList("", text, decisionDeny, Location{}); !errors.Is(err, errTooManyValues) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -119,10 +119,26 @@ func TestShortlistDropsWhatCannotConcernTheCall(t *testing.T) {
 	}
 }
 
+func TestPlainRunStopsAtTheFirstByteThatIsNotPlain(t *testing.T) {
+	for c := range 256 {
+		for at := range 20 {
+			text := []byte(strings.Repeat("a", 20))
+			text[at] = byte(c)
+			want := at
+			if isPlain(byte(c)) {
+				want = len(text)
+			}
+			if got := plainRun(text); got != want {
+				t.Fatalf("%q: %d, want %d", text, got, want)
+			}
+		}
+	}
+}
+
 // A list that is damaged anywhere stays invalid, and a sound one gives the same standing.
 func TestShortlistAgreesWithTheParser(t *testing.T) {
 	var ids, fields []string
-	for text, each := range spelt {
+	for text, each := range spellings {
 		ids, fields = append(ids, text), append(fields, each...)
 	}
 	ids, fields = Union(ids), Union(fields, `"url": "https://other.example"`, `"why": "}\"{"`, `"package": "pkg:npm/x?with=%40acme%2Ffiles"`)
@@ -140,7 +156,7 @@ func TestShortlistAgreesWithTheParser(t *testing.T) {
 		id, _ := identity.Parse(rapid.SampledFrom(ids).Draw(t, "identity"))
 		subject := identity.Subject{Name: "called", Use: identity.Use{Identity: id}}
 		insert, cut := rapid.SampledFrom(damage).Draw(t, "insert"), rapid.IntRange(0, 1).Draw(t, "cut")
-		short := newShortlist([]identity.Subject{subject}, Location{spelt: "~/app"})
+		short := newShortlist([]identity.Subject{subject}, Location{projectInIdentity: "~/app"})
 		for at := len(sound) / 2; at < len(sound); at++ {
 			for _, text := range []string{sound[:at] + insert + sound[at+cut:], sound[:at]} {
 				if want, got := standingIn([]byte(text), subject), standingIn(short.shorten([]byte(text)), subject); got != want {
@@ -154,7 +170,7 @@ func TestShortlistAgreesWithTheParser(t *testing.T) {
 func standingIn(text []byte, subject identity.Subject) string {
 	r := Empty(Location{})
 	var err error
-	if r.allow, err = parseList("", text, decisionAllow, Location{spelt: "~/app"}); err != nil {
+	if r.allow, err = parseList("", text, decisionAllow, Location{projectInIdentity: "~/app"}); err != nil {
 		return "invalid"
 	}
 	standing := r.Alone().Judge(subject, time.Time{})
@@ -163,7 +179,7 @@ func standingIn(text []byte, subject identity.Subject) string {
 
 // FuzzShortlist holds the skimmer to the real parser: the same texts are refused, and the rest rule alike.
 func FuzzShortlist(f *testing.F) {
-	for _, fields := range spelt {
+	for _, fields := range spellings {
 		f.Add(fmt.Sprintf(`{"servers": {"a": {"decision": "allow", "url": "x", "score": 1.5}, "b": {"decision": "allow", %s, "score": 2}, "called": {"x": [{}]}}}`, fields[len(fields)-1]))
 	}
 	f.Add(`{"servers": {"a": {"decision": "allow", "url": "https://a.example"}, "b": {"decision": "allow", "url": "https://wiki.example/mcp"}, "c": {"decision": "allow", "url": "https://c.example"}}}`)

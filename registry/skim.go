@@ -4,21 +4,53 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// skimmer finds the strings, numbers and ends of a list's entries for a shortlist. It knows no other grammar.
+// A skimmer finds the strings, numbers and ends of a list's entries for a shortlist. It knows no other grammar.
 type skimmer struct {
 	text []byte
 	at   int
-	// skeleton is that of the last entry.
+	// skeleton is that of the last entry: {"url": "https://a.example", "score": 9.5} has {"url":"","score":0 }.
 	skeleton []byte
+}
+
+// A jsonString is a valid one, with its quotes. A plain one is ASCII without escapes.
+type jsonString struct {
+	quoted []byte
+	plain  bool
+}
+
+func (s jsonString) inside() []byte { return s.quoted[1 : len(s.quoted)-1] }
+
+// identityField says which of an entry's identity fields a name is, if any.
+type identityField int
+
+const (
+	otherField identityField = iota
+	urlField
+	packageField
+	commandField
+)
+
+func identityFieldOf(name []byte) identityField {
+	switch string(name) {
+	case "url":
+		return urlField
+	case "package":
+		return packageField
+	case "command":
+		return commandField
+	}
+	return otherField
 }
 
 // next skips white space and returns the byte after it, or 0 at the end.
 func (in *skimmer) next() byte {
 	for i, c := range in.text[in.at:] {
+		// The first test settles it for nearly every byte that is no space.
 		if c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			in.at += i
 			return c
@@ -27,72 +59,56 @@ func (in *skimmer) next() byte {
 	return 0
 }
 
-// quoted reads a string with its quotes, or returns nil if it is not valid. A plain one is ASCII without escapes.
-func (in *skimmer) quoted() (text []byte, plain bool) {
-	start := in.at
-	end := start + 1 + plainRun(in.text[start+1:])
-	if plain = end < len(in.text) && in.text[end] == '"'; !plain {
-		for ; end < len(in.text) && in.text[end] != '"'; end++ {
-			if in.text[end] == '\\' {
-				end++
-			}
-		}
-		if end >= len(in.text) || !jsontext.Value(in.text[start:end+1]).IsValid() {
-			return nil, false
-		}
+// key reads an entry's key. It gives up on one with an escape, which could spell another's.
+func (in *skimmer) key() ([]byte, bool) {
+	if in.next() != '"' {
+		return nil, false
 	}
-	in.at = end + 1
-	return in.text[start:in.at], plain
-}
-
-// plainRun counts the bytes before a quote, a backslash, a control or a non-ASCII byte, eight at a time.
-func plainRun(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(text); n += 8 {
-		v := binary.LittleEndian.Uint64(text[n:])
-		// A subtraction sets the high bit of the first byte that is smaller.
-		if stops := (v | (v - ones*' ') | (v ^ ones*'"' - ones) | (v ^ ones*'\\' - ones)) & highs; stops != 0 {
-			return n + bits.TrailingZeros64(stops)/8
-		}
+	key, ok := in.string()
+	if !ok || !key.plain && bytes.IndexByte(key.quoted, '\\') >= 0 {
+		return nil, false
 	}
-	for n < len(text) && text[n] >= ' ' && text[n] < 0x80 && text[n] != '"' && text[n] != '\\' {
-		n++
-	}
-	return n
+	return key.inside(), true
 }
 
 // entry reads from the end of a key to the end of its entry, and reports whether that may concern the shortlist.
-func (in *skimmer) entry(s shortlist) (concerned, ok bool) {
+func (in *skimmer) entry(s *shortlist) (concerned, ok bool) {
 	in.skeleton = in.skeleton[:0]
-	var name []byte
-	for depth := 0; ; {
-		switch c := in.next(); {
+	field := otherField
+	depth := 0
+	for {
+		c := in.next()
+		switch {
 		case c == 0:
 			return false, false
 		case c == '"':
-			text, plain := in.quoted()
-			if text == nil {
+			text, ok := in.string()
+			if !ok {
 				return false, false
 			}
 			if in.next() == ':' {
-				name, concerned = text[1:len(text)-1], concerned || !plain
-				in.skeleton = append(append(in.skeleton, text...), ':')
 				in.at++
-				continue
+				in.skeleton = append(in.skeleton, text.quoted...)
+				in.skeleton = append(in.skeleton, ':')
+				field = identityFieldOf(text.inside())
+				// A name such as "\u0075rl" may be an identity field too.
+				concerned = concerned || !text.plain
+			} else {
+				in.skeleton = append(in.skeleton, `""`...)
+				concerned = concerned || field != otherField && s.concerns(field, text)
 			}
-			in.skeleton = append(in.skeleton, `""`...)
-			if field := identityField(name); field != "" {
-				concerned = concerned || s.concerns(field, text, plain)
-			}
-		case c-'0' < 10 || c-'a' < 26 || c == '-':
-			in.skeleton = append(append(in.skeleton, in.scalar()...), ' ')
+		case isWordByte(c) || c == '-':
+			in.skeleton = append(in.skeleton, in.scalar()...)
+			in.skeleton = append(in.skeleton, ' ')
 		default:
+			in.at++
 			in.skeleton = append(in.skeleton, c)
-			if in.at++; c == '{' {
+			switch c {
+			case '{':
 				depth++
-			} else if c == '}' {
-				if depth--; depth <= 0 {
+			case '}':
+				depth--
+				if depth <= 0 {
 					return concerned, depth == 0
 				}
 			}
@@ -100,36 +116,81 @@ func (in *skimmer) entry(s shortlist) (concerned, ok bool) {
 	}
 }
 
-func identityField(name []byte) string {
-	switch string(name) {
-	case "url":
-		return "url"
-	case "package":
-		return "package"
-	case "command":
-		return "command"
+// string reads from an opening quote, and reports whether the string is valid.
+func (in *skimmer) string() (jsonString, bool) {
+	start := in.at
+	end := start + 1 + plainRun(in.text[start+1:])
+	plain := end < len(in.text) && in.text[end] == '"'
+	if !plain {
+		for ; end < len(in.text) && in.text[end] != '"'; end++ {
+			if in.text[end] == '\\' {
+				end++
+			}
+		}
+		if end >= len(in.text) || !jsontext.Value(in.text[start:end+1]).IsValid() {
+			return jsonString{}, false
+		}
 	}
-	return ""
+	in.at = end + 1
+	return jsonString{quoted: in.text[start:in.at], plain: plain}, true
 }
 
-// scalar reads an unquoted word. An ordinary decimal number reads as 0, and anything else as itself.
-func (in *skimmer) scalar() []byte {
-	start, ordinary, points := in.at, true, 0
-	for ; in.at < len(in.text); in.at++ {
-		c := in.text[in.at]
-		if in.at > start && (c <= ' ' || c == ',' || c == '"' || c == ']' || c == '}' || c == '{') {
-			break
-		}
-		if c == '.' {
-			points++
-		} else if c-'0' > 9 {
-			ordinary = false
+func isPlain(c byte) bool { return c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' }
+
+// plainRun counts the bytes at the start of text that are plain. Most of a list is strings, so it takes eight at a time.
+func plainRun(text []byte) int {
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		if marks := markNotPlain(binary.LittleEndian.Uint64(text[n:])); marks != 0 {
+			return n + bits.TrailingZeros64(marks)/8
 		}
 	}
+	for n < len(text) && isPlain(text[n]) {
+		n++
+	}
+	return n
+}
+
+// markNotPlain is isPlain for eight bytes: it sets the top bit of the first that is not, and of none before it.
+func markNotPlain(eight uint64) uint64 {
+	const inEachByte = 0x0101010101010101
+	// A byte gains its top bit when more is subtracted from it than it holds. XOR first makes an equal byte zero.
+	control := eight - ' '*inEachByte
+	quote := (eight ^ '"'*inEachByte) - inEachByte
+	backslash := (eight ^ '\\'*inEachByte) - inEachByte
+	notASCII := eight
+	return (control | quote | backslash | notASCII) & (0x80 * inEachByte)
+}
+
+// scalar reads an unquoted word. An ordinary number reads as 0, and anything else as itself.
+func (in *skimmer) scalar() []byte {
+	start := in.at
+	in.at++
+	for in.at < len(in.text) && !endsScalar(in.text[in.at]) {
+		in.at++
+	}
 	word := in.text[start:in.at]
-	if ordinary && points <= 1 && len(word) <= 30 && word[len(word)-1] != '.' &&
-		(word[0] != '0' || len(word) == 1 || bytes.HasPrefix(word, []byte("0."))) {
+	if isOrdinaryNumber(word) {
 		return []byte{'0'}
 	}
 	return word
+}
+
+func endsScalar(c byte) bool {
+	return c <= ' ' || c == ',' || c == '"' || c == ']' || c == '}' || c == '{'
+}
+
+// isOrdinaryNumber reports one such as 0, 88 or 91.5, which the parser takes wherever it takes any of them.
+func isOrdinaryNumber(word []byte) bool {
+	const maxLength = 30
+	points := 0
+	for _, c := range word {
+		if c == '.' {
+			points++
+		} else if !isDigit(c) {
+			return false
+		}
+	}
+	leadingZero := len(word) > 1 && word[0] == '0' && word[1] != '.'
+	return points <= 1 && len(word) <= maxLength && !leadingZero && word[len(word)-1] != '.'
 }

@@ -118,11 +118,11 @@ func Create(at Location) (created []string, err error) {
 	}
 	defer unlock()
 	files := slices.DeleteFunc([]File{
-		{LedgerFile, []byte{}},
+		{Name: LedgerFile, Data: []byte{}},
 		// Two proposals both append to the ledger, and neither should conflict with the other.
-		{attributesFile, []byte(LedgerFile + " merge=union\n")},
-		{DenyFile, newLayout().frame},
-		{AllowFile, newLayout().frame},
+		{Name: attributesFile, Data: []byte(LedgerFile + " merge=union\n")},
+		{Name: DenyFile, Data: newLayout().frame},
+		{Name: AllowFile, Data: newLayout().frame},
 	}, func(f File) bool { return textfile.Exists(at.path(f.Name)) })
 	for _, f := range files {
 		created = append(created, at.path(f.Name))
@@ -137,7 +137,8 @@ func (l Location) lock() (unlock func(), err error) {
 	if runtime.GOOS == "windows" {
 		lock = flock.New(l.path(".lock"))
 	}
-	if err = os.MkdirAll(l.Dir, 0o755); err == nil {
+	err = os.MkdirAll(l.Dir, 0o755)
+	if err == nil {
 		err = lock.Lock()
 	}
 	if err != nil {
@@ -146,6 +147,7 @@ func (l Location) lock() (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
+// write stages every file before it replaces the first, so that a full disk changes nothing.
 func (l Location) write(files []File) error {
 	// A writer that was killed leaves its staged files; the lock says that none is at work.
 	for _, dir := range []string{l.Dir, l.path(ManifestsDir)} {
@@ -187,7 +189,7 @@ func Saved(at Location) ([]File, error) {
 	for _, name := range append(pins, attributesFile, LedgerFile, DenyFile, AllowFile) {
 		data, err := at.read(name)
 		if err == nil {
-			files = append(files, File{name, data})
+			files = append(files, File{Name: name, Data: data})
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

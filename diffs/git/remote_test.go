@@ -36,25 +36,26 @@ func startGitHub(t *testing.T) (*githubtest.Server, host.Machine) {
 	return server, m
 }
 
-func clone(t *testing.T, m host.Machine, address string) (*git.Clone, error) {
+func clone(t *testing.T, m host.Machine, address string) error {
 	remote, err := forge.Remote(m, address)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return remote.Clone(t.Context(), "", registry.OfProject(m, m.Abs("app")), "registry")
+	_, err = remote.Clone(t.Context(), "", registry.OfProject(m, m.Abs("app")), "registry")
+	return err
 }
 
 func TestHTTPCredentials(t *testing.T) {
 	server, m := startGitHub(t)
 	m.Env["GITHUB_TOKEN"] = githubtest.Token
-	if _, err := clone(t, m, server.Origin); !errors.Is(err, git.ErrNoAccess) {
+	if err := clone(t, m, server.Origin); !errors.Is(err, git.ErrNoAccess) {
 		t.Errorf("with a token that belongs to github.com: %v, want no access", err)
 	}
-	_, err := clone(t, m, strings.Replace(server.Origin, "//", "//me:"+githubtest.Token+"@", 1))
+	err := clone(t, m, strings.Replace(server.Origin, "//", "//me:"+githubtest.Token+"@", 1))
 	testenv.Must(t, err)
 	testenv.WriteFile(t, m.Abs("~/.gitconfig"), "[credential]\n\thelper = store\n")
 	testenv.WriteFile(t, m.Abs("~/.git-credentials"), strings.Replace(server.URL, "//", "//me:"+githubtest.Token+"@", 1)+"\n")
-	_, err = clone(t, m, server.Origin)
+	err = clone(t, m, server.Origin)
 	testenv.Must(t, err)
 }
 
@@ -67,7 +68,7 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 		}))
 		defer echo.Close()
 		for _, userinfo := range []string{"me:hunter2", "hunter2", "hunter2:x-oauth-basic", "me:hunter2%zz"} {
-			_, err := clone(t, m, strings.Replace(echo.URL, "//", "//"+userinfo+"@", 1)+"/acme/app.git")
+			err := clone(t, m, strings.Replace(echo.URL, "//", "//"+userinfo+"@", 1)+"/acme/app.git")
 			if err == nil || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("%s, status %d: %v", userinfo, status, err)
 			}
@@ -128,22 +129,22 @@ func TestSSH(t *testing.T) {
 	origin := "ssh://git@" + address + "/acme/app.git"
 
 	testenv.WriteFile(t, known, "")
-	if _, err := clone(t, m, origin); err == nil || !strings.Contains(err.Error(), "connect once with ssh") {
+	if err := clone(t, m, origin); err == nil || !strings.Contains(err.Error(), "connect once with ssh") {
 		t.Errorf("an unknown host: %v", err)
 	}
 	testenv.WriteFile(t, known, knownhosts.Line([]string{address}, key.PublicKey())+"\n")
-	if _, err := clone(t, m, origin); !errors.Is(err, git.ErrNoAccess) {
+	if err := clone(t, m, origin); !errors.Is(err, git.ErrNoAccess) {
 		t.Errorf("with no key: %v, want no access", err)
 	}
 	m.Env["GITHUB_SERVER_URL"], m.Env["GH_TOKEN"] = server.URL, githubtest.Token
-	_, err = clone(t, m, origin)
+	err = clone(t, m, origin)
 	testenv.Must(t, err)
 
 	m.Env["GH_TOKEN"] = "expired"
 	block, err := ssh.MarshalPrivateKey(private, "")
 	testenv.Must(t, err)
 	testenv.WriteFile(t, m.Abs("~/.ssh/id_ed25519"), string(pem.EncodeToMemory(block)))
-	_, err = clone(t, m, origin)
+	err = clone(t, m, origin)
 	testenv.Must(t, err)
 }
 

@@ -1,4 +1,8 @@
 // Package team keeps this machine's copy of a team's registry.
+//
+// [Pull] fetches the registry, refuses it if it is unsound or has dropped a
+// failure without a lift, and writes it to a new folder beside the old copy. One
+// small file names the copy in force, so a reader sees all of one or all of the other.
 package team
 
 import (
@@ -60,7 +64,12 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 	if err != nil {
 		return Result{}, FetchError{err}
 	}
-	result := Result{Record: Record{remembered(address, remote), clone.Branch, clone.Commit.Hash.String(), now.UTC().Truncate(time.Second)}}
+	result := Result{Record: Record{
+		Address:  addressToKeep(address, remote),
+		Branch:   clone.Branch,
+		Commit:   clone.Commit.Hash.String(),
+		PulledAt: now.UTC().Truncate(time.Second),
+	}}
 	next, files, err := read(clone, now)
 	if err != nil {
 		return Result{}, fmt.Errorf("commit %.7s of %s: %w", result.Commit, remote, err)
@@ -69,31 +78,45 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 	old, err := registry.LoadOrEmpty(registry.Team(m))
 	if err != nil {
 		old = registry.Empty(registry.Team(m))
-		result.Notes = append(result.Notes, "replaced a damaged copy: "+err.Error())
+		result.note("replaced a damaged copy: %v", err)
 	}
 	for _, failure := range review.Unlifted(old, next) {
 		if result.Address == last.Address {
-			return Result{}, fmt.Errorf("commit %.7s of %s no longer denies %q (%s), and records no lift; restore the denial there, or run `doorman lift` there. To start afresh, pull from another address",
+			return Result{}, fmt.Errorf("commit %.7s of %s no longer denies %q (%s), and records no lift; "+
+				"restore the denial there, or run `doorman lift` there. To start afresh, pull from another address",
 				result.Commit, remote, failure.Key, failure.Reason())
 		}
-		result.Notes = append(result.Notes, fmt.Sprintf("the registry that this one replaces denied %q (%s), and this one does not", failure.Key, failure.Reason()))
+		result.note("the registry that this one replaces denied %q (%s), and this one does not", failure.Key, failure.Reason())
 	}
-	if result.Changed, err = store(m, files, result.Record); err != nil {
+	result.Changed, err = store(m, files, result.Record)
+	if err != nil {
 		return Result{}, err
 	}
 	result.describe(old, next)
-	if _, authority, isURL := strings.Cut(address, "://"); isURL && !remote.SSH() && strings.Contains(strings.Split(authority, "/")[0], "@") {
-		result.Notes = append(result.Notes, "the credential in the address was not kept; later pulls use git's credential helper or GITHUB_TOKEN")
+	if hasUserinfo(address) && !remote.SSH() {
+		result.note("the credential in the address was not kept; later pulls use git's credential helper or GITHUB_TOKEN")
 	}
 	if result.Commit != last.Commit && tunesGate(clone) {
-		result.Notes = append(result.Notes, "the [gate] settings in the repository's "+config.FileName+" are not pulled; to apply them here, put them in "+m.Tilde(m.State(config.FileName)))
+		result.note("the [gate] settings in the repository's %s are not pulled; to apply them here, put them in %s",
+			config.FileName, m.Tilde(m.State(config.FileName)))
 	}
 	return result, nil
 }
 
-// remembered is an address with no credential that works from any folder.
-func remembered(address string, remote *git.Remote) string {
-	if remote.SSH() && !strings.Contains(address, "://") { // as a URL, its path would no longer start in the account's home
+func (r *Result) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func hasUserinfo(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return strings.Contains(authority, "@")
+}
+
+// addressToKeep is an address with no credential that works from any folder.
+func addressToKeep(address string, remote *git.Remote) string {
+	// Written as a URL, host:path would no longer start in the account's home.
+	if remote.SSH() && !strings.Contains(address, "://") {
 		return address
 	}
 	return remote.String()
@@ -119,11 +142,13 @@ func read(clone *git.Clone, now time.Time) (*registry.Registry, map[string][]byt
 		// This reads every pinned tool list, too.
 		if defects := r.Defects(now); len(defects) > 0 {
 			d := defects[0]
-			return nil, nil, fmt.Errorf("%s:%d: %q: %w; `doorman check` in the repository lists all that is wrong", d.Path, d.Entry.Line, d.Entry.Key, d.Err)
+			return nil, nil, fmt.Errorf("%s:%d: %q: %w; `doorman check` in the repository lists all that is wrong",
+				d.Path, d.Entry.Line, d.Entry.Key, d.Err)
 		}
 		return r, files, nil
 	}
-	return nil, nil, fmt.Errorf("%w in registry/ or at the top of %s; `doorman init` in the repository creates one", registry.ErrMissing, clone.Branch)
+	return nil, nil, fmt.Errorf("%w in registry/ or at the top of %s; `doorman init` in the repository creates one",
+		registry.ErrMissing, clone.Branch)
 }
 
 func tunesGate(clone *git.Clone) bool {

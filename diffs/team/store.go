@@ -48,7 +48,8 @@ func Last(m host.Machine) (Record, bool) {
 func lock(ctx context.Context, m host.Machine) (unlock func(), err error) {
 	dir := registry.TeamDir(m)
 	held := flock.New(filepath.Join(dir, ".lock"))
-	if err = os.MkdirAll(dir, 0o755); err == nil {
+	err = os.MkdirAll(dir, 0o755)
+	if err == nil {
 		_, err = held.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	if err != nil {
@@ -94,12 +95,14 @@ func store(m host.Machine, files map[string][]byte, r Record) (changed bool, err
 
 func holds(at registry.Location, files map[string][]byte) bool {
 	saved, err := registry.Saved(at)
-	return err == nil && len(saved) == len(files) && !slices.ContainsFunc(saved, func(f registry.File) bool { return !bytes.Equal(f.Data, files[f.Name]) })
+	differs := func(f registry.File) bool { return !bytes.Equal(f.Data, files[f.Name]) }
+	return err == nil && len(saved) == len(files) && !slices.ContainsFunc(saved, differs)
 }
 
 // sweep removes replaced copies, and those that a killed pull left half written.
 func sweep(m host.Machine) {
-	top, current := registry.TeamDir(m), registry.Team(m).Dir
+	top := registry.TeamDir(m)
+	current := registry.Team(m).Dir
 	textfile.Sweep(top)
 	if current == top { // the pointer could not be read, so any copy may be the one in force
 		return
@@ -107,7 +110,10 @@ func sweep(m host.Machine) {
 	entries, _ := os.ReadDir(top)
 	for _, entry := range entries {
 		dir := filepath.Join(top, entry.Name())
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), copyPrefix) && dir != current && time.Since(info.ModTime()) > grace {
+		if !strings.HasPrefix(entry.Name(), copyPrefix) || dir == current {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > grace {
 			_ = os.RemoveAll(dir)
 		}
 	}

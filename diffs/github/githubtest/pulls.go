@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -35,7 +36,8 @@ const pageSize = 3
 const maxBody = 65536
 
 func (s *Server) routes() http.Handler {
-	routes, repo := http.NewServeMux(), " /api/v3/repos/"+Repository
+	const repo = " /api/v3/repos/" + Repository
+	routes := http.NewServeMux()
 	routes.HandleFunc("GET"+repo+"/pulls", s.list)
 	routes.HandleFunc("POST"+repo+"/pulls", s.create)
 	routes.HandleFunc("PATCH"+repo+"/pulls/{number}", withRequest(s, s.edit))
@@ -128,8 +130,10 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 	var found []*rest.PullRequest
 	for _, p := range slices.Backward(s.pulls) {
 		pr := s.wire(p)
-		if state := query.Get("state"); (state == "all" || state == pr.GetState() || state == "" && !p.Closed) &&
-			(!filtered || p.Branch == branch && strings.HasPrefix(pr.Head.Repo.GetFullName(), owner+"/")) {
+		state := cmp.Or(query.Get("state"), "open")
+		inState := state == "all" || state == pr.GetState()
+		fromHead := p.Branch == branch && strings.HasPrefix(pr.Head.Repo.GetFullName(), owner+"/")
+		if inState && (fromHead || !filtered) {
 			found = append(found, pr)
 		}
 	}
@@ -144,8 +148,11 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 	in, ok := read(w, r)
-	switch tip := s.Tip(in.Head); {
-	case !ok:
+	if !ok {
+		return
+	}
+	tip := s.Tip(in.Head)
+	switch {
 	case tip == "":
 		invalid(w, "head is invalid")
 	case s.open(in.Head) != nil:
@@ -237,11 +244,15 @@ func (s *Server) Rewrite(number int, edit func(body string) string) {
 
 // Tick sets the checkbox on the row of a server.
 func (s *Server) Tick(number int, name string, ticked bool) {
+	box := "- [ ]"
+	if ticked {
+		box = "- [x]"
+	}
 	s.Rewrite(number, func(body string) string {
 		lines := strings.Split(body, "\n")
 		for i, line := range lines {
 			if strings.HasPrefix(line, "- [") && strings.HasPrefix(strings.TrimLeft(line[len("- [x] "):], "*`"), name) {
-				lines[i] = map[bool]string{true: "- [x]", false: "- [ ]"}[ticked] + line[len("- [x]"):]
+				lines[i] = box + line[len(box):]
 			}
 		}
 		return strings.Join(lines, "\n")
@@ -265,11 +276,15 @@ func (s *Server) Merge(number int, squash bool) error {
 		args = append(args, "-p", p.Commit)
 	}
 	commit, err := Git(s.Dir, args...)
-	if err == nil {
-		_, err = Git(s.Dir, "update-ref", "refs/heads/"+p.Base, commit)
+	if err != nil {
+		return err
 	}
-	p.Closed, p.Merged = err == nil, err == nil
-	return err
+	if _, err := Git(s.Dir, "update-ref", "refs/heads/"+p.Base, commit); err != nil {
+		return err
+	}
+	p.Closed = true
+	p.Merged = true
+	return nil
 }
 
 // Statuses returns a commit's statuses, newest first.

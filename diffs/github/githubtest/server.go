@@ -53,9 +53,13 @@ func Start(dir string) (*Server, error) {
 		return nil, err
 	}
 	routes := s.routes()
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, InheritEnv: []string{"PATH"}, Stderr: &bytes.Buffer{}, Env: []string{
-		"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=doorman", "GIT_CONFIG_NOSYSTEM=1",
-	}}
+	backend := &cgi.Handler{
+		Path:       program,
+		Args:       []string{"http-backend"},
+		Env:        []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=doorman", "GIT_CONFIG_NOSYSTEM=1"},
+		InheritEnv: []string{"PATH"},
+		Stderr:     &bytes.Buffer{},
+	}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		request := r.Method + " " + strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/api/v3/repos/"+Repository), "/"+Repository+".git")
 		if h := s.hookFor(request); h != nil && h.serve(w) {
@@ -73,7 +77,10 @@ func Start(dir string) (*Server, error) {
 		}
 		if strings.HasPrefix(r.URL.Path, "/api/") {
 			routes.ServeHTTP(w, r)
-		} else if backend.ServeHTTP(w, r); request == "POST /git-receive-pack" {
+			return
+		}
+		backend.ServeHTTP(w, r)
+		if request == "POST /git-receive-pack" {
 			s.follow()
 		}
 	}))
@@ -84,7 +91,8 @@ func Start(dir string) (*Server, error) {
 // Git runs git as a person with no settings of their own, and returns what it prints.
 func Git(dir string, args ...string) (string, error) {
 	cmd := exec.Command("git", append([]string{"-c", "user.name=Reviewer", "-c", "user.email=reviewer@example.com"}, args...)...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w\n%s", strings.Join(args, " "), err, out)
@@ -107,7 +115,7 @@ func (s *Server) hookFor(request string) *hook {
 // Fail answers the next requests that start so, such as "POST /pulls", with an error.
 // The headers are names and values in turn.
 func (s *Server) Fail(match string, times, status int, message string, headers ...string) {
-	s.add(&hook{match, times, func(w http.ResponseWriter) bool {
+	s.add(&hook{match: match, left: times, serve: func(w http.ResponseWriter) bool {
 		for pair := range slices.Chunk(headers, 2) {
 			w.Header().Set(pair[0], pair[1])
 		}
@@ -118,7 +126,7 @@ func (s *Server) Fail(match string, times, status int, message string, headers .
 
 // Before does something just before the next request that starts so is served.
 func (s *Server) Before(match string, do func()) {
-	s.add(&hook{match, 1, func(http.ResponseWriter) bool {
+	s.add(&hook{match: match, left: 1, serve: func(http.ResponseWriter) bool {
 		do()
 		return false
 	}})
@@ -154,8 +162,10 @@ func (s *Server) Commit(branch, name, text string) error {
 		from = "from " + tip + "\n"
 	}
 	importer := exec.Command("git", "fast-import", "--quiet", "--date-format=now")
-	importer.Dir, importer.Stdin = s.Dir, strings.NewReader(fmt.Sprintf(
-		"commit refs/heads/%s\ncommitter Reviewer <reviewer@example.com> now\ndata 5\nEdit\n%sM 100644 inline %s\ndata %d\n%s\n", branch, from, name, len(text), text))
+	importer.Dir = s.Dir
+	importer.Stdin = strings.NewReader(fmt.Sprintf(
+		"commit refs/heads/%s\ncommitter Reviewer <reviewer@example.com> now\ndata 5\nEdit\n%sM 100644 inline %s\ndata %d\n%s\n",
+		branch, from, name, len(text), text))
 	if out, err := importer.CombinedOutput(); err != nil {
 		return fmt.Errorf("git fast-import: %w\n%s", err, out)
 	}

@@ -1,0 +1,44 @@
+package diffs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
+)
+
+// Title names a proposal. It holds only registry keys, which no forge reads as a mention or a link.
+func (changes Changes) Title() string {
+	verb := "Approve"
+	if changes[0].Kind == Deny {
+		verb = "Revoke"
+	}
+	if key := changes[0].Keys[0]; len(changes) == 1 && len(key) <= 50 && registry.ValidKey(key) == nil {
+		return verb + " the MCP server " + key
+	}
+	return verb + " " + wording.Count(len(changes), "MCP server")
+}
+
+// Message is a proposal's commit message. Forges act on words such as
+// "fixes #1" and "@name" even there, so it leaves the sources' own text to the diff.
+func (changes Changes) Message() string {
+	const shown = 100
+	var text strings.Builder
+	text.WriteString(changes.Title() + "\n\n")
+	for _, c := range changes[:min(len(changes), shown)] {
+		keys := slices.DeleteFunc(slices.Clone(c.Keys), func(key string) bool { return registry.ValidKey(key) != nil })
+		fmt.Fprintf(&text, "%s %s", c.Kind, strings.Join(keys, ", "))
+		if c.Grade.HardFail != "" {
+			text.WriteString(" (hard fail)")
+		} else if c.Grade.Band.Known() {
+			fmt.Fprintf(&text, " (graded %s)", c.Grade.Band)
+		}
+		text.WriteString("\n")
+	}
+	if len(changes) > shown {
+		fmt.Fprintf(&text, "and %d more\n", len(changes)-shown)
+	}
+	return text.String()
+}

@@ -1,0 +1,69 @@
+package diffs
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/registry"
+)
+
+// listUndecided notes each server in use that the plan leaves neither allowed nor denied.
+func (p *planner) listUndecided() {
+	// A server without an identity is told apart by its name.
+	type key struct {
+		use  identity.Use
+		name string
+	}
+	var order []key
+	definitions := map[key][]*discovery.Server{}
+	statuses := map[key]registry.Status{}
+	for i := range p.Servers {
+		s := &p.Servers[i]
+		status := standing.InRegistry(p.next.Registry, *s, p.Now).Status
+		if s.Disabled || status == registry.Denied || status.Allowed() {
+			continue
+		}
+		k := key{use: s.Use}
+		if s.Identity.IsZero() {
+			k.name = s.Name
+		}
+		if definitions[k] == nil {
+			order = append(order, k)
+			statuses[k] = status
+		}
+		definitions[k] = append(definitions[k], s)
+	}
+	for _, k := range order {
+		p.plan.Undecided = append(p.plan.Undecided, p.undecided(definitions[k], statuses[k]))
+	}
+}
+
+func (p *planner) undecided(definitions []*discovery.Server, status registry.Status) Note {
+	s := definitions[0]
+	id := p.next.Portable(s.Identity)
+	// A name works in a command only where a config defines it, and only if it means one server.
+	nameWorks := s.Config != "" && !p.usage.shared[s.Name] && !strings.Contains(s.Name, secrets.Mask)
+	argument := s.Name
+	if !nameWorks && !id.IsZero() {
+		argument = id.WithVersion(s.Version)
+	}
+	return Note{
+		Identity: id,
+		Name:     s.Name,
+		Reason:   cmp.Or(status.Shortfall(), p.whyNotAllowed[s.Identity], whyUnasked(s.Identity)),
+		Command:  p.command("allow", argument),
+		Users:    usersOf(definitions),
+	}
+}
+
+// whyUnasked is why a server has no grade when no source says.
+func whyUnasked(id identity.Identity) string {
+	if isLocal(id) {
+		return "a local server is graded only by doorman grade --launch, whose JSON poll takes with --grades"
+	}
+	return "no source graded it"
+}

@@ -1,0 +1,109 @@
+package diffs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/wording"
+	"github.com/doorman/doorman/registry"
+)
+
+// usage finds servers by what they run and by what they are called.
+type usage struct {
+	families map[string][]*discovery.Server
+	// shared holds the names that stand for several identities.
+	shared map[string]bool
+}
+
+func newUsage(servers []discovery.Server) usage {
+	u := usage{families: map[string][]*discovery.Server{}, shared: standing.SharedNames(servers)}
+	for i := range servers {
+		s := &servers[i]
+		for _, use := range append([]identity.Use{s.Use}, s.Also...) {
+			if !use.Identity.IsZero() {
+				u.file(s, use.Identity)
+			}
+		}
+	}
+	return u
+}
+
+// file lists a server under the families of one thing that it runs, once in each.
+func (u usage) file(s *discovery.Server, id identity.Identity) {
+	for _, family := range id.FiledUnder() {
+		filed := u.families[family]
+		if len(filed) == 0 || filed[len(filed)-1] != s {
+			u.families[family] = append(filed, s)
+		}
+	}
+}
+
+func (u usage) near(id identity.Identity) []*discovery.Server {
+	var servers []*discovery.Server
+	for _, family := range id.SoughtUnder() {
+		servers = append(servers, u.families[family]...)
+	}
+	return servers
+}
+
+// of returns the servers of exactly one identity.
+func (u usage) of(id identity.Identity) []*discovery.Server {
+	return slices.DeleteFunc(u.near(id), func(s *discovery.Server) bool { return !id.Matches(s.Identity) })
+}
+
+// blockedBy returns the servers that a denial stops.
+func (u usage) blockedBy(denial registry.Entry) []*discovery.Server {
+	return slices.DeleteFunc(u.near(denial.Identity), func(s *discovery.Server) bool {
+		return !denial.Blocks(s.Use) && !slices.ContainsFunc(s.Also, denial.Blocks)
+	})
+}
+
+// Users is who runs a server.
+type Users struct {
+	Names    []string `json:"names,omitempty"`
+	Configs  []string `json:"configs,omitempty"`
+	Machines int      `json:"machines,omitzero"`
+}
+
+func (u Users) String() string { return u.Places(func(config string) string { return config }) }
+
+// Places lists the first few configs, each as show words it, and counts the rest and the machines.
+func (u Users) Places(show func(config string) string) string {
+	const shown = 3
+	var places []string
+	for _, config := range u.Configs[:min(len(u.Configs), shown)] {
+		places = append(places, show(config))
+	}
+	if len(u.Configs) > shown {
+		places = append(places, wording.Count(len(u.Configs)-shown, "more config"))
+	}
+	if u.Machines > 0 {
+		places = append(places, wording.Count(u.Machines, "machine"))
+	}
+	return strings.Join(places, ", ")
+}
+
+func usersOf(servers []*discovery.Server) Users {
+	var names, configs, machines []string
+	for _, s := range servers {
+		names = append(names, s.Name)
+		machines = append(machines, s.Machines...)
+		if s.Config != "" {
+			configs = append(configs, s.Config)
+		}
+	}
+	return Users{Names: registry.Union(names), Configs: registry.Union(configs), Machines: len(registry.Union(machines))}
+}
+
+// addSpellings adds a definition's URL and command line to the ones that an entry keeps.
+func addSpellings(e *registry.Entry, s discovery.Server) {
+	if s.URL != "" {
+		e.URLs = registry.Union(e.URLs, s.URL)
+	}
+	if len(s.CommandLine) > 0 {
+		e.CommandLines = registry.UnionLines(e.CommandLines, s.CommandLine)
+	}
+}

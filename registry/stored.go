@@ -1,0 +1,111 @@
+package registry
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/doorman/doorman/internal/identity"
+)
+
+// The words in an entry's decision field.
+const (
+	decisionAllow = "allow"
+	decisionDeny  = "deny"
+)
+
+// stored is an entry as a list holds it. decision comes first because
+// clembot-doorman's gate stops reading an entry at its first }.
+type stored struct {
+	Decision      string     `json:"decision"`
+	URL           string     `json:"url,omitempty"`
+	Package       string     `json:"package,omitempty"`
+	Command       string     `json:"command,omitempty"`
+	Versions      []string   `json:"versions,omitempty"`
+	Unpinned      *bool      `json:"unpinned,omitzero"`
+	Basis         Basis      `json:"basis,omitempty"`
+	Why           string     `json:"why,omitempty"`
+	Evidence      Evidence   `json:",embed"`
+	Layers        flatLayers `json:",embed"`
+	AddedAt       string     `json:"added_at,omitempty"`
+	ExpiresAt     string     `json:"expires_at,omitempty"`
+	ToolsSHA256   string     `json:"tools_sha256,omitempty"`
+	ApprovedTools []string   `json:"approved_tools,omitempty"`
+	URLs          []string   `json:"urls,omitempty"`
+	CommandLines  [][]string `json:"command_lines,omitempty"`
+
+	Unknown jsontext.Value `json:",embed"`
+}
+
+// flatLayers is Layers as an entry holds them: only those that were measured.
+type flatLayers struct {
+	Static     *float64 `json:"static_pct,omitzero"`
+	Behavioral *float64 `json:"behavioral_pct,omitzero"`
+	Guidance   *float64 `json:"guidance_pct,omitzero"`
+}
+
+// entry converts s. An error is a defect of this one entry, which is returned as far as it was read.
+func (s *stored) entry(key string, at Location) (Entry, error) {
+	e := Entry{
+		Key: key, URLs: s.URLs, CommandLines: s.CommandLines, Versions: s.Versions,
+		Basis: s.Basis, Why: s.Why, Evidence: s.Evidence, AddedAt: s.AddedAt,
+		ApprovedTools: s.ApprovedTools, ToolsSHA256: s.ToolsSHA256, unknown: s.Unknown,
+	}
+	e.Layers = Layers(s.Layers)
+	if e.Basis == "" {
+		e.Basis = BasisOperator
+		if e.Grade != "" || e.HardFail != "" {
+			e.Basis = BasisGraded
+		}
+	}
+	var err error
+	switch {
+	case s.URL != "":
+		e.Identity, err = identity.FromURL(s.URL)
+		if spelling, ok := identity.Spelling(s.URL); ok && len(e.URLs) == 0 {
+			e.URLs = []string{spelling}
+		}
+	case s.Package != "":
+		var version string
+		e.Identity, version, err = identity.ParsePurl(s.Package)
+		if version != "" {
+			e.Versions = Union(e.Versions, version)
+		}
+	case s.Command != "":
+		e.Identity, err = identity.ParseCommand(s.Command)
+		e.Identity = at.Resolve(e.Identity)
+	}
+	// Offline, nobody knows which version would run, so a denial that does not say blocks unpinned use.
+	e.Unpinned = len(e.Versions) > 0 && (s.Unpinned == nil || *s.Unpinned)
+	if s.ExpiresAt != "" && err == nil {
+		e.ExpiresAt, err = ParseExpiry(s.ExpiresAt)
+	}
+	return e, err
+}
+
+func (e Entry) stored(decision, project string) stored {
+	s := stored{
+		Decision: decision, Versions: e.Versions, Basis: e.Basis, Why: e.Why, Evidence: e.Evidence,
+		AddedAt: e.AddedAt, ToolsSHA256: e.ToolsSHA256, ApprovedTools: e.ApprovedTools,
+		URLs: e.URLs, CommandLines: e.CommandLines, Layers: flatLayers(e.Layers), Unknown: e.unknown,
+	}
+	switch e.Identity.Kind() {
+	case identity.Remote:
+		s.URL = e.Identity.String()
+		if slices.Equal(e.URLs, []string{s.URL}) {
+			s.URLs = nil
+		}
+	case identity.Package:
+		s.Package = e.Identity.String()
+	case identity.Command:
+		s.Command = e.Identity.RelativeTo(project).CommandLine()
+	}
+	if decision == decisionDeny && len(e.Versions) > 0 {
+		s.Unpinned = &e.Unpinned
+	}
+	if !e.ExpiresAt.IsZero() {
+		s.ExpiresAt = e.ExpiresAt.UTC().Format(time.RFC3339)
+	}
+	return s
+}
