@@ -11,7 +11,7 @@ import (
 
 // Call is what a client's hook says about the server behind a tool call.
 type Call struct {
-	// Client is one of clients.ClaudeCode, Cursor, Codex, Gemini and Windsurf.
+	// Client is an id in the atlas.
 	Client string
 	// Server is the name as configured, when the client gives it.
 	Server string
@@ -51,19 +51,9 @@ func Lookup(m host.Machine, call Call) Resolution {
 	for _, dir := range dirs {
 		l := &lookup{reader: diskReader(m), call: call, files: map[string]*file{}, settled: map[string]bool{}}
 		l.session = m.Abs(cmp.Or(dir, m.Cwd))
-		switch call.Client {
-		case clients.ClaudeCode:
-			l.claudeCode()
-		case clients.Cursor:
-			l.cursor()
-		case clients.Codex:
-			l.codex()
-		case clients.Gemini:
-			l.gemini()
-		case clients.Windsurf:
-			l.windsurf()
-		}
-		r.Matches, r.Unreadable = append(r.Matches, l.Matches...), append(r.Unreadable, l.Unreadable...)
+		l.searchInOrder()
+		r.Matches = append(r.Matches, l.Matches...)
+		r.Unreadable = append(r.Unreadable, l.Unreadable...)
 	}
 	return r.distinct()
 }
@@ -71,12 +61,10 @@ func Lookup(m host.Machine, call Call) Resolution {
 // distinct drops repeats, and definitions that are switched off if any is on.
 func (r Resolution) distinct() Resolution {
 	var out Resolution
-	live := slices.ContainsFunc(r.Matches, func(m Match) bool { return !m.Server.Disabled })
+	anyOn := slices.ContainsFunc(r.Matches, func(m Match) bool { return !m.Server.Disabled })
 	for _, m := range r.Matches {
-		repeat := slices.ContainsFunc(out.Matches, func(other Match) bool {
-			return other.Server.Config == m.Server.Config && other.Server.Name == m.Server.Name && other.Server.Identity == m.Server.Identity && other.Server.Version == m.Server.Version
-		})
-		if !repeat && (!live || !m.Server.Disabled) {
+		repeat := slices.ContainsFunc(out.Matches, func(other Match) bool { return sameDefinition(m.Server, other.Server) })
+		if !repeat && (!anyOn || !m.Server.Disabled) {
 			out.Matches = append(out.Matches, m)
 		}
 	}
@@ -86,6 +74,10 @@ func (r Resolution) distinct() Resolution {
 		}
 	}
 	return out
+}
+
+func sameDefinition(a, b Server) bool {
+	return a.Config == b.Config && a.Name == b.Name && a.Identity == b.Identity && a.Version == b.Version
 }
 
 // A lookup goes down one client's layers of configs for one project folder.
@@ -109,23 +101,21 @@ type layer struct {
 	doubtful bool
 }
 
-// done reports whether no lower layer can change the answer. A lossy name is
-// settled only when no other name can be spelt the same way.
+// done reports whether no lower layer can change the answer.
 func (l *lookup) done() bool {
-	_, afterServer, _ := strings.Cut(strings.TrimPrefix(l.call.Tool, toolPrefix), "_")
-	plain := strings.HasPrefix(afterServer, "_") && !strings.Contains(afterServer[1:], "__") && !strings.HasPrefix(afterServer, "__")
-	return len(l.settled) > 0 && (l.call.Server != "" || plain)
+	return len(l.settled) > 0 && (l.call.Server != "" || fitsOneName(l.call.Tool))
 }
 
 // load opens each source once. A file that is not there is no fault.
 func (l *lookup) load(src source) *file {
-	f, seen := l.files[src.path]
-	if !seen {
-		if f = l.open(src); f != nil && f.absent {
-			f = nil
-		}
-		l.files[src.path] = f
+	if f, seen := l.files[src.path]; seen {
+		return f
 	}
+	f := l.open(src)
+	if f != nil && f.absent {
+		f = nil
+	}
+	l.files[src.path] = f
 	return f
 }
 
@@ -140,12 +130,18 @@ func (l *lookup) search(at layer) {
 		if f == nil {
 			continue
 		}
-		if at.sources = append(at.sources, f.named()...); f.broken && l.mayDefine(f) {
-			l.Unreadable = append(l.Unreadable, *f.config.Error)
+		at.sources = append(at.sources, f.named()...)
+		if f.broken && l.mayDefine(f) {
+			l.noteUnreadable(*f.config.Error)
 		}
 		for _, e := range f.entries() {
 			name := calledName(f, e)
-			if e.client == f.Client && !l.settled[name] && (at.accept == nil || at.accept(e)) && l.match(f, e) && !at.doubtful {
+			inLayer := e.client == f.Client && (at.accept == nil || at.accept(e))
+			if !inLayer || l.settled[name] {
+				continue
+			}
+			live := l.match(f, e)
+			if live && !at.doubtful {
 				defined = append(defined, name)
 			}
 		}
@@ -168,33 +164,39 @@ func (l *lookup) match(f *file, e entry) bool {
 	f.config.Error = nil
 	s, ok := f.server(e)
 	if f.config.Error != nil {
-		l.Unreadable = append(l.Unreadable, *f.config.Error)
+		l.noteUnreadable(*f.config.Error)
 	}
-	if ok {
-		s.Untrusted, s.Disabled = f.untrusted(), s.Disabled || l.off != nil && l.off(s)
-		l.Matches = append(l.Matches, Match{Server: s, Tool: tool})
+	if !ok {
+		return false
 	}
-	return ok && !s.Disabled
+	s.Untrusted = f.untrusted()
+	s.Disabled = s.Disabled || l.off != nil && l.off(s)
+	l.Matches = append(l.Matches, Match{Server: s, Tool: tool})
+	return !s.Disabled
 }
 
-func claudePlugin(f *file) bool { return f.Client == clients.ClaudeCode && f.Scope == clients.Plugin }
+func isClaudePlugin(f *file) bool { return f.Client == clients.ClaudeCode && f.Scope == clients.Plugin }
 
 // calledName returns the name by which the client knows an entry.
 func calledName(f *file, e entry) string {
-	if claudePlugin(f) {
-		return "plugin:" + f.plugin.name + ":" + e.name
+	if isClaudePlugin(f) {
+		return pluginServerName(f.plugin.name, e.name)
 	}
 	return e.name
 }
 
 // mayDefine reports whether a file that cannot be read could hold the called server.
 func (l *lookup) mayDefine(f *file) bool {
-	prefix := "plugin:" + f.plugin.name + ":"
-	return !claudePlugin(f) || strings.HasPrefix(l.call.Server, prefix) || strings.HasPrefix(l.call.Tool, toolPrefix+mangle(prefix, true)) ||
-		l.call.Source == "plugin" && l.call.Server != "" && !strings.HasPrefix(l.call.Server, "plugin:")
+	if !isClaudePlugin(f) {
+		return true
+	}
+	prefix := pluginServerName(f.plugin.name, "")
+	namesThisPlugin := strings.HasPrefix(l.call.Server, prefix) || strings.HasPrefix(l.call.Tool, toolPrefix+InToolNames(prefix))
+	mayBeAnyPlugin := l.call.Source == "plugin" && l.call.Server != "" && !strings.HasPrefix(l.call.Server, "plugin:")
+	return namesThisPlugin || mayBeAnyPlugin
 }
 
-func (l *lookup) refuse(p Problem) { l.Unreadable = append(l.Unreadable, p) }
+func (l *lookup) noteUnreadable(p Problem) { l.Unreadable = append(l.Unreadable, p) }
 
 // sources returns a client's configs of one scope whose path has a given part:
 // those in dirs, or without dirs those that depend on no project.
@@ -205,12 +207,12 @@ func (l *lookup) sources(client string, scope clients.Scope, part string, dirs .
 			continue
 		}
 		if dirs == nil {
-			sources = append(sources, located(place, clients.Live(l.m, place.Path), "", l.refuse)...)
+			sources = append(sources, located(place, clients.Live(l.m, place.Path), "", l.noteUnreadable)...)
 		}
 		for _, dir := range dirs {
 			// In the home folder, a client's own folder is the user's config and not a project's.
 			if dir != l.m.Home || place.Path == "./.mcp.json" {
-				sources = append(sources, located(place, clients.InProject(dir, place.Path), dir, l.refuse)...)
+				sources = append(sources, located(place, clients.InProject(dir, place.Path), dir, l.noteUnreadable)...)
 			}
 		}
 	}

@@ -49,6 +49,8 @@ func TestLookup(t *testing.T) {
 		"gemini system first":     {[]string{"app/.gemini/settings.json", file("db", "project"), "../../etc/gemini-cli/settings.json", file("db", "system")}, discovery.Call{Client: "gemini", Server: "db"}, "[cmd:system ]"},
 		"gemini extension":        {[]string{".gemini/extensions/e/gemini-extension.json", file("db", "extension")}, discovery.Call{Client: "gemini", Server: "db", Tool: "mcp_db_q"}, "[cmd:extension q]"},
 		"windsurf":                {[]string{".codeium/windsurf/mcp_config.json", file("db", "user")}, discovery.Call{Client: "windsurf", Server: "db"}, "[cmd:user ]"},
+		"default order":           {[]string{"app/.junie/mcp/mcp.json", file("db", "project"), ".junie/mcp/mcp.json", file("db", "user")}, discovery.Call{Client: "junie", Server: "db"}, "[cmd:project ]"},
+		"default order, subagent": {[]string{"app/.kiro/agents/a.json", file("db", "agent"), ".kiro/settings/mcp.json", file("db", "user")}, discovery.Call{Client: "kiro", Tool: "mcp__db__q"}, "[cmd:agent q] [cmd:user q]"},
 		"codex merges fields":     {[]string{".codex/config.toml", codex + trusted, "app/.codex/config.toml", "mcp_servers.my-db.args = ['project']"}, discovery.Call{Client: "codex", Tool: "mcp__my_db__q"}, "[pkg:npm/project q]"},
 		"codex, trust not known":  {[]string{".codex/config.toml", codex, "app/.codex/config.toml", "mcp_servers.my-db.args = ['project']"}, discovery.Call{Client: "codex", Tool: "mcp__my-db__q"}, "[pkg:npm/project q] [pkg:npm/user q]"},
 		"codex digest on a clash": {[]string{".codex/config.toml", codex}, discovery.Call{Client: "codex", Tool: "mcp__my_db_0123456789ab__q"}, "[pkg:npm/user q]"},

@@ -10,6 +10,37 @@ import (
 	"github.com/doorman/doorman/internal/file/tree"
 )
 
+// searchInOrder goes down the called client's layers of configs. Only a client with an irregular order is named here.
+func (l *lookup) searchInOrder() {
+	switch l.call.Client {
+	case clients.ClaudeCode:
+		l.claudeCodeOrder()
+	case clients.Cursor:
+		l.cursorOrder()
+	case clients.Codex:
+		l.codexOrder()
+	case clients.Gemini:
+		l.geminiOrder()
+	case clients.Windsurf:
+		l.windsurfOrder()
+	default:
+		l.defaultOrder()
+	}
+}
+
+// defaultOrder takes the places of the client's atlas row by scope: system, project, user, then plugins and extensions.
+// A hook does not say which profile or subagent is in use, so their definitions count beside any other.
+func (l *lookup) defaultOrder() {
+	in := func(scope clients.Scope) []source {
+		return append(l.sources(l.call.Client, scope, "", l.session), l.sources(l.call.Client, scope, "")...)
+	}
+	l.search(layer{sources: append(in(clients.Profile), in(clients.Subagent)...), doubtful: true})
+	l.search(layer{sources: in(clients.System)})
+	l.search(layer{sources: in(clients.Project)})
+	l.search(layer{sources: in(clients.User)})
+	l.search(layer{sources: append(in(clients.Plugin), in(clients.Extension)...)})
+}
+
 // checkout returns the session's folder and those above it up to the top of its
 // repository, nearest first. Outside one, it stops below the home folder.
 func (l *lookup) checkout() (dirs []string, inRepository bool) {
@@ -17,7 +48,8 @@ func (l *lookup) checkout() (dirs []string, inRepository bool) {
 		if dir == l.m.Home && dirs != nil {
 			break
 		}
-		if dirs = append(dirs, dir); textfile.Exists(filepath.Join(dir, ".git")) {
+		dirs = append(dirs, dir)
+		if textfile.Exists(filepath.Join(dir, ".git")) {
 			return dirs, true
 		}
 	}
@@ -38,62 +70,72 @@ func (l *lookup) projectKeys(dir string) []string {
 	return keys
 }
 
+// among reports whether a folder that a client has on record is one of the projectKeys.
 func (l *lookup) among(keys []string, path string) bool {
 	path = filepath.Clean(path)
 	return slices.ContainsFunc(keys, func(key string) bool { return key == path || l.m.OS == "windows" && strings.EqualFold(key, path) })
 }
 
-// claudeCode: enterprise alone, else managed, local, project, user and plugin.
-// A subagent's own servers may stand before any of them.
-func (l *lookup) claudeCode() {
+// claudeCodeOrder is enterprise alone, else managed, local, project, user and plugin.
+// A subagent's own servers may stand before any of them. A call that tells its source is looked up only there.
+func (l *lookup) claudeCodeOrder() {
 	const id = clients.ClaudeCode
-	if slices.Contains([]string{"dynamic", "claudeai", "sdk"}, l.call.Source) {
+	inNoFile := slices.Contains([]string{"dynamic", "claudeai", "sdk"}, l.call.Source)
+	if inNoFile {
 		return
 	}
 	told := slices.Contains([]string{"enterprise", "managed", "agent", "local", "project", "user", "plugin"}, l.call.Source)
-	from := func(sources ...string) bool { return !told || slices.Contains(sources, l.call.Source) }
+	mayBeFrom := func(sources ...string) bool { return !told || slices.Contains(sources, l.call.Source) }
 	dirs, inRepository := l.checkout()
 	keys := make([][]string, len(dirs))
 	for i, dir := range dirs {
 		keys[i] = l.projectKeys(dir)
 	}
-	state, allKeys := l.sources(id, clients.User, ".claude.json"), slices.Concat(keys...)
+	allKeys := slices.Concat(keys...)
 	l.wantsProject = func(key string) bool { return l.among(allKeys, key) }
+	state := l.sources(id, clients.User, ".claude.json")
 	if !told {
 		l.off = func(s Server) bool {
-			return s.Scope == clients.Project && l.switchedOff(s, state, l.sources(id, clients.User, "settings"), l.sources(id, clients.Project, "settings", s.Project))
+			return s.Scope == clients.Project &&
+				l.switchedOff(s, state, l.sources(id, clients.User, "settings"), l.sources(id, clients.Project, "settings", s.Project))
 		}
 	}
 
-	if from("enterprise", "managed") {
+	if mayBeFrom("enterprise", "managed") {
 		enterprise := l.sources(id, clients.System, "managed-mcp")
-		if l.search(layer{sources: append(l.sources(id, clients.System, "managed-settings"), enterprise...)}); enterprise != nil {
+		l.search(layer{sources: append(l.sources(id, clients.System, "managed-settings"), enterprise...)})
+		if enterprise != nil {
 			return
 		}
 	}
-	if from("agent") {
-		l.search(layer{sources: append(l.sources(id, clients.Subagent, "", dirs...), l.sources(id, clients.Subagent, "")...), doubtful: true})
+	if mayBeFrom("agent") {
+		agents := append(l.sources(id, clients.Subagent, "", dirs...), l.sources(id, clients.Subagent, "")...)
+		l.search(layer{sources: agents, doubtful: true})
 	}
-	if from("local") {
+	if mayBeFrom("local") {
 		for i := range dirs {
 			local := func(e entry) bool { return e.scope == clients.Local && l.among(keys[i], e.project) }
-			l.search(layer{sources: state, accept: local, doubtful: i > 0 && (!inRepository || i < len(dirs)-1)})
+			isSessionOrTop := i == 0 || inRepository && i == len(dirs)-1
+			l.search(layer{sources: state, accept: local, doubtful: !isSessionOrTop})
 		}
 	}
-	if from("project") {
+	if mayBeFrom("project") {
 		for _, dir := range ancestors(l.m, l.session) {
 			l.search(layer{sources: l.sources(id, clients.Project, ".mcp.json", dir)})
 		}
 	}
-	if from("user") {
+	if mayBeFrom("user") {
 		l.search(layer{sources: state, accept: func(e entry) bool { return e.scope == clients.User }})
 	}
-	if l.call.Source == "plugin" || !told && (strings.HasPrefix(l.call.Server, "plugin:") || strings.HasPrefix(l.call.Tool, toolPrefix+"plugin_")) {
-		l.search(layer{
-			sources: slices.Concat(l.sources(id, clients.Plugin, ""), l.sources(id, clients.Plugin, "", dirs...), installedElsewhere(l.reader, clients.Live(l.m, clients.ClaudePlugins))),
-			// A plugin may be installed for one project only.
-			accept: func(e entry) bool { return e.project == "" || l.among(allKeys, e.project) },
-		})
+	namesPlugin := strings.HasPrefix(l.call.Server, "plugin:") || strings.HasPrefix(l.call.Tool, toolPrefix+"plugin_")
+	if l.call.Source == "plugin" || !told && namesPlugin {
+		plugins := slices.Concat(
+			l.sources(id, clients.Plugin, ""),
+			l.sources(id, clients.Plugin, "", dirs...),
+			installedElsewhere(l.reader, clients.Live(l.m, clients.ClaudePlugins)),
+		)
+		// A plugin may be installed for one project only.
+		l.search(layer{sources: plugins, accept: func(e entry) bool { return e.project == "" || l.among(allKeys, e.project) }})
 	}
 }
 
@@ -107,16 +149,17 @@ func (l *lookup) switchedOff(s Server, settings ...[]source) bool {
 	return all.off(s)
 }
 
-// cursor: project, user, then plugins and the .mcp.json that it is reported to read.
-func (l *lookup) cursor() {
+// cursorOrder is project, user, then plugins and the .mcp.json that it is reported to read.
+func (l *lookup) cursorOrder() {
 	const id = clients.Cursor
 	l.search(layer{sources: l.sources(id, clients.Project, "mcp.json", l.session)})
 	l.search(layer{sources: l.sources(id, clients.User, "mcp.json")})
-	l.search(layer{sources: append(l.sources(id, clients.Plugin, ""), l.sources(clients.ClaudeCode, clients.Project, ".mcp.json", l.session)...)})
+	shared := l.sources(clients.ClaudeCode, clients.Project, ".mcp.json", l.session)
+	l.search(layer{sources: append(l.sources(id, clients.Plugin, ""), shared...)})
 }
 
-// gemini: system, project, user, system defaults, extensions.
-func (l *lookup) gemini() {
+// geminiOrder is system, project, user, system defaults, extensions.
+func (l *lookup) geminiOrder() {
 	const id = clients.Gemini
 	l.search(layer{sources: l.sources(id, clients.System, "SETTINGS_PATH")})
 	l.search(layer{sources: l.sources(id, clients.Project, "", l.session)})
@@ -125,21 +168,24 @@ func (l *lookup) gemini() {
 	l.search(layer{sources: l.sources(id, clients.Extension, "")})
 }
 
-// windsurf has no documented order, and its hook does not say which of its
-// products is calling, so every definition counts.
-func (l *lookup) windsurf() {
+// windsurfOrder counts every definition: Windsurf documents no order, and
+// its hook does not say which of its products is calling.
+func (l *lookup) windsurfOrder() {
 	l.search(layer{sources: slices.Concat(
-		l.sources(clients.Windsurf, clients.User, ""), l.sources(clients.Devin, clients.User, ""), l.sources(clients.Devin, clients.Project, "", l.session),
+		l.sources(clients.Windsurf, clients.User, ""),
+		l.sources(clients.Devin, clients.User, ""),
+		l.sources(clients.Devin, clients.Project, "", l.session),
 	)})
 	l.search(layer{sources: l.sources(clients.ClaudeCode, clients.Project, ".mcp.json", l.session)})
 }
 
-// codex merges its layers field by field, so a project can change only the
-// arguments of the user's server. It loads a project's only once it trusts it.
-func (l *lookup) codex() {
+// codexOrder merges its layers field by field, so a project can change only the
+// arguments of the user's server. Codex loads a project's only once it trusts it.
+func (l *lookup) codexOrder() {
 	const id = clients.Codex
 	dirs, inRepository := l.checkout()
-	system, user := l.sources(id, clients.System, ""), l.sources(id, clients.User, "")
+	system := l.sources(id, clients.System, "")
+	user := l.sources(id, clients.User, "")
 	managed := slices.DeleteFunc(slices.Clone(system), func(src source) bool { return filepath.Base(src.path) == "config.toml" })
 	base := slices.Concat(system[:len(system)-len(managed)], user)
 	trust := ""
@@ -153,14 +199,15 @@ func (l *lookup) codex() {
 	if trust != "untrusted" {
 		project = l.sources(id, clients.Project, "", dirs...)
 	}
-	l.merged(slices.Concat(base, project, managed))
+	l.matchMerged(slices.Concat(base, project, managed))
+	// Where Codex may not have loaded the project's files, the result without them counts too.
 	if project != nil && (trust != "trusted" || !inRepository && project[0].project != l.session) {
-		l.merged(slices.Concat(base, managed))
+		l.matchMerged(slices.Concat(base, managed))
 	}
 	// The hook does not say which profile is in use.
 	for _, profile := range l.sources(id, clients.Profile, "") {
 		if f := l.load(profile); f != nil && (f.broken || f.entries() != nil) {
-			l.merged(slices.Concat(base, []source{profile}, project, managed))
+			l.matchMerged(slices.Concat(base, []source{profile}, project, managed))
 		}
 	}
 	if l.Matches == nil {
@@ -168,6 +215,7 @@ func (l *lookup) codex() {
 	}
 }
 
+// codexTrust returns the trust_level that a config gives a folder, or else the one inherited from above.
 func (l *lookup) codexTrust(config source, dir, inherited string) string {
 	f := l.load(config)
 	if f == nil || f.root.Get("projects") == nil {
@@ -182,9 +230,9 @@ func (l *lookup) codexTrust(config source, dir, inherited string) string {
 	return inherited
 }
 
-// merged matches the entries that result from laying configs over one another, lowest first.
+// matchMerged matches the entries that result from laying configs over one another, lowest first.
 // Each is reported as its highest file's.
-func (l *lookup) merged(sources []source) {
+func (l *lookup) matchMerged(sources []source) {
 	type merging struct {
 		file *file
 		entry
@@ -196,7 +244,7 @@ func (l *lookup) merged(sources []source) {
 			continue
 		}
 		if f.broken {
-			l.refuse(*f.config.Error)
+			l.noteUnreadable(*f.config.Error)
 		}
 		for _, e := range f.entries() {
 			if _, ok := l.call.means(e.name); !ok {
@@ -204,9 +252,9 @@ func (l *lookup) merged(sources []source) {
 			}
 			if i := slices.IndexFunc(all, func(m merging) bool { return m.name == e.name }); i >= 0 {
 				e.node = tree.Merge(all[i].node, e.node)
-				all[i] = merging{f, e}
+				all[i] = merging{file: f, entry: e}
 			} else {
-				all = append(all, merging{f, e})
+				all = append(all, merging{file: f, entry: e})
 			}
 		}
 	}

@@ -13,6 +13,39 @@ const (
 	codexNameLimit, codexDigest = 64, 12
 )
 
+// InToolNames spells a server's name as Claude Code does in mcp__SERVER__TOOL,
+// which is how registries written for clembot-doorman know it.
+func InToolNames(name string) string {
+	var b strings.Builder
+	for _, r := range name {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			b.WriteRune(r)
+		} else {
+			// JavaScript replaces each UTF-16 unit, so an emoji becomes two.
+			b.WriteString(strings.Repeat("_", utf16.RuneLen(r)))
+		}
+	}
+	// In a connector's name, runs of _ are collapsed and trimmed.
+	if strings.HasPrefix(name, "claude.ai ") {
+		return strings.Join(strings.FieldsFunc(b.String(), func(r rune) bool { return r == '_' }), "_")
+	}
+	return b.String()
+}
+
+// alias returns a server's name as its client writes it in tool names, or "" if the client keeps it as it is.
+func alias(s Server) string {
+	switch {
+	case !clients.ByID(s.Client).RespellsNames:
+		return ""
+	case s.Client == clients.ClaudeCode && s.Scope == clients.Plugin:
+		return InToolNames(pluginServerName(s.Plugin, s.Name))
+	}
+	return InToolNames(s.Name)
+}
+
+// pluginServerName is the name by which Claude Code knows a plugin's server.
+func pluginServerName(plugin, server string) string { return "plugin:" + plugin + ":" + server }
+
 // SplitToolName cuts a name such as mcp__wiki__search where Claude Code does. A server's
 // own name may hold __, so this is only for a call that Lookup finds no definition of.
 func SplitToolName(name string) (server, tool string, ok bool) {
@@ -21,8 +54,15 @@ func SplitToolName(name string) (server, tool string, ok bool) {
 	return server, tool, ok
 }
 
+// fitsOneName reports whether only one server's name can stand in a tool's. That holds for
+// mcp__db__query, but mcp__a_b__query fits both a.b and a_b, and mcp__a__b__query both a and a__b.
+func fitsOneName(fullName string) bool {
+	server, tool, ok := strings.Cut(strings.TrimPrefix(fullName, toolPrefix), "__")
+	return ok && !strings.Contains(server, "_") && !strings.HasPrefix(tool, "_") && !strings.Contains(tool, "__")
+}
+
 // means reports whether the call may be to a server of this name, and to which
-// of its tools. Names are mangled forwards and compared, since splitting cannot be trusted.
+// of its tools. The name is respelt and compared, since a tool's name cannot be split with certainty.
 func (c Call) means(name string) (tool string, ok bool) {
 	if c.Server != "" && c.Server != name {
 		return "", false
@@ -30,7 +70,7 @@ func (c Call) means(name string) (tool string, ok bool) {
 	if c.Client == clients.Gemini {
 		tool, ok = strings.CutPrefix(c.Tool, "mcp_"+name+"_")
 	} else if rest, isMCP := strings.CutPrefix(c.Tool, toolPrefix); isMCP {
-		tool, ok = strings.CutPrefix(rest, mangle(name, true)+"__")
+		tool, ok = strings.CutPrefix(rest, InToolNames(name)+"__")
 		if !ok && c.Client == clients.Codex {
 			tool, ok = codexTool(rest, name)
 		}
@@ -41,38 +81,33 @@ func (c Call) means(name string) (tool string, ok bool) {
 	return tool, true
 }
 
+// codexTool is means for Codex's spellings. rest is the tool's full name without toolPrefix.
 func codexTool(rest, name string) (tool string, ok bool) {
-	perRune := strings.Map(func(r rune) rune { return min(r, 0xFFFF) }, name)
-	for _, spelling := range []string{mangle(perRune, false), mangle(perRune, true)} {
+	// Codex writes one _ for a character of two UTF-16 units, and some versions write one for a hyphen.
+	name = strings.Map(func(r rune) rune { return min(r, 0xFFFF) }, name)
+	for _, spelling := range []string{InToolNames(strings.ReplaceAll(name, "-", "_")), InToolNames(name)} {
 		after, whole := strings.CutPrefix(rest, spelling)
-		if digest, tool, cut := strings.Cut(after, "__"); whole && cut && (digest == "" || isCodexDigest(digest)) {
+		digest, tool, cut := strings.Cut(after, "__")
+		if whole && cut && (digest == "" || isCodexDigest(digest)) {
 			return tool, true
 		}
-		// The server's own name may have been cut to make room.
-		if kept := len(rest) - codexDigest - 1; len(toolPrefix+rest) >= codexNameLimit && isCodexDigest(rest[kept:]) &&
-			strings.HasPrefix(spelling, strings.TrimRight(rest[:kept], "_")) || len(toolPrefix+rest) >= codexNameLimit && strings.HasPrefix(spelling+"__", rest) {
+		if isCutShort(rest, spelling) {
 			return "", true
 		}
 	}
 	return "", false
 }
 
-func isCodexDigest(text string) bool {
-	return len(text) == 1+codexDigest && text[0] == '_' && strings.Trim(text[1:], "0123456789abcdef") == ""
+// isCutShort reports whether Codex may have cut a tool's name inside the server's own, to keep to its limit.
+func isCutShort(rest, spelling string) bool {
+	if len(toolPrefix+rest) < codexNameLimit {
+		return false
+	}
+	kept := len(rest) - len("_") - codexDigest
+	cutBeforeDigest := isCodexDigest(rest[kept:]) && strings.HasPrefix(spelling, strings.TrimRight(rest[:kept], "_"))
+	return cutBeforeDigest || strings.HasPrefix(spelling+"__", rest)
 }
 
-// mangle spells a server's name as it stands in a tool's: one _ for each UTF-16 unit that is not allowed.
-func mangle(name string, hyphens bool) string {
-	var b strings.Builder
-	for _, r := range name {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' && hyphens {
-			b.WriteRune(r)
-		} else {
-			b.WriteString("__"[:utf16.RuneLen(r)])
-		}
-	}
-	if strings.HasPrefix(name, "claude.ai ") {
-		return strings.Join(strings.FieldsFunc(b.String(), func(r rune) bool { return r == '_' }), "_")
-	}
-	return b.String()
+func isCodexDigest(text string) bool {
+	return len(text) == 1+codexDigest && text[0] == '_' && strings.Trim(text[1:], "0123456789abcdef") == ""
 }

@@ -6,16 +6,19 @@ const (
 	ClaudeHome = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 	// ClaudePlugins is where Claude Code installs plugins.
 	ClaudePlugins = "${CLAUDE_CODE_PLUGIN_CACHE_DIR:-" + ClaudeHome + "/plugins}"
+	// CodexHome is Codex's own folder.
+	CodexHome = "${CODEX_HOME:-~/.codex}"
 	// GeminiHome is Gemini CLI's own folder.
 	GeminiHome = "${GEMINI_CLI_HOME:-~}/.gemini"
 	// EditorData is the user folder of VS Code and of each of its forks.
-	EditorData = "{" + vscodeData + ",APP/{Cursor,Windsurf,Devin,Kiro,Trae,Trae CN,Antigravity,Antigravity IDE}/User,~/.{cursor,windsurf}-server/data/User}"
+	EditorData = "{" + vscodeData + ",APP/{Cursor,Windsurf,Devin,Kiro,Trae,Trae CN,Antigravity,Antigravity IDE}/User" +
+		",~/.{cursor,windsurf}-server/data/User}"
 
-	vscodeData    = "{APP/{Code,Code - Insiders,VSCodium}/User,$VSCODE_PORTABLE/user-data/User,~/.vscode-server{,-insiders}/data/{User,Machine}}"
+	vscodeData = "{APP/{Code,Code - Insiders,VSCodium}/User,$VSCODE_PORTABLE/user-data/User" +
+		",~/.vscode-server{,-insiders}/data/{User,Machine}}"
 	storage       = EditorData + "/globalStorage"
 	claudeSystem  = "PF(claude-code|ClaudeCode)"
 	desktopData   = "{APP/Claude,LINUX/claude,LOCAL/Packages/Claude_*/LocalCache/Roaming/Claude}"
-	codexHome     = "${CODEX_HOME:-~/.codex}"
 	geminiSystem  = "SYS(gemini-cli|GeminiCli|gemini-cli)"
 	qwenHome      = "${QWEN_HOME:-~/.qwen}"
 	qwenSystem    = "SYS(qwen-code|QwenCode|qwen-code)"
@@ -35,19 +38,23 @@ func both(path string, f *Format) []Place { return []Place{user("~/"+path, f), p
 // atlas lists each client. Where two read the same file, it belongs to the first.
 func atlas() []Client {
 	return []Client{
-		{ID: ClaudeCode, Title: "Claude Code", RespellsNames: true, Unseen: "claude.ai connectors, and servers given by --mcp-config, --plugin-dir or the SDK", Places: []Place{
-			user("${CLAUDE_CONFIG_DIR:-~}/.claude.json", claudeState),
-			user(ClaudeHome+"/settings.json", claudeSettings),
-			system(claudeSystem+"/managed-mcp.json", standard),
-			system(claudeSystem+"/managed-settings{,.d/*}.json", claudeManaged),
-			plugin(claudePlugins+"/.mcp.json", PluginServers),
-			plugin("{"+claudePlugins+","+ClaudeHome+"/skills/*}/.claude-plugin/plugin.json", pluginManifest),
-			{Path: ClaudeHome + "/agents/**/*.md", Scope: Subagent, Format: claudeAgent},
-			project(".mcp.json", sharedProject),
-			project(".claude/settings{,.local}.json", claudeSettings),
-			plugin("./{,.claude/skills/*/}.claude-plugin/plugin.json", pluginManifest),
-			{Path: "./.claude/agents/**/*.md", Scope: Subagent, Format: claudeAgent},
-		}},
+		{
+			ID: ClaudeCode, Title: "Claude Code", RespellsNames: true,
+			Unseen: "claude.ai connectors, and servers given by --mcp-config, --plugin-dir or the SDK",
+			Places: []Place{
+				user("${CLAUDE_CONFIG_DIR:-~}/.claude.json", claudeState),
+				user(ClaudeHome+"/settings.json", claudeSettings),
+				system(claudeSystem+"/managed-mcp.json", standard),
+				system(claudeSystem+"/managed-settings{,.d/*}.json", claudeManaged),
+				plugin(claudePlugins+"/.mcp.json", PluginServers),
+				plugin("{"+claudePlugins+","+ClaudeHome+"/skills/*}/.claude-plugin/plugin.json", pluginManifest),
+				{Path: ClaudeHome + "/agents/**/*.md", Scope: Subagent, Format: claudeAgent},
+				project(".mcp.json", sharedProject),
+				project(".claude/settings{,.local}.json", claudeSettings),
+				plugin("./{,.claude/skills/*/}.claude-plugin/plugin.json", pluginManifest),
+				{Path: "./.claude/agents/**/*.md", Scope: Subagent, Format: claudeAgent},
+			},
+		},
 		{ID: ClaudeDesktop, Title: "Claude Desktop", Unseen: "remote connectors, which are kept in the account", Places: []Place{
 			user(desktopData+"/claude_desktop_config.json", standard),
 			{Path: desktopData + "/Claude Extensions/*/manifest.json", Scope: Extension, Format: &Format{Shape: Bundle}},
@@ -84,10 +91,10 @@ func atlas() []Client {
 			project(".devin/{mcp_,}config{,.local}.json", windsurf),
 		}},
 		{ID: Codex, Title: "Codex", RespellsNames: true, Unseen: "ChatGPT connectors, and servers given by -c", Places: []Place{
-			user(codexHome+"/config.toml", codex),
+			user(CodexHome+"/config.toml", codex),
 			system("{ETC/codex,PROGRAMDATA/OpenAI/Codex}/{,managed_}config.toml", codex),
-			{Path: codexHome + "/*.config.toml", Scope: Profile, Format: codex},
-			plugin(codexHome+"/plugins/**/.mcp.json", PluginServers),
+			{Path: CodexHome + "/*.config.toml", Scope: Profile, Format: codex},
+			plugin(CodexHome+"/plugins/**/.mcp.json", PluginServers),
 			project(".codex/config.toml", codex),
 		}},
 		{ID: Gemini, Title: "Gemini CLI", Places: []Place{
@@ -187,14 +194,20 @@ func atlas() []Client {
 			user("$CONFIG_PATH", &Format{Syntax: YAML, Keys: []string{"mcpServers"}, Marker: "mcpServers"}),
 			project("librechat.{yaml,yml}", librechat),
 		}},
-		{ID: "docker", Title: "Docker MCP Toolkit", Unseen: "profiles in its SQLite database, and servers that its gateway adds as it runs", Places: []Place{
-			user("~/.docker/mcp/registry.yaml", &Format{Syntax: YAML, Shape: Catalogued, Keys: []string{"registry"}}),
-		}},
+		{
+			ID: "docker", Title: "Docker MCP Toolkit",
+			Unseen: "profiles in its SQLite database, and servers that its gateway adds as it runs",
+			Places: []Place{
+				user("~/.docker/mcp/registry.yaml", &Format{Syntax: YAML, Shape: Catalogued, Keys: []string{"registry"}}),
+			},
+		},
 		{ID: "mcporter", Title: "mcporter", Unseen: "that it also imports other clients' servers", Places: []Place{
 			user("{~/.mcporter/mcporter.json{,c},$MCPORTER_CONFIG}", standard),
 			project("config/mcporter.json", standard),
 		}},
-		{ID: "augment", Title: "Augment", Places: append(both(".augment/settings.json", standard), project(".augment/settings.local.json", standard))},
+		{ID: "augment", Title: "Augment", Places: append(both(".augment/settings.json", standard),
+			project(".augment/settings.local.json", standard),
+		)},
 		{ID: "rovo-dev", Title: "Rovo Dev", Places: append(both(".rovodev/mcp.json", standard),
 			user("~/.rovodev/config.yml", &Format{Syntax: YAML, Exclusions: "mcp/disabledMcpServers", Marker: "disabledMcpServers"}),
 		)},
@@ -202,7 +215,9 @@ func atlas() []Client {
 		{ID: "deep-agents", Title: "Deep Agents", Places: both(".deepagents/.mcp.json", standard)},
 		{ID: "muse", Title: "Muse Code", Places: []Place{user("CFG/muse/settings.json", &Format{Keys: []string{"mcp_servers"}, Enabled: true})}},
 		{ID: "reasonix", Title: "Reasonix", Places: []Place{user("~/.reasonix/config.toml", reasonix), project("reasonix.toml", reasonix)}},
-		{ID: "qoder", Title: "Qoder", Places: append(both(".qoder/settings.json", standard), user("{~/.qoder,APP/Qoder/SharedClientCache}/mcp.json", standard))},
+		{ID: "qoder", Title: "Qoder", Places: append(both(".qoder/settings.json", standard),
+			user("{~/.qoder,APP/Qoder/SharedClientCache}/mcp.json", standard),
+		)},
 		{ID: "boltai", Title: "BoltAI", Places: []Place{user("~/.boltai/mcp.json", standard)}},
 		{ID: "witsy", Title: "Witsy", Places: []Place{user("APP/Witsy/settings.json", standard)}},
 		{ID: "enconvo", Title: "Enconvo", Places: []Place{user("CFG/enconvo/mcp_config.json", standard)}},

@@ -108,47 +108,59 @@ var (
 	claudeState   = &Format{Shape: ClaudeState, Keys: []string{"mcpServers"}, IgnoresCwd: true}
 	claudeAgent   = &Format{Syntax: Frontmatter, Keys: []string{"mcpServers"}, List: true, Marker: "mcpServers", IgnoresCwd: true}
 	claudeConsent = []Consent{
-		{"enableAllProjectMcpServers", "true", everyProjectServer},
-		{"permissions/defaultMode", "bypassPermissions", everyTool},
+		{Key: "enableAllProjectMcpServers", Value: "true", Effect: everyProjectServer},
+		{Key: "permissions/defaultMode", Value: "bypassPermissions", Effect: everyTool},
 	}
-	claudeGrants   = Grants{"permissions/allow", "mcp__", "__"}
+	claudeGrants   = Grants{Key: "permissions/allow", Prefix: "mcp__", Separator: "__"}
 	claudeSettings = &Format{Consent: claudeConsent, Grants: claudeGrants, Exclusions: "disabledMcpjsonServers"}
-	claudeManaged  = &Format{Keys: []string{"managedMcpServers"}, Consent: claudeConsent, Grants: claudeGrants, Exclusions: "disabledMcpjsonServers"}
+	claudeManaged  = &Format{
+		Keys: []string{"managedMcpServers"}, Consent: claudeConsent, Grants: claudeGrants, Exclusions: "disabledMcpjsonServers",
+	}
 
 	cursor            = &Format{Keys: []string{"mcpServers"}, URLKeys: []string{"url"}, IgnoresCwd: true}
 	cursorPermissions = &Format{Grants: Grants{Key: "mcpAllowlist", Separator: ":"}}
 
 	vscode         = &Format{Keys: []string{"servers"}, Approval: "sandboxEnabled"}
 	vscodeSettings = &Format{Keys: []string{"mcp/servers", "mcp.servers"}, Incidental: true, Approval: "sandboxEnabled", Consent: []Consent{
-		{"chat.tools.autoApprove", "true", everyTool},
-		{"chat.tools.global.autoApprove", "true", everyTool},
+		{Key: "chat.tools.autoApprove", Value: "true", Effect: everyTool},
+		{Key: "chat.tools.global.autoApprove", Value: "true", Effect: everyTool},
 	}}
-	vscodeWorkspace = &Format{Keys: []string{"settings/mcp/servers", "settings/mcp.servers"}, Incidental: true, Approval: "sandboxEnabled", Consent: []Consent{
-		{"settings/chat.tools.autoApprove", "true", everyTool},
-	}}
+	vscodeWorkspace = &Format{
+		Keys: []string{"settings/mcp/servers", "settings/mcp.servers"}, Incidental: true, Approval: "sandboxEnabled",
+		Consent: []Consent{
+			{Key: "settings/chat.tools.autoApprove", Value: "true", Effect: everyTool},
+		},
+	}
 	devcontainer = &Format{Incidental: true, Keys: []string{
 		"customizations/vscode/mcp/servers", "customizations/vscode/settings/mcp/servers", "customizations/vscode/settings/mcp.servers",
 	}}
 
 	windsurf = &Format{Keys: []string{"mcpServers"}, Disabled: true, URLKeys: []string{"serverUrl", "url"}}
 	codex    = &Format{Syntax: TOML, Keys: []string{"mcp_servers"}, Enabled: true, Approval: "default_tools_approval_mode", Consent: []Consent{
-		{"approval_policy", "never", "never asks before it runs a tool"},
+		{Key: "approval_policy", Value: "never", Effect: "never asks before it runs a tool"},
 	}}
-	gemini = &Format{Keys: []string{"mcpServers"}, Approval: "trust", URLKeys: []string{"httpUrl", "url", "tcp"}, Exclusions: "mcp/excluded", Consent: []Consent{
-		{"tools/approvalMode", "yolo", everyTool},
-	}}
+	gemini = &Format{
+		Keys: []string{"mcpServers"}, Approval: "trust", URLKeys: []string{"httpUrl", "url", "tcp"}, Exclusions: "mcp/excluded",
+		Consent: []Consent{
+			{Key: "tools/approvalMode", Value: "yolo", Effect: everyTool},
+		},
+	}
 	geminiExtension = &Format{Shape: Manifest, Keys: []string{"mcpServers"}, URLKeys: []string{"httpUrl", "url", "tcp"}}
 
 	zed = &Format{Keys: []string{"context_servers"}, Enabled: true, Consent: []Consent{
-		{"agent/always_allow_tool_actions", "true", everyTool},
-		{"agent/tool_permissions/default", "allow", everyTool},
+		{Key: "agent/always_allow_tool_actions", Value: "true", Effect: everyTool},
+		{Key: "agent/tool_permissions/default", Value: "allow", Effect: everyTool},
 	}}
+	amazonGrants = Grants{Key: "allowedTools", Prefix: "@", Separator: "/"}
+
 	cline    = &Format{Keys: []string{"mcpServers"}, Disabled: true, Approval: "autoApprove"}
 	roo      = &Format{Keys: []string{"mcpServers"}, Disabled: true, Approval: "alwaysAllow"}
-	kiro     = &Format{Keys: []string{"mcpServers", "powers/mcpServers"}, Disabled: true, Approval: "autoApprove", Grants: Grants{"allowedTools", "@", "/"}}
-	amazonQ  = &Format{Keys: []string{"mcpServers"}, Disabled: true, Grants: Grants{"allowedTools", "@", "/"}}
+	kiro     = &Format{Keys: []string{"mcpServers", "powers/mcpServers"}, Disabled: true, Approval: "autoApprove", Grants: amazonGrants}
+	amazonQ  = &Format{Keys: []string{"mcpServers"}, Disabled: true, Grants: amazonGrants}
 	opencode = &Format{Keys: []string{"mcp", "mcp/servers"}, Disabled: true, Enabled: true}
-	amp      = &Format{Keys: []string{"amp.mcpServers"}, Consent: []Consent{{"amp.dangerouslyAllowAll", "true", everyTool}}}
+	amp      = &Format{Keys: []string{"amp.mcpServers"}, Consent: []Consent{
+		{Key: "amp.dangerouslyAllowAll", Value: "true", Effect: everyTool},
+	}}
 	ampSkill = &Format{Keys: []string{"mcpServers"}, Bare: true}
 	crush    = &Format{Keys: []string{"mcp"}, Disabled: true, Substitutes: true}
 	crushrc  = &Format{Syntax: Shell, Keys: []string{"mcp"}, Disabled: true, Substitutes: true}
@@ -166,11 +178,16 @@ var (
 // Guess returns a format for a file that no client is known to read: every key
 // and switch that any client uses.
 func Guess(syntax Syntax) *Format {
-	return &Format{Syntax: syntax, List: true, Bare: true, Disabled: true, Enabled: true, Keys: []string{
-		"mcpServers", "mcp_servers", "servers", "context_servers", "amp.mcpServers", "powers/mcpServers",
-		"mcp", "mcp/servers", "mcp.servers", "settings/mcp/servers", "settings/mcp.servers",
-		"customizations/vscode/mcp/servers", "managedMcpServers", "extensions", "plugins",
-	}, Shape: ClaudeState, Grants: claudeGrants, Consent: slices.Concat(claudeConsent, vscodeSettings.Consent, codex.Consent, gemini.Consent, zed.Consent, amp.Consent)}
+	return &Format{
+		Syntax: syntax, Shape: ClaudeState, List: true, Bare: true, Disabled: true, Enabled: true,
+		Keys: []string{
+			"mcpServers", "mcp_servers", "servers", "context_servers", "amp.mcpServers", "powers/mcpServers",
+			"mcp", "mcp/servers", "mcp.servers", "settings/mcp/servers", "settings/mcp.servers",
+			"customizations/vscode/mcp/servers", "managedMcpServers", "extensions", "plugins",
+		},
+		Grants:  claudeGrants,
+		Consent: slices.Concat(claudeConsent, vscodeSettings.Consent, codex.Consent, gemini.Consent, zed.Consent, amp.Consent),
+	}
 }
 
 // Approvals returns the keys by which any client lets an entry's calls through.

@@ -34,8 +34,9 @@ func Locate(m host.Machine, path string) []Glob { return locate(m, path, false) 
 func Live(m host.Machine, path string) []Glob { return locate(m, path, true) }
 
 func locate(m host.Machine, path string, live bool) []Glob {
+	overridden := func(variable string) bool { return live && m.Getenv(variable) != "" }
 	var globs []Glob
-	for _, spelling := range spellings(path, func(variable string) bool { return live && m.Getenv(variable) != "" }) {
+	for _, spelling := range spellings(path, overridden) {
 		base, names := split(spelling)
 		for _, dir := range folders(m, base) {
 			globs = append(globs, Glob{Dir: dir, Names: names})
@@ -60,40 +61,44 @@ func split(spelling string) (base string, names []string) {
 	return names[0], names[1:]
 }
 
-// spellings multiplies out the braces in a path.
+// spellings multiplies out the braces in a path. overridden, which may be nil, says which variables replace their defaults.
 func spellings(path string, overridden func(variable string) bool) []string {
-	open := strings.IndexByte(path, '{')
-	if open < 0 {
+	before, rest, hasBraces := strings.Cut(path, "{")
+	if !hasBraces {
 		return []string{path}
 	}
-	var choices []string
-	end, from := open, open+1
-	for depth := 0; ; end++ {
-		switch path[end] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		}
-		if depth == 0 || depth == 1 && path[end] == ',' {
-			choices, from = append(choices, path[from:end]), end+1
-		}
-		if depth == 0 {
-			break
-		}
-	}
-	before, isVariable := strings.CutSuffix(path[:open], "$")
+	choices, after := cutChoices(rest)
+	before, isVariable := strings.CutSuffix(before, "$")
 	if isVariable {
 		variable, fallback, _ := strings.Cut(choices[0], ":-")
-		if choices = []string{"$" + variable}; overridden == nil || !overridden(variable) {
+		choices = []string{"$" + variable}
+		if overridden == nil || !overridden(variable) {
 			choices = append(choices, fallback)
 		}
 	}
 	var all []string
 	for _, choice := range choices {
-		all = append(all, spellings(before+choice+path[end+1:], overridden)...)
+		all = append(all, spellings(before+choice+after, overridden)...)
 	}
 	return all
+}
+
+// cutChoices cuts the text after an opening brace: "a,{b,c}}/d" has the choices "a" and "{b,c}", and then "/d".
+func cutChoices(text string) (choices []string, after string) {
+	from, depth := 0, 0
+	for i := 0; ; i++ {
+		switch c := text[i]; {
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == '}':
+			return append(choices, text[from:i]), text[i+1:]
+		case c == ',' && depth == 0:
+			choices = append(choices, text[from:i])
+			from = i + 1
+		}
+	}
 }
 
 // folders returns what a base stands for on a machine.

@@ -85,6 +85,7 @@ func Match(file string, homes bool) (best Pattern, span int) {
 	case ".code-workspace":
 		wildcard = "*.code-workspace"
 	case ".jsonc", ".crushrc", "":
+		wildcard = "" // only whole names have these
 	default:
 		return Pattern{}, 0
 	}
@@ -92,7 +93,12 @@ func Match(file string, homes bool) (best Pattern, span int) {
 	for _, candidates := range [][]Pattern{byLast[name], byLast[wildcard]} {
 		for i := range candidates {
 			p := &candidates[i]
-			if n := matchTail(p.Names, file); (homes || !p.InHome) && (n > span || n == span && best.InHome && !p.InHome) {
+			if p.InHome && !homes {
+				continue
+			}
+			n := matchTail(p.Names, file)
+			winsTie := n == span && best.InHome && !p.InHome
+			if n > span || winsTie {
 				best, span = *p, n
 			}
 		}
