@@ -35,7 +35,8 @@ The log is ~/.doorman/decisions.jsonl. It is bounded and holds no argument value
   doorman log last`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	format, flags := formatFlag(cmd), cmd.Flags()
+	format := formatFlag(cmd)
+	flags := cmd.Flags()
 	flags.StringVar(&o.verdict, "verdict", "", "only this `VERDICT`, or what monitor mode held back: pass, auth, block")
 	flags.StringVar(&o.filter.Server, "server", "", "only the server of this `NAME` or identity")
 	flags.StringVar(&o.filter.Tool, "tool", "", "only the tool of this `NAME`")
@@ -55,13 +56,15 @@ The log is ~/.doorman/decisions.jsonl. It is bounded and holds no argument value
 		if damaged > 0 {
 			a.note("skipped lines of the log that are not decisions: %d", damaged)
 		}
-		records = slices.DeleteFunc(records, func(r decisionlog.Record) bool {
-			return !o.filter.Matches(r) || len(args) > 0 && args[0] != "last" && args[0] != r.ID
-		})
+		records = slices.DeleteFunc(records, func(r decisionlog.Record) bool { return !o.filter.Matches(r) })
 		if len(args) > 0 {
-			if o.explain, o.limit = true, 1; len(records) == 0 {
-				return fmt.Errorf("the log holds no decision %q; `doorman log` lists them", args[0])
+			id := args[0]
+			records = slices.DeleteFunc(records, func(r decisionlog.Record) bool { return id != "last" && id != r.ID })
+			if len(records) == 0 {
+				return fmt.Errorf("the log holds no decision %q; `doorman log` lists them", id)
 			}
+			o.explain = true
+			o.limit = 1
 		}
 		matched := len(records)
 		if o.limit > 0 {
@@ -98,11 +101,14 @@ func (o *logOptions) parse(now time.Time) error {
 	if o.since == "" {
 		return nil
 	}
-	var err error
 	if earlier, isSpan := shifted(now, o.since, -1); isSpan {
 		o.filter.Since = earlier
-	} else if o.filter.Since, err = registry.ParseExpiry(o.since); err != nil {
+		return nil
+	}
+	date, err := registry.ParseExpiry(o.since)
+	if err != nil {
 		return fmt.Errorf("--since %q is neither a span such as 24h or 7d nor a date such as 2030-01-31", o.since)
 	}
+	o.filter.Since = date
 	return nil
 }

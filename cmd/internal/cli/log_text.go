@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -18,44 +19,62 @@ func (a *app) showDecisions(records []decisionlog.Record, explain bool) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i := range cells {
-			cells[i] = escape.Line(cmp.Or(cells[i], "-"))
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	if explain {
+		explainDecisions(table, records)
+	} else {
+		listDecisions(table, records)
 	}
-	if !explain {
-		row("ID", "TIME", "VERDICT", "CLIENT", "SERVER", "TOOL", "REASONS")
+	return unfinished(table.Flush())
+}
+
+func listDecisions(table io.Writer, records []decisionlog.Record) {
+	logRow(table, "ID", "TIME", "VERDICT", "CLIENT", "SERVER", "TOOL", "REASONS")
+	for _, r := range records {
+		var codes []string
+		for _, reason := range r.Reasons {
+			codes = append(codes, string(reason.Code))
+		}
+		logRow(table, r.ID, loggedTime(r), loggedVerdict(r), r.Client, cmp.Or(r.Server, r.Identity), r.Tool, strings.Join(codes, ","))
+	}
+}
+
+func explainDecisions(table io.Writer, records []decisionlog.Record) {
+	fact := func(name, value string) {
+		if value != "" {
+			logRow(table, name, value)
+		}
 	}
 	for i, r := range records {
-		verdict, when := r.Verdict.String(), r.Time.Local().Format(time.DateTime)
-		if r.Would != gate.Pass {
-			verdict += " (would " + r.Would.String() + ")"
-		}
-		if !explain {
-			var codes []string
-			for _, reason := range r.Reasons {
-				codes = append(codes, string(reason.Code))
-			}
-			row(r.ID, when, verdict, r.Client, cmp.Or(r.Server, r.Identity), r.Tool, strings.Join(codes, ","))
-			continue
-		}
 		if i > 0 {
 			fmt.Fprintln(table)
 		}
-		row(r.ID, verdict+" at "+when)
-		for _, fact := range [][2]string{{"client", r.Client}, {"folder", r.Folder}, {"server", r.Server}, {"identity", r.Identity}, {"version", r.Version}, {"tool", r.Tool}} {
-			if fact[1] != "" {
-				row(fact[:]...)
-			}
-		}
+		logRow(table, r.ID, loggedVerdict(r)+" at "+loggedTime(r))
+		fact("client", r.Client)
+		fact("folder", r.Folder)
+		fact("server", r.Server)
+		fact("identity", r.Identity)
+		fact("version", r.Version)
+		fact("tool", r.Tool)
 		for _, reason := range r.Reasons {
-			row("reason", string(reason.Code)+": "+reason.Code.Meaning().Summary)
-			row(" ", reason.Message)
-			if reason.Fix != "" {
-				row(" ", reason.Fix)
-			}
+			logRow(table, "reason", string(reason.Code)+": "+reason.Code.Meaning().Summary)
+			logRow(table, " ", reason.Message)
+			fact(" ", reason.Fix)
 		}
 	}
-	return unfinished(table.Flush())
+}
+
+func logRow(table io.Writer, cells ...string) {
+	for i := range cells {
+		cells[i] = escape.Line(cmp.Or(cells[i], "-"))
+	}
+	fmt.Fprintln(table, strings.Join(cells, "\t"))
+}
+
+func loggedTime(r decisionlog.Record) string { return r.Time.Local().Format(time.DateTime) }
+
+func loggedVerdict(r decisionlog.Record) string {
+	if r.Would == gate.Pass {
+		return r.Verdict.String()
+	}
+	return r.Verdict.String() + " (would " + r.Would.String() + ")"
 }

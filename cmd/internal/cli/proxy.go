@@ -26,7 +26,8 @@ it cannot be started.`,
 			if len(argv) == 0 {
 				return errors.New("give the server's command after --, as in `doorman proxy -- npx -y PACKAGE`")
 			}
-			code, err := proxy.Proxy{Session: a.session(), Name: name, Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}.Run()
+			p := proxy.Proxy{Session: a.session(), Name: name, Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}
+			code, err := p.Run()
 			if blocked, ok := errors.AsType[proxy.BlockedError](err); ok {
 				fmt.Fprintln(a.stderr, blocked)
 				return exitWith(exitRefused)

@@ -51,12 +51,17 @@ func (l Log) Append(r Record) error {
 		return errors.Join(err, textfile.ErrNotRegular)
 	}
 	// A write that was cut short must not take this record with it.
-	last := []byte{'\n'}
-	if _, _ = f.ReadAt(last, info.Size()-1); last[0] != '\n' {
+	if endsMidLine(f, info.Size()) {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = f.Write(append(line, '\n'))
 	return err
+}
+
+func endsMidLine(f *os.File, size int64) bool {
+	last := make([]byte, 1)
+	n, _ := f.ReadAt(last, size-1)
+	return n == 1 && last[0] != '\n'
 }
 
 func (l Log) open() (*os.File, error) {
@@ -72,7 +77,8 @@ func (l Log) full() bool {
 func (l Log) rotate() error {
 	lock := flock.New(string(l) + ".lock")
 	defer lock.Close()
-	if held, err := lock.TryLock(); !held || !l.full() {
+	held, err := lock.TryLock()
+	if !held || !l.full() {
 		return err
 	}
 	return os.Rename(string(l), l.previous())

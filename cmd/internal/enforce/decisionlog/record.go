@@ -38,11 +38,16 @@ const (
 // NewRecord describes a decision on an action made in a folder.
 func NewRecord(now time.Time, client, folder string, a gate.Action, d gate.Decision) Record {
 	r := Record{
-		ID: fmt.Sprintf("%08x", rand.Uint32()), Time: now.UTC().Truncate(time.Millisecond),
-		Client: client, Folder: gate.Shown(folder, maxField),
-		Server: gate.Shown(a.Server.Name, maxField), Identity: gate.Shown(a.Server.Identity.String(), maxField),
-		Version: gate.Shown(a.Server.Version, maxField), Tool: gate.Shown(a.Tool, maxField),
-		Verdict: d.Verdict(), Reasons: d.Reasons[:min(len(d.Reasons), maxReasons)],
+		ID:       fmt.Sprintf("%08x", rand.Uint32()),
+		Time:     now.UTC().Truncate(time.Millisecond),
+		Client:   client,
+		Folder:   gate.Shown(folder, maxField),
+		Server:   gate.Shown(a.Server.Name, maxField),
+		Identity: gate.Shown(a.Server.Identity.String(), maxField),
+		Version:  gate.Shown(a.Server.Version, maxField),
+		Tool:     gate.Shown(a.Tool, maxField),
+		Verdict:  d.Verdict(),
+		Reasons:  d.Reasons[:min(len(d.Reasons), maxReasons)],
 	}
 	if d.Enforced() > r.Verdict {
 		r.Would = d.Enforced()
@@ -63,8 +68,8 @@ type Filter struct {
 // Matches reports whether the filter chooses a record.
 func (f Filter) Matches(r Record) bool {
 	is := func(want, have string) bool { return want == "" || strings.EqualFold(want, have) }
-	return (f.Verdict == nil || *f.Verdict == max(r.Verdict, r.Would)) &&
-		(is(f.Server, r.Server) || is(f.Server, r.Identity)) && is(f.Tool, r.Tool) && is(f.Client, r.Client) &&
-		(f.Code == "" || slices.ContainsFunc(r.Reasons, func(reason gate.Reason) bool { return reason.Code == f.Code })) &&
-		!r.Time.Before(f.Since)
+	hasVerdict := f.Verdict == nil || *f.Verdict == max(r.Verdict, r.Would)
+	hasServer := is(f.Server, r.Server) || is(f.Server, r.Identity)
+	hasCode := f.Code == "" || slices.ContainsFunc(r.Reasons, func(reason gate.Reason) bool { return reason.Code == f.Code })
+	return hasVerdict && hasServer && hasCode && is(f.Tool, r.Tool) && is(f.Client, r.Client) && !r.Time.Before(f.Since)
 }

@@ -51,7 +51,8 @@ func catchUp(m host.Machine, at registry.Location) (*mark, []registry.Event, err
 			next.version += " " + ref.Hash().String()
 		}
 	}
-	saved, unmarked := textfile.Read(next.path)
+	saved, err := textfile.Read(next.path)
+	isFirstRun := err != nil
 	version, digests, _ := strings.Cut(string(saved), "\n")
 	if version == next.version {
 		return nil, nil, nil
@@ -60,23 +61,28 @@ func catchUp(m host.Machine, at registry.Location) (*mark, []registry.Event, err
 	if err != nil {
 		return nil, nil, err
 	}
-	seen, last := map[string]bool{}, ""
-	for _, d := range strings.Fields(digests) {
-		seen[d] = true
-	}
 	// Another branch may be checked out, so an event that is absent today stays seen.
 	next.seen = strings.Fields(digests)
-	for _, e := range events {
-		last = max(last, e.Time)
+	seen := map[string]bool{}
+	for _, d := range next.seen {
+		seen[d] = true
 	}
-	return next, slices.DeleteFunc(events, func(e registry.Event) bool {
+	lastPoll := ""
+	for _, e := range events {
+		lastPoll = max(lastPoll, e.Time)
+	}
+	var news []registry.Event
+	for _, e := range events {
 		d := digest(e.Time, string(e.Action), e.Key, e.Identity.String(), strings.Join(e.Versions, " "))
 		if seen[d] {
-			return true
+			continue
 		}
 		next.seen = append(next.seen, d)
-		return unmarked != nil && e.Action != pendingDenial && e.Time != last
-	}), nil
+		if !isFirstRun || e.Action == pendingDenial || e.Time == lastPoll {
+			news = append(news, e)
+		}
+	}
+	return next, news, nil
 }
 
 // polled returns the ledger's lines that polls wrote, and the denials that wait on the branch.

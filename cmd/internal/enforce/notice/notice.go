@@ -23,18 +23,23 @@ const maxNames, maxName = 8, 40
 // no word from a server or a grade source: only plain names from the user's configs.
 func Take(ctx context.Context, session standing.Session) (string, error) {
 	var marks []mark
-	changes := map[string][]registry.Event{}
+	changes := map[subject][]registry.Event{}
 	for _, at := range session.Locations() {
 		if !at.Exists() {
 			continue
 		}
+		next, news, err := catchUp(session.Machine, at)
 		// A registry that cannot be read is for the gate and doctor to report.
-		if next, fresh, err := catchUp(session.Machine, at); err == nil && next != nil {
-			marks = append(marks, *next)
-			for _, e := range fresh {
-				slot := slotOf(e.Key, e.Identity.Family())
-				changes[slot] = append(changes[slot], e)
+		if err != nil || next == nil {
+			continue
+		}
+		marks = append(marks, *next)
+		for _, e := range news {
+			about := subject{family: e.Identity.Family()}
+			if about.family == "" {
+				about.name = e.Key
 			}
+			changes[about] = append(changes[about], e)
 		}
 	}
 	var text string
@@ -53,13 +58,8 @@ func Take(ctx context.Context, session standing.Session) (string, error) {
 	return text, nil
 }
 
-// slotOf files a change under its identity's family, or under its key if it has none.
-func slotOf(key, family string) string {
-	if family == "" {
-		return " " + key
-	}
-	return family
-}
+// A subject is what a change is about: a family of identities, or a name if it has no identity.
+type subject struct{ family, name string }
 
 // The headings of a notice, most urgent first.
 const (
@@ -70,15 +70,18 @@ const (
 	noNews
 )
 
-func describe(judge *standing.Judge, servers []discovery.Server, changes map[string][]registry.Event) string {
+func describe(judge *standing.Judge, servers []discovery.Server, changes map[subject][]registry.Event) string {
 	names := map[int]map[string]bool{nowDenied: {}, proposed: {}, nowUnknown: {}, nowAllowed: {}, noNews: {}}
 	for _, s := range servers {
-		events := changes[slotOf(s.Name, "")]
+		events := changes[subject{name: s.Name}]
 		for _, use := range slices.Concat(s.Also, []identity.Use{s.Use}) {
-			events = slices.Concat(events, changes[use.Identity.Family()])
+			if family := use.Identity.Family(); family != "" {
+				events = slices.Concat(events, changes[subject{family: family}])
+			}
 		}
 		for _, e := range events {
-			names[heading(e, s, judge.Of(s).Standing.Status)][plainName(s.Name)] = true
+			under := heading(e, s, judge.Of(s).Standing.Status)
+			names[under][plainName(s.Name)] = true
 		}
 	}
 	var lines []string
@@ -101,7 +104,8 @@ func describe(judge *standing.Judge, servers []discovery.Server, changes map[str
 // heading says what an event means for a server. One that has since been undone, or that does not count here, is no news.
 func heading(e registry.Event, s discovery.Server, status registry.Status) int {
 	isIt := e.Identity.IsZero() || e.Identity.Matches(s.Identity)
-	blocks := isIt && (len(e.Versions) == 0 || s.Version == "") || e.Entry().Blocks(s.Use) || slices.ContainsFunc(s.Also, e.Entry().Blocks)
+	anyVersion := len(e.Versions) == 0 || s.Version == ""
+	blocks := isIt && anyVersion || e.Entry().Blocks(s.Use) || slices.ContainsFunc(s.Also, e.Entry().Blocks)
 	switch {
 	case e.Action == registry.Denylisted && blocks && status == registry.Denied:
 		return nowDenied

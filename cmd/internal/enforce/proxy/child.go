@@ -34,8 +34,12 @@ func startChild(argv []string, stderr io.Writer) (*child, error) {
 		return nil, err
 	}
 	defer stdout.Close()
-	c.output, c.Stdout, c.Stderr, c.SysProcAttr, c.WaitDelay = output, stdout, stderr, ownGroup(), exitWait
-	if c.input, err = c.StdinPipe(); err == nil {
+	c.output = output
+	c.Stdout, c.Stderr = stdout, stderr
+	c.SysProcAttr = ownGroup()
+	c.WaitDelay = exitWait
+	c.input, err = c.StdinPipe()
+	if err == nil {
 		err = c.Start()
 	}
 	if err != nil {
@@ -68,29 +72,35 @@ func (c *child) limitRead() { _ = c.output.SetReadDeadline(time.Now().Add(exitWa
 // supervise waits for the server to exit. When either side hangs up it closes the
 // server's input, then asks it to stop, then kills it. It reports whether a signal came.
 func (c *child) supervise(signals <-chan os.Signal, clientDone, serverDone <-chan struct{}, unanswered *atomic.Int64) (signalled bool) {
-	var next <-chan time.Time
-	var patience time.Time
-	step := syscall.SIGTERM
+	var nextStep <-chan time.Time
+	// answersDue is how long unanswered requests put off the next signal.
+	var answersDue time.Time
+	nextSignal := syscall.SIGTERM
 	for {
 		select {
 		case <-c.exited:
 			return signalled
 		case <-clientDone:
-			clientDone, patience = nil, time.Now().Add(answerWait)
+			clientDone = nil
+			answersDue = time.Now().Add(answerWait)
 			_ = c.input.Close()
 		case <-serverDone:
-			serverDone, clientDone, patience = nil, nil, time.Time{}
+			serverDone, clientDone = nil, nil
+			answersDue = time.Time{}
 			_ = c.input.Close()
 		case received := <-signals:
 			c.signal(received.(syscall.Signal))
-			signalled, step, patience, clientDone = true, syscall.SIGKILL, time.Time{}, nil
-		case <-next:
-			if unanswered.Load() <= 0 || time.Now().After(patience) {
-				c.signal(step)
-				step = syscall.SIGKILL
+			signalled = true
+			clientDone = nil
+			answersDue = time.Time{}
+			nextSignal = syscall.SIGKILL
+		case <-nextStep:
+			if unanswered.Load() <= 0 || time.Now().After(answersDue) {
+				c.signal(nextSignal)
+				nextSignal = syscall.SIGKILL
 			}
 		}
-		next = time.After(exitWait)
+		nextStep = time.After(exitWait)
 	}
 }
 

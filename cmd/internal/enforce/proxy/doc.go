@@ -1,4 +1,4 @@
-// Package proxy is the gate's front door for clients that have no hooks. It
+// Package proxy brings the gate to clients that have no hooks. It
 // stands between a client and a stdio server, and holds both to the registry.
 //
 // A message that passes is relayed byte for byte. The registry is read again

@@ -28,7 +28,10 @@ func lines(r io.Reader) iter.Seq[line] {
 		in := bufio.NewReaderSize(r, 64<<10)
 		for {
 			l, err := readLine(in)
-			if len(l.text) > 0 && !yield(l) || err != nil {
+			if len(l.text) > 0 && !yield(l) {
+				return
+			}
+			if err != nil {
 				return
 			}
 		}

@@ -11,26 +11,26 @@ import (
 	"github.com/doorman/doorman/registry/manifest"
 )
 
-func (s *session) fromServer(l line) passage {
+func (s *session) fromServer(l line) routing {
 	if l.tail != nil {
 		s.unanswered.Add(-1)
-		return passage{onward: join([]jsontext.Value{s.unreadable("server", idOf(l), errTooLarge)}, false)}
+		return routing{onward: join([]jsontext.Value{s.unreadable("server", idOf(l), errTooLarge)}, false)}
 	}
 	// Servers print banners on stdout, and no reader finds a message in a line without a brace.
 	if bytes.IndexByte(l.text, '{') < 0 {
-		return passage{onward: l.text}
+		return routing{onward: l.text}
 	}
 	return through(l.text, s.judgeResponse)
 }
 
 // judgeResponse screens every result that holds tools, whatever its id: clients match ids loosely.
-func (s *session) judgeResponse(raw jsontext.Value, m message, err error) verdict {
-	if err == nil && m.method != "" && m.id != nil && m.method != "ping" {
+func (s *session) judgeResponse(raw jsontext.Value, m message, err error) routing {
+	if err == nil && m.isRequest() && m.method != "ping" {
 		// A revoked server may no longer ask the client's model or user anything.
 		a := s.action("", gate.Arguments{})
 		if d := s.decide(a); d.Verdict() != gate.Pass {
 			enforce.Record(s.at, logName, a, d)
-			return verdict{back: failure(m.id, codeRefused, "doorman: refused")}
+			return routing{back: failure(m.id, codeRefused, "doorman: refused")}
 		}
 	}
 	if m.method == "" && m.id != nil {
@@ -43,22 +43,23 @@ func (s *session) judgeResponse(raw jsontext.Value, m message, err error) verdic
 		listed = values[0]
 	}
 	if err == nil && listed.Kind() != '[' {
-		return verdict{onward: raw}
+		return routing{onward: raw}
 	}
 	count := 0
-	if _ = each(listed, '[', func(string, jsontext.Value) { count++ }); count > manifest.MaxTools {
+	_ = each(listed, '[', func(string, jsontext.Value) { count++ })
+	if count > manifest.MaxTools {
 		err = fmt.Errorf("it lists %w", manifest.ErrTooManyTools)
 	}
 	switch screen := s.screen(); {
 	case screen == nil:
-		return verdict{onward: raw}
+		return routing{onward: raw}
 	case err == nil:
-		return verdict{onward: s.withhold(raw, listed, screen)}
+		return routing{onward: s.withhold(raw, listed, screen)}
 	case m.id == nil:
 		s.unreadable("server", nil, err)
-		return verdict{}
+		return routing{}
 	}
-	return verdict{onward: s.unreadable("server", m.id, err)}
+	return routing{onward: s.unreadable("server", m.id, err)}
 }
 
 // screen returns the judge of listed tools, or nil if any tool may be shown.
@@ -84,6 +85,7 @@ func (s *session) withhold(raw, listed jsontext.Value, screen func(manifest.Tool
 	var kept []jsontext.Value
 	differs := map[string]bool{}
 	for i, entry := range entries {
+		withheldSoFar := i - len(kept)
 		// A definition that cannot be read has no name, and so matches no pinned tool.
 		tool, _ := manifest.NewTool(entry)
 		d := screen(tool)
@@ -93,12 +95,12 @@ func (s *session) withhold(raw, listed jsontext.Value, screen func(manifest.Tool
 		} else if !differs[tool.Name] {
 			s.differing.Delete(tool.Name)
 		}
-		if len(d.Reasons) > 0 && i-len(kept) < maxReported {
+		if len(d.Reasons) > 0 && withheldSoFar < maxReported {
 			enforce.Record(s.at, logName, s.action(tool.Name, gate.Arguments{}), d)
 		}
 		if d.Verdict() == gate.Pass {
 			kept = append(kept, entry)
-		} else if i-len(kept) < maxReported {
+		} else if withheldSoFar < maxReported {
 			fmt.Fprintf(s.stderr, "doorman: withheld a tool: %s [%s]\n", d.Reasons[0].Message, d.Reasons[0].Code)
 		}
 	}

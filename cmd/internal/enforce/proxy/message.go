@@ -26,6 +26,8 @@ type message struct {
 	id, params, result jsontext.Value
 }
 
+func (m message) isRequest() bool { return m.method != "" && m.id != nil }
+
 // split returns a line's messages, which are one unless it is a batch.
 func split(text []byte) (messages []jsontext.Value, batch bool, err error) {
 	text = bytes.Trim(text, " \t\r\n")
@@ -47,6 +49,19 @@ func parseMessage(raw jsontext.Value) (message, error) {
 		m.method, err = stringOf(values[1])
 	}
 	return m, err
+}
+
+// parseCall reads the params of tools/call.
+func parseCall(params jsontext.Value) (tool string, arguments jsontext.Value, err error) {
+	values, err := members(params, "name", "arguments")
+	if err != nil {
+		return "", nil, err
+	}
+	tool, err = stringOf(values[0])
+	if err != nil || tool == "" {
+		return "", nil, errNotJSON
+	}
+	return tool, values[1], nil
 }
 
 func stringOf(value jsontext.Value) (string, error) {
@@ -114,6 +129,7 @@ func each(container jsontext.Value, kind jsontext.Kind, visit func(name string, 
 
 // replaced returns whole with another value in the place of part, which is a slice of it.
 func replaced(whole, part, with []byte) []byte {
+	// Both end at the same place in memory, so their capacities differ by the offset of part.
 	from := cap(whole) - cap(part)
 	return slices.Concat(whole[:from], with, whole[from+len(part):])
 }
@@ -151,50 +167,4 @@ func idOf(l line) jsontext.Value {
 		return values[0]
 	}
 	return nil
-}
-
-// JSON-RPC error codes.
-const (
-	codeParse   = -32700
-	codeInvalid = -32600
-	codeRefused = -32003
-)
-
-type response struct {
-	Version string         `json:"jsonrpc"`
-	ID      jsontext.Value `json:"id"`
-	Result  *toolResult    `json:"result,omitzero"`
-	Error   *rpcError      `json:"error,omitzero"`
-}
-
-type rpcError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-}
-
-type toolResult struct {
-	Content []content `json:"content"`
-	IsError bool      `json:"isError"`
-}
-
-type content struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-}
-
-func failure(id jsontext.Value, code int, text string) jsontext.Value {
-	return response{ID: id, Error: &rpcError{code, text}}.marshal()
-}
-
-// failedCall is a tool's own kind of error, which clients show to the agent.
-func failedCall(id jsontext.Value, text string) jsontext.Value {
-	return response{ID: id, Result: &toolResult{[]content{{"text", text}}, true}}.marshal()
-}
-
-func (r response) marshal() jsontext.Value {
-	if r.Version = "2.0"; r.ID.Kind() != '"' && r.ID.Kind() != '0' {
-		r.ID = jsontext.Value("null")
-	}
-	data, _ := json.Marshal(r, manifest.Lenient(), jsontext.PreserveRawStrings(true))
-	return data
 }

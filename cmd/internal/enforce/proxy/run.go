@@ -40,7 +40,8 @@ func (p Proxy) Run() (int, error) {
 	}
 	start := s.action("", gate.Arguments{})
 	d := s.decide(start)
-	if enforce.Record(s.at, logName, start, d); d.Verdict() != gate.Pass {
+	enforce.Record(s.at, logName, start, d)
+	if d.Verdict() != gate.Pass {
 		return 0, BlockedError{d}
 	}
 
@@ -54,11 +55,17 @@ func (p Proxy) Run() (int, error) {
 		return 0, fmt.Errorf("cannot start %s: %w", s.server.Identity, err)
 	}
 	defer c.output.Close()
+	s.relay(p.Stdin, p.Stdout, c, signals)
+	return c.exitCode(), nil
+}
+
+// relay passes lines both ways until the server has exited.
+func (s *session) relay(stdin io.Reader, stdout io.Writer, c *child, signals <-chan os.Signal) {
 	clientDone, serverDone := make(chan struct{}), make(chan struct{})
-	toClient, toServer := &lineWriter{w: p.Stdout}, &lineWriter{w: c.input}
+	toClient, toServer := &lineWriter{w: stdout}, &lineWriter{w: c.input}
 	go func() {
 		defer close(clientDone)
-		for l := range lines(p.Stdin) {
+		for l := range lines(stdin) {
 			passed := s.fromClient(l)
 			if toClient.write(passed.back) != nil || toServer.write(passed.onward) != nil {
 				return
@@ -79,14 +86,13 @@ func (p Proxy) Run() (int, error) {
 		}
 	}()
 	// The server's last lines are relayed in full, unless the proxy itself was told to stop.
-	var impatient <-chan time.Time
+	var giveUp <-chan time.Time
 	if c.supervise(signals, clientDone, serverDone, &s.unanswered) {
-		impatient = time.After(exitWait)
+		giveUp = time.After(exitWait)
 	}
 	select {
 	case <-serverDone:
-	case <-impatient:
+	case <-giveUp:
 	case <-signals:
 	}
-	return c.exitCode(), nil
 }

@@ -32,15 +32,12 @@ type session struct {
 	differing sync.Map
 }
 
-// passage is what becomes of a line: the part that goes on, and the answers that go back.
-type passage struct{ onward, back []byte }
-
-// verdict is what becomes of one message; onward is nil if it stops here.
-type verdict struct{ onward, back jsontext.Value }
+// routing is what becomes of a line, or of one message in it: the part that goes on, and the answers that go back. Either may be nil.
+type routing struct{ onward, back []byte }
 
 // through applies a judge to each message of a line, and keeps the line's bytes
 // if it changed none. The judge is also told if the line as a whole is unreadable.
-func through(text []byte, judge func(jsontext.Value, message, error) verdict) passage {
+func through(text []byte, judge func(jsontext.Value, message, error) routing) routing {
 	messages, batch, lineErr := split(text)
 	if lineErr != nil {
 		messages, batch = []jsontext.Value{text}, false
@@ -49,19 +46,19 @@ func through(text []byte, judge func(jsontext.Value, message, error) verdict) pa
 	untouched := true
 	for _, raw := range messages {
 		m, err := parseMessage(raw)
-		v := judge(raw, m, cmp.Or(lineErr, err))
-		untouched = untouched && bytes.Equal(v.onward, raw)
-		if v.onward != nil {
-			onward = append(onward, v.onward)
+		routed := judge(raw, m, cmp.Or(lineErr, err))
+		untouched = untouched && bytes.Equal(routed.onward, raw)
+		if routed.onward != nil {
+			onward = append(onward, routed.onward)
 		}
-		if v.back != nil {
-			back = append(back, v.back)
+		if routed.back != nil {
+			back = append(back, routed.back)
 		}
 	}
 	if untouched {
-		return passage{onward: text}
+		return routing{onward: text}
 	}
-	return passage{join(onward, batch), join(back, batch)}
+	return routing{onward: join(onward, batch), back: join(back, batch)}
 }
 
 // decide judges an action on the registry as it is now.
@@ -82,28 +79,29 @@ func (s *session) action(tool string, arguments gate.Arguments) gate.Action {
 	return gate.Action{Server: s.server, Tool: tool, Arguments: arguments, Dir: s.at.Machine.Cwd}
 }
 
-func (s *session) fromClient(l line) passage {
+func (s *session) fromClient(l line) routing {
 	switch {
 	case l.tail != nil:
-		return passage{back: join([]jsontext.Value{s.unreadable("client", idOf(l), errTooLarge)}, false)}
+		return routing{back: join([]jsontext.Value{s.unreadable("client", idOf(l), errTooLarge)}, false)}
 	case len(bytes.TrimSpace(l.text)) == 0:
-		return passage{onward: l.text}
+		return routing{onward: l.text}
 	}
 	return through(l.text, s.judgeRequest)
 }
 
-func (s *session) judgeRequest(raw jsontext.Value, m message, err error) verdict {
+func (s *session) judgeRequest(raw jsontext.Value, m message, err error) routing {
 	if err != nil {
-		return verdict{back: s.unreadable("client", m.id, err)}
+		return routing{back: s.unreadable("client", m.id, err)}
 	}
 	// Responses and notifications ask nothing of the server. A call without an id is no notification.
-	if m.method == "" || m.method == "ping" || m.id == nil && strings.HasPrefix(m.method, "notifications/") {
+	isNotification := m.id == nil && strings.HasPrefix(m.method, "notifications/")
+	if m.method == "" || m.method == "ping" || isNotification {
 		return s.forward(m, raw)
 	}
 	isCall := strings.EqualFold(m.method, "tools/call")
 	a, err := s.actionOf(m, isCall)
 	if err != nil {
-		return verdict{back: s.unreadable("client", m.id, err)}
+		return routing{back: s.unreadable("client", m.id, err)}
 	}
 	d := s.decide(a)
 	if isCall || d.Verdict() != gate.Pass {
@@ -113,35 +111,31 @@ func (s *session) judgeRequest(raw jsontext.Value, m message, err error) verdict
 	case d.Verdict() == gate.Pass:
 		return s.forward(m, raw)
 	case m.id == nil:
-		return verdict{}
+		return routing{}
 	case isCall:
-		return verdict{back: failedCall(m.id, d.Explain(false))}
+		return routing{back: failedCall(m.id, d.Explain(false))}
 	}
-	return verdict{back: failure(m.id, codeRefused, d.Explain(false))}
+	return routing{back: failure(m.id, codeRefused, d.Explain(false))}
 }
 
-func (s *session) forward(m message, raw jsontext.Value) verdict {
-	if m.method != "" && m.id != nil {
+func (s *session) forward(m message, raw jsontext.Value) routing {
+	if m.isRequest() {
 		s.unanswered.Add(1)
 	}
-	return verdict{onward: raw}
+	return routing{onward: raw}
 }
 
 func (s *session) actionOf(m message, isCall bool) (gate.Action, error) {
 	var tool string
 	var input jsontext.Value
-	if isCall {
-		values, err := members(m.params, "name", "arguments")
-		if err == nil {
-			tool, err = stringOf(values[0])
-		}
-		if input = values[1]; err == nil && tool == "" {
-			err = errNotJSON
-		}
+	var err error
+	switch {
+	case isCall:
+		tool, input, err = parseCall(m.params)
 		if err != nil {
 			return gate.Action{}, err
 		}
-	} else if m.method == "resources/read" || m.method == "prompts/get" {
+	case m.method == "resources/read", m.method == "prompts/get":
 		input = m.params
 	}
 	arguments, err := gate.ParseArguments(input)
