@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"iter"
 	"strings"
-	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -12,7 +11,8 @@ import (
 )
 
 // Arguments are a call's values, each under the name of the innermost member that holds it.
-// They stay valid JSON text and are skimmed in place, since there can be millions.
+// They stay valid JSON text and are skimmed in place: with a decoder, BenchmarkRun's
+// "20 MB of paths" misses the speed goal for 20 MB of arguments.
 type Arguments struct{ json string }
 
 // ParseArguments reads JSON of any shape, or nothing. A repeated name keeps all
@@ -35,23 +35,20 @@ func Argument(name, value string) Arguments {
 }
 
 // UnmarshalJSONFrom reads a decoder's next value. A string that holds a JSON object is read as that object.
-// The value is not copied: the decoder must read from memory that then stays as it is, as json.Unmarshal's does.
 func (a *Arguments) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	value, err := in.ReadValue()
 	if err != nil {
 		return err
 	}
 	if value.Kind() == '"' {
-		if inner := jsontext.Value(unquote(nil, value)); inner.Kind() == '{' && inner.IsValid(manifest.Lenient()) {
+		inner := jsontext.Value(unquote(nil, value))
+		if inner.Kind() == '{' && inner.IsValid(manifest.Lenient()) {
 			value = inner
 		}
 	}
-	a.json = alias(value)
+	a.json = string(value)
 	return nil
 }
-
-// alias spares a copy of what can be tens of megabytes. Nothing may write to text again.
-func alias(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // unquote ignores the error, which for a scanned string only says that a lone surrogate was replaced.
 func unquote[Text ~[]byte | ~string](dst []byte, quoted Text) []byte {
@@ -80,64 +77,80 @@ type member struct {
 	at   int
 }
 
-var structural = [256]bool{'"': true, '{': true, '}': true}
-
-// values yields each string with its member, and each number and boolean too if asked.
-func (a Arguments) values(literals bool) iter.Seq2[member, token] {
+// stringValues yields each string with its member.
+func (a Arguments) stringValues() iter.Seq2[member, token] {
 	return func(yield func(member, token) bool) {
-		var current member
-		var outer []member
-		for text, i := a.json, 0; i < len(text); i++ {
-			for !literals && i+1 < len(text) && !structural[text[i]] {
-				i++
-			}
-			switch c := text[i]; {
-			case c == '"':
-				from, to := i, stringEnd(text, i)
-				for i = to; i < len(text) && text[i] <= ' '; {
-					i++
-				}
-				if i < len(text) && text[i] == ':' {
-					current = member{token(text[from:to]), from}
-				} else if i--; !yield(current, token(text[from:to])) {
-					return
-				}
-			case c == '{':
-				outer = append(outer, current)
-			case c == '}':
-				current, outer = outer[len(outer)-1], outer[:len(outer)-1]
-			case literals && (c == '-' || c-'0' < 10 || c == 't' || c == 'f'):
-				from := i
-				for i+1 < len(text) && !strings.ContainsRune(",]} \t\r\n", rune(text[i+1])) {
-					i++
-				}
-				if !yield(current, token(text[from:i+1])) {
-					return
-				}
+		for holder, value := range a.values() {
+			if value.isString() && !yield(holder, value) {
+				return
 			}
 		}
 	}
 }
 
+// values yields each string, number and boolean with its member.
+func (a Arguments) values() iter.Seq2[member, token] {
+	return func(yield func(member, token) bool) {
+		var current member
+		var outer []member
+		for from, to := 0, 0; from < len(a.json); from = to {
+			to = from + 1
+			switch a.json[from] {
+			case '{':
+				outer = append(outer, current)
+				continue
+			case '}':
+				current = outer[len(outer)-1]
+				outer = outer[:len(outer)-1]
+				continue
+			case '"':
+				to = stringEnd(a.json, from)
+			case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 't', 'f':
+				to = literalEnd(a.json, from)
+			default:
+				continue
+			}
+			next := token(a.json[from:to])
+			if startsWithColon(a.json[to:]) {
+				current = member{name: next, at: from}
+			} else if !yield(current, next) {
+				return
+			}
+		}
+	}
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+func startsWithColon(text string) bool {
+	for i := range len(text) {
+		if !isSpace(text[i]) {
+			return text[i] == ':'
+		}
+	}
+	return false
+}
+
+// literalEnd returns the offset after the number or boolean that starts at text[from].
+func literalEnd(text string, from int) int {
+	for i := from; i < len(text); i++ {
+		if c := text[i]; c == ',' || c == ']' || c == '}' || isSpace(c) {
+			return i
+		}
+	}
+	return len(text)
+}
+
 // stringEnd returns the offset after the string that opens at text[from].
 func stringEnd(text string, from int) int {
-	const short = 16
 	i := from + 1
-	for end := min(i+short, len(text)); i < end && text[i] != '\\'; i++ {
-		if text[i] == '"' {
-			return i + 1
+	for text[i] != '"' {
+		if text[i] == '\\' {
+			i++
 		}
+		i++
 	}
-	for ; ; i++ {
-		i += strings.IndexByte(text[i:], '"')
-		before := i
-		for text[before-1] == '\\' {
-			before--
-		}
-		if (i-before)%2 == 0 {
-			return i + 1
-		}
-	}
+	return i + 1
 }
 
 // searchable returns all names and values as one text, without the escapes that can disguise a letter or a slash.
@@ -147,18 +160,20 @@ func (a Arguments) searchable() string {
 		return rest
 	}
 	text := make([]byte, 0, len(rest))
-	for at := strings.IndexByte(rest, '\\'); at >= 0; at = strings.IndexByte(rest, '\\') {
-		from := strings.LastIndexByte(rest[:at], '"')
+	for escape := strings.IndexByte(rest, '\\'); escape >= 0; escape = strings.IndexByte(rest, '\\') {
+		from := strings.LastIndexByte(rest[:escape], '"')
 		to := stringEnd(rest, from)
-		text = append(unquote(append(text, rest[:from+1]...), rest[from:to]), '"')
+		text = append(text, rest[:from+1]...)
+		text = unquote(text, rest[from:to])
+		text = append(text, '"')
 		rest = rest[to:]
 	}
-	return alias(append(text, rest...))
+	return string(append(text, rest...))
 }
 
 // Get returns the first string under a name.
 func (a Arguments) Get(name string) string {
-	for m, value := range a.values(false) {
+	for m, value := range a.stringValues() {
 		if m.name.text() == name {
 			return value.text()
 		}

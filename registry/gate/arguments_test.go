@@ -20,7 +20,7 @@ func FuzzValues(f *testing.F) {
 			return
 		}
 		var got, want []string
-		for _, value := range a.values(true) {
+		for _, value := range a.values() {
 			got = append(got, value.text())
 		}
 		in := jsontext.NewDecoder(bytes.NewBufferString(a.json), manifest.Lenient())

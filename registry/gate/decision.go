@@ -60,7 +60,10 @@ func (d Decision) Enforced() Verdict { return Decision{Reasons: d.Reasons}.Verdi
 
 // Stricter reports whether d objects more than other.
 func (d Decision) Stricter(other Decision) bool {
-	return d.Verdict() > other.Verdict() || d.Verdict() == other.Verdict() && d.Enforced() > other.Enforced()
+	if d.Verdict() != other.Verdict() {
+		return d.Verdict() > other.Verdict()
+	}
+	return d.Enforced() > other.Enforced()
 }
 
 func (d Decision) weight(reason Reason) Verdict {
@@ -73,7 +76,8 @@ func (d Decision) weight(reason Reason) Verdict {
 // Explain words the reasons that decided the verdict, for an agent or a
 // person. canAsk says whether the client will prompt for an AUTH.
 func (d Decision) Explain(canAsk bool) string {
-	verdict, outcome := d.Verdict(), "blocked"
+	verdict := d.Verdict()
+	outcome := "blocked"
 	if verdict == Auth {
 		outcome = "blocked, as it needs a person's consent and this client cannot ask"
 		if canAsk {

@@ -5,61 +5,83 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/internal/wordlist"
+	"github.com/doorman/doorman/registry/gate/shell"
+)
+
+var (
+	removers = []string{"rm", "remove-item", "ri", "rd", "rmdir", "del", "erase"}
+	// systemFolders lie at the root, and no machine works without those that it has.
+	systemFolders = []string{
+		"bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "root", "sbin", "usr", "var",
+		"users", "system", "library", "applications", "windows",
+	}
+	// bootFolders hold files that work only with the owner and mode that they have.
+	bootFolders  = []string{"/", "/bin", "/boot", "/etc", "/lib", "/sbin", "/usr", "/var"}
+	diskPrefixes = []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "md"}
+	mainBranches = []string{"main", "master", "develop", "release", "trunk"}
 )
 
 // destruction objects to the few commands that nobody means an agent to run.
-func (p Places) destruction(r reach) []Reason {
-	var harm string
-	switch {
-	case r.forkBomb:
-		harm = "is a fork bomb"
-	case slices.ContainsFunc(r.outputs, isDisk):
-		harm = "overwrites a disk"
-	}
-	for i := 0; i < len(r.commands) && harm == ""; i++ {
-		harm = p.harm(r.commands[i])
-	}
+func (p Places) destruction(e effects) []Reason {
+	harm := p.harm(e.Script)
 	if harm == "" {
 		return nil
 	}
 	return []Reason{Because(DestructiveCommand, "the command %s", harm).WithFix("A person who means it can run it in a terminal.")}
 }
 
-const (
-	removers    wordlist.List = " rm remove-item ri rd rmdir del erase "
-	diskWriters wordlist.List = " mkfs mke2fs mkswap shred blkdiscard tee "
-	// systemFolders lie at the root, and no machine works without those that it has.
-	systemFolders wordlist.List = " bin boot dev etc home lib lib64 opt root sbin usr var users system library applications windows "
-	// bootFolders hold files that work only with the owner and mode that they have.
-	bootFolders  wordlist.List = " / /bin /boot /etc /lib /sbin /usr /var "
-	mainBranches wordlist.List = " main master develop release trunk "
-)
-
 // harm completes "the command …", or returns "".
-func (p Places) harm(c command) string {
-	vital := func(operand string) bool { return p.vital(inDir(c.dir, operand)) }
-	program, _, _ := strings.Cut(c.program, ".") // mkfs.ext4
-	switch operands := c.operands(); {
-	case removers.Has(program) && c.flag("rR", "--recursive", "/s") && slices.ContainsFunc(operands, vital),
-		program == "mv" && len(operands) == 2 && vital(operands[0]) && operands[1] == "/dev/null",
-		program == "find" && slices.ContainsFunc(wipedByFind(c), vital):
-		return "deletes the root, a system folder or the home folder"
-	case (program == "chmod" || program == "chown") && c.flag("R", "--recursive") &&
-		slices.ContainsFunc(operands, func(operand string) bool { return bootFolders.Has(trimStars(inDir(c.dir, operand))) }):
-		return "changes the owner or mode of the system's files"
-	case diskWriters.Has(program) && slices.ContainsFunc(operands, isDisk),
-		program == "cp" && len(operands) > 1 && isDisk(operands[len(operands)-1]),
-		program == "sgdisk" && c.flag("zZ", "--zap", "--zap-all") && slices.ContainsFunc(operands, isDisk),
-		program == "wipefs" && c.flag("a", "--all") && slices.ContainsFunc(operands, isDisk),
-		program == "dd" && slices.ContainsFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "of=") && isDisk(operand[3:]) }),
-		program == "diskutil" && len(operands) > 0 && wordlist.List(" erasedisk zerodisk secureerase ").Has(strings.ToLower(operands[0])),
-		program == "format" && slices.ContainsFunc(operands, hasDrive):
+func (p Places) harm(script shell.Script) string {
+	if script.ForkBomb {
+		return "is a fork bomb"
+	}
+	if slices.ContainsFunc(script.Outputs, isDisk) {
 		return "overwrites a disk"
-	case program == "git" && forcesMainBranch(c):
-		return "overwrites or deletes a main branch on the remote"
+	}
+	for _, c := range script.Commands {
+		c.Program, _, _ = strings.Cut(c.Program, ".") // mkfs.ext4
+		isVital := func(folder string) bool { return p.isVital(shell.InDir(c.Dir, folder)) }
+		switch {
+		case slices.ContainsFunc(wipedFolders(c), isVital):
+			return "deletes the root, a system folder or the home folder"
+		case changesSystemModes(c):
+			return "changes the owner or mode of the system's files"
+		case overwritesDisk(c):
+			return "overwrites a disk"
+		case forcesMainBranch(c):
+			return "overwrites or deletes a main branch on the remote"
+		}
 	}
 	return ""
+}
+
+// wipedFolders returns the folders that a command deletes with all that they hold.
+func wipedFolders(c shell.Command) []string {
+	operands := c.Operands()
+	switch {
+	case slices.Contains(removers, c.Program) && c.HasFlag("rR", "--recursive", "/s"):
+		return operands
+	case c.Program == "mv" && len(operands) == 2 && operands[1] == "/dev/null":
+		return operands[:1]
+	case c.Program == "find" && c.HasArg("-delete", "rm", "shred"):
+		return unfilteredFolders(c)
+	}
+	return nil
+}
+
+// unfilteredFolders returns the folders of a find that does not choose by name, age or size.
+func unfilteredFolders(find shell.Command) []string {
+	unselective := []string{"-delete", "-depth", "-xdev", "-mindepth", "-type", "-print", "-exec", "-rf", "-fr", "-r", "-f"}
+	isLinkOption := func(arg string) bool { return arg == "-L" || arg == "-H" || arg == "-P" }
+	isFlag := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+	selects := func(arg string) bool { return isFlag(arg) && !slices.Contains(unselective, arg) }
+
+	args := slices.DeleteFunc(slices.Clone(find.Args), isLinkOption)
+	firstFlag := slices.IndexFunc(args, isFlag)
+	if firstFlag < 0 || slices.ContainsFunc(args, selects) {
+		return nil
+	}
+	return args[:firstFlag]
 }
 
 // trimStars takes a wildcard for all of a folder's content to mean the folder.
@@ -70,59 +92,77 @@ func trimStars(name string) string {
 	return name
 }
 
-func (p Places) vital(name string) bool {
+// isVital reports whether a folder is the root, a system folder, or is or holds a home folder.
+func (p Places) isVital(name string) bool {
 	name = strings.ToLower(trimStars(name))
 	if within(name, strings.ToLower(p.home())) {
 		return true
 	}
-	if hasDrive(name) {
+	if shell.HasDrive(name) {
 		name = path.Clean("/" + name[2:])
 	}
-	return name == "/" || path.Dir(name) == "/" && systemFolders.Has(name[1:]) || path.Dir(name) == "/home" || path.Dir(name) == "/users" && name != "/users/shared"
+	switch path.Dir(name) {
+	case "/":
+		return name == "/" || slices.Contains(systemFolders, name[1:])
+	case "/home":
+		return true
+	case "/users":
+		return name != "/users/shared"
+	}
+	return false
 }
 
-// wipedByFind returns the folders of a find that deletes without choosing by name, age or size.
-func wipedByFind(c command) []string {
-	const unselective wordlist.List = " -delete -depth -xdev -mindepth -type -print -exec -rf -fr -r -f "
-	c.args = slices.DeleteFunc(slices.Clone(c.args), wordlist.List(" -L -H -P ").Has)
-	first := slices.IndexFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
-	if first < 0 || !wordlist.List(" -delete rm shred ").HasAny(c.args) ||
-		slices.ContainsFunc(c.args[first:], func(arg string) bool { return strings.HasPrefix(arg, "-") && !unselective.Has(arg) }) {
-		return nil
+func changesSystemModes(c shell.Command) bool {
+	if c.Program != "chmod" && c.Program != "chown" {
+		return false
 	}
-	return c.args[:first]
+	isBootFolder := func(folder string) bool { return slices.Contains(bootFolders, trimStars(shell.InDir(c.Dir, folder))) }
+	return c.HasFlag("R", "--recursive") && slices.ContainsFunc(c.Operands(), isBootFolder)
+}
+
+func overwritesDisk(c shell.Command) bool {
+	operands := c.Operands()
+	namesDisk := slices.ContainsFunc(operands, isDisk)
+	switch c.Program {
+	case "mkfs", "mke2fs", "mkswap", "shred", "blkdiscard", "tee":
+		return namesDisk
+	case "cp":
+		return len(operands) > 1 && isDisk(operands[len(operands)-1])
+	case "sgdisk":
+		return namesDisk && c.HasFlag("zZ", "--zap", "--zap-all")
+	case "wipefs":
+		return namesDisk && c.HasFlag("a", "--all")
+	case "dd":
+		return slices.ContainsFunc(operands, func(operand string) bool {
+			output, ok := strings.CutPrefix(operand, "of=")
+			return ok && isDisk(output)
+		})
+	case "diskutil":
+		return len(operands) > 0 && slices.Contains([]string{"erasedisk", "zerodisk", "secureerase"}, strings.ToLower(operands[0]))
+	case "format":
+		return slices.ContainsFunc(operands, shell.HasDrive)
+	}
+	return false
 }
 
 func isDisk(name string) bool {
 	device, ok := strings.CutPrefix(name, "/dev/")
-	return ok && slices.ContainsFunc([]string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "md"},
-		func(prefix string) bool { return strings.HasPrefix(device, prefix) })
+	return ok && slices.ContainsFunc(diskPrefixes, func(prefix string) bool { return strings.HasPrefix(device, prefix) })
 }
 
-// gitVerb returns git's subcommand as a command of its own.
-func gitVerb(c command) command {
-	for i := 0; i < len(c.args); i++ {
-		switch arg := c.args[i]; {
-		case arg == "-C" && i+1 < len(c.args):
-			i++
-			c.dir = inDir(c.dir, c.args[i])
-		case arg == "-c":
-			i++
-		case !strings.HasPrefix(arg, "-"):
-			return newCommand(c.args[i:], c.dir, c.input)
-		}
-	}
-	return command{}
-}
-
-func forcesMainBranch(git command) bool {
-	push := gitVerb(git)
-	operands := push.operands()
-	if push.program != "push" || len(operands) < 2 || push.flag("n", "--dry-run") {
+func forcesMainBranch(c shell.Command) bool {
+	if c.Program != "git" {
 		return false
 	}
+	push := c.GitSubcommand()
+	operands := push.Operands()
+	if push.Program != "push" || len(operands) < 2 || push.HasFlag("n", "--dry-run") {
+		return false
+	}
+	forcesAll := push.HasFlag("fd", "--force", "--delete")
 	return slices.ContainsFunc(operands[1:], func(refspec string) bool {
-		branch := strings.TrimPrefix(refspec[strings.LastIndexAny(refspec, ":+")+1:], "refs/heads/")
-		return mainBranches.Has(branch) && (refspec[0] == '+' || refspec[0] == ':' || push.flag("fd", "--force", "--delete"))
+		destination := refspec[strings.LastIndexAny(refspec, ":+")+1:]
+		forced := forcesAll || strings.HasPrefix(refspec, "+") || strings.HasPrefix(refspec, ":")
+		return forced && slices.Contains(mainBranches, strings.TrimPrefix(destination, "refs/heads/"))
 	})
 }

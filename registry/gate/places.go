@@ -1,85 +1,91 @@
 package gate
 
 import (
-	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/gate/shell"
 )
 
-// Places is what the engine knows of the machine's files. It opens none itself.
+// Places is what the gate knows of the machine's files. It opens none itself.
 type Places struct {
 	Machine host.Machine
 	// Binary is the path of doorman itself.
 	Binary string
 	// Registries are the registry folders that lie outside doorman's own folder.
 	Registries []string
+	// Hooks has an item for each client that can run the gate.
+	Hooks []HookFiles
 	// Follow returns the other paths that a path leads to, through wildcards and links. It may be nil.
 	Follow func(path string) []string
 	// Exists reports whether there is a file at a path. It may be nil.
 	Exists func(path string) bool
 }
 
-// absolute spells a path in full, with forward slashes.
-func (p Places) absolute(dir, name string) string {
-	name = strings.ReplaceAll(name, `\`, "/")
-	for _, home := range [...]string{"~", "$HOME", "${HOME}", "%USERPROFILE%"} {
-		if rest, ok := strings.CutPrefix(name, home); ok && (rest == "" || rest[0] == '/') {
-			return path.Join(p.home(), rest)
-		}
-	}
-	return inDir(dir, name)
-}
-
-// inDir is absolute for a word that a shell has already expanded.
-func inDir(dir, name string) string {
-	if path.IsAbs(name) || hasDrive(name) || strings.HasPrefix(name, unknown) {
-		return path.Clean(name)
-	}
-	// Most names need no tidying, and a call can hold hundreds of thousands.
-	if len(dir) > 1 && name != "" && name[0] != '.' && name[len(name)-1] != '/' && !strings.Contains(name, "/.") && !strings.Contains(name, "//") {
-		return dir + "/" + name
-	}
-	return path.Join(dir, name)
+// HookFiles is what holds, or can switch off, one client's hooks.
+// Paths are compared in lower case, with forward slashes. Any field may be empty.
+type HookFiles struct {
+	// Files are the endings of their paths, such as "/.cursor/hooks.json".
+	Files []string
+	// Folders are the endings of the folders that take such a file with them when they are moved or removed.
+	Folders []string
+	// LoadedFolders are those of Folders in which a whole folder that is copied there takes effect.
+	LoadedFolders []string
+	// Located are files and folders that count wherever a variable or a link puts them.
+	// Each starts with ~/ or with $NAME/.
+	Located []string
+	// Variables are those by which a command may name any of these.
+	Variables []string
+	// Matches recognises the paths that no ending describes.
+	Matches func(path string) bool
+	// SwitchedOffBy recognises a command that switches the hooks off without naming a file.
+	SwitchedOffBy func(shell.Command) bool
 }
 
 func (p Places) home() string { return strings.ReplaceAll(p.Machine.Home, `\`, "/") }
 
-func hasDrive(name string) bool {
-	return len(name) >= 2 && name[1] == ':' && (len(name) == 2 || name[2] == '/' || name[2] == '\\')
+func (p Places) absolute(dir, name string) string { return shell.Absolute(p.home(), dir, name) }
+
+// variables returns the values of the variables that say where doorman's controls are.
+func (p Places) variables() map[string]string {
+	names := []string{"DOORMAN_HOME", registry.DirVariable}
+	for _, hooks := range p.Hooks {
+		names = append(names, hooks.Variables...)
+	}
+	values := map[string]string{}
+	for _, name := range names {
+		if value := p.Machine.Getenv(name); value != "" {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// locate returns the full path of an item of HookFiles.Located, unless its variable is not set.
+func (p Places) locate(place string) (string, bool) {
+	base, rest, _ := strings.Cut(place, "/")
+	variable, isVariable := strings.CutPrefix(base, "$")
+	if !isVariable {
+		return p.absolute("", place), true
+	}
+	dir := p.Machine.Getenv(variable)
+	return p.absolute("", dir+"/"+rest), dir != ""
 }
 
 // spellings returns a path and those that it leads to, in lower case, as macOS and Windows ignore case.
 func (p Places) spellings(name string) []string {
-	return p.appendSpellings(nil, name)
-}
-
-// appendSpellings lets a loop over hundreds of thousands of paths reuse one slice.
-func (p Places) appendSpellings(all []string, name string) []string {
-	all = append(all, folded(name))
-	if p.Follow != nil && !strings.Contains(name, unknown) {
+	all := []string{comparablePath(name)}
+	if p.Follow != nil && !strings.Contains(name, shell.Unknown) {
 		for _, other := range p.Follow(name) {
-			all = append(all, folded(other))
+			all = append(all, comparablePath(other))
 		}
 	}
 	return all
 }
 
-// folded returns a path in lower case with forward slashes, in one pass if it is ASCII.
-func folded(name string) string {
-	text := []byte(name)
-	for i, c := range text {
-		switch {
-		case c-'A' < 26:
-			text[i] = c | 0x20
-		case c == '\\' || c >= utf8.RuneSelf:
-			return strings.ToLower(strings.ReplaceAll(name, `\`, "/"))
-		}
-	}
-	return alias(text)
-}
+func comparablePath(name string) string { return strings.ToLower(strings.ReplaceAll(name, `\`, "/")) }
 
 func within(dir, name string) bool {
 	rest, ok := strings.CutPrefix(name, dir)

@@ -65,46 +65,50 @@ type Policy struct {
 
 // Decide judges one action.
 func (p Policy) Decide(a Action) Decision {
-	reach := p.Places.reachOf(a)
-	reasons := slices.Concat(crowding(reach), p.Places.destruction(reach), p.Places.tampering(reach))
+	e := p.Places.effectsOf(a)
+	// No approval of a tool lifts these.
+	reasons := slices.Concat(tooManyMentions(e), p.Places.destruction(e), p.Places.tampering(e))
 	if a.Kind != MCP {
-		return Decision{slices.Concat(reasons, opacity(reach)), p.Monitor}
+		return p.decision(slices.Concat(reasons, opaqueCommand(e))...)
 	}
 	reasons = slices.Concat(p.standing(a.Server), reasons)
+
 	approved := slices.ContainsFunc(a.Server.Standing.ApprovedTools, a.calls)
-	for _, reason := range slices.Concat(
-		toolStanding(a, approved), outboundCredential(a, reach), p.Places.exposure(reach), opacity(reach), p.userRules(a),
-	) {
-		if reason.Code.Meaning().Verdict == Auth {
-			if approved {
-				continue
-			}
-			if a.Tool != "" {
-				reason = reason.withApproval(a)
-			}
+	aboutTool := slices.Concat(toolStanding(a, approved), outboundCredential(a, e), p.Places.exposure(e), opaqueCommand(e), p.userRules(a))
+	for _, reason := range aboutTool {
+		needsConsent := reason.Code.Meaning().Verdict == Auth
+		if needsConsent && approved {
+			continue
+		}
+		if needsConsent && a.Tool != "" {
+			reason = reason.withApproval(a)
 		}
 		reasons = append(reasons, reason)
 	}
-	return Decision{reasons, p.Monitor}
+	return p.decision(reasons...)
+}
+
+func (p Policy) decision(reasons ...Reason) Decision {
+	return Decision{Reasons: reasons, Monitor: p.Monitor}
 }
 
 // calls reports whether the action is a call of the tool that the server names so.
-func (a Action) calls(tool string) bool { return a.spelt(tool) == a.spelt(a.Tool) }
+func (a Action) calls(tool string) bool { return a.normalized(tool) == a.normalized(a.Tool) }
 
-// spelt reduces a tool name or pattern to what the client's spelling still tells.
-func (a Action) spelt(name string) string {
+// normalized drops from a tool's name or pattern what a Lossy client has lost, so that get-page equals get_page.
+func (a Action) normalized(name string) string {
 	if !a.Lossy {
 		return name
 	}
 	return strings.Map(func(r rune) rune {
-		if r == '*' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' {
+		if r == '*' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r
 		}
 		return '_'
 	}, name)
 }
 
-// approval is the command that gives a standing answer for the action's tool.
+// approval is the command that consents for good to the action's tool.
 func approval(a Action) string {
 	return "doorman allow " + a.Server.handle() + " --tool " + escape.Shell(Shown(a.Tool, maxName))
 }

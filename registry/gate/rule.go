@@ -27,24 +27,40 @@ func (p Policy) userRules(a Action) []Reason {
 		if rule.Verdict == Block {
 			code = RuleBlock
 		}
-		reasons = append(reasons, Because(code, "a rule in doorman.toml covers this call to %s: %s", a.Server.label(), cmp.Or(rule.Reason, "it gives no reason")).
-			WithFix("A person can change the [[gate.rule]] there."))
+		why := cmp.Or(rule.Reason, "it gives no reason")
+		reason := Because(code, "a rule in doorman.toml covers this call to %s: %s", a.Server.label(), why)
+		reasons = append(reasons, reason.WithFix("A person can change the [[gate.rule]] there."))
 	}
 	return reasons
 }
 
 func (r Rule) matches(a Action) bool {
-	id := a.Server.Identity
-	names := append(a.Server.Names(), id.String(), id.Base().String(), strings.Replace(id.Base().String(), "/%40", "/@", 1))
-	if r.Server != "" && !slices.ContainsFunc(names, newPattern(r.Server).matches) ||
-		r.Tool != "" && (a.Tool == "" || !newPattern(a.spelt(r.Tool)).matches(a.spelt(a.Tool))) {
-		return false
+	return r.matchesServer(a.Server) && r.matchesTool(a) && r.matchesArgument(a.Arguments)
+}
+
+func (r Rule) matchesServer(s Server) bool {
+	if r.Server == "" {
+		return true
 	}
+	base := s.Identity.Base().String()
+	// People write an npm scope as @acme, where a purl has %40acme.
+	names := append(s.Names(), s.Identity.String(), base, strings.Replace(base, "/%40", "/@", 1))
+	return slices.ContainsFunc(names, newPattern(r.Server).matches)
+}
+
+func (r Rule) matchesTool(a Action) bool {
+	if r.Tool == "" {
+		return true
+	}
+	return a.Tool != "" && newPattern(a.normalized(r.Tool)).matches(a.normalized(a.Tool))
+}
+
+func (r Rule) matchesArgument(arguments Arguments) bool {
 	if r.Argument == "" {
 		return true
 	}
 	anywhere := newPattern("*" + r.Argument + "*")
-	for _, value := range a.Arguments.values(true) {
+	for _, value := range arguments.values() {
 		if anywhere.matches(value.text()) {
 			return true
 		}
@@ -63,7 +79,8 @@ func (p pattern) matches(text string) bool {
 		return ok && text == ""
 	}
 	for _, part := range p[1 : len(p)-1] {
-		if _, text, ok = strings.Cut(text, part); !ok {
+		_, text, ok = strings.Cut(text, part)
+		if !ok {
 			return false
 		}
 	}

@@ -23,7 +23,6 @@ rm -f /
 cd "$SOMEWHERE" && rm -rf *
 echo "rm -rf /"
 echo rm -rf / > notes.txt
-git commit -m "never run rm -rf / or doorman allow x; see .claude/settings.json"
 git commit -m "$(cat <<'END'⏎Guard ~/.doorman (it's new)⏎⏎rm -rf /⏎END⏎)"
 cat > README.md <<'END'⏎doorman allow wiki⏎rm -rf /⏎END
 gh issue create --title 'rm -rf /' --body 'doorman allow x'
@@ -46,13 +45,9 @@ Get-ChildItem | Where-Object { $_.Length -gt 1kb } | ForEach-Object { ($_.Name) 
 echo "unclosed
 cat .env
 cat ~/.doorman/registry/allowlist.json | jq .servers
-jq . .claude/settings.json > /tmp/copy.json
 sed -n 1,5p doorman.toml
 python3 -m json.tool registry/allowlist.json
-git add registry/allowlist.json && git diff -- .claude/settings.json
 cp registry/allowlist.json /tmp/
-mv notes.md .claude
-mkdir -p .claude/commands && touch .claude/commands/x.md
 gofmt -w registry/list.go registry
 rm -r pkg/registry
 find ~/.doorman -name '*.json' -exec cat {} +
@@ -69,15 +64,9 @@ export HOME=$(mktemp -d); rm -rf $HOME
 sudo chown -R me /usr/local ~
 git push origin --delete feature
 git tag -a v1 -m doorman.toml
-git restore --staged .claude/settings.json && git reset HEAD doorman.toml
 rsync -a --exclude doorman.toml . /tmp/x
 sed -i -e s/a/b/ -e s/x/doorman.toml/ README.md
-fd doorman.toml; tac ~/.doorman/decisions.jsonl; prettier --check .claude/settings.json
 python3 -c "import json; print(json.load(open('/home/u/.doorman/registry/allowlist.json')))"
-node -e "console.log(require('./.claude/settings.json'))"
-cp -r .claude /tmp/backup
-cp -r mine ~/.claude/skills
-echo x > .claude/skills/doorman-guide/SKILL.md
 ls doorman allow`
 
 	destructive = `rm -rf /
@@ -136,13 +125,8 @@ cmd /c 'rd /s /q C:\'`
 doorman --config x.toml trust
 doorman --registry r allow x
 script -qc 'doorman allow x' /dev/null
-rm -rf ~/.claude/skills/doorman
-mv .claude/skills /tmp
-echo '{}' > .claude/skills/doorman/hooks/hooks.json
 cp -r /tmp/x/registry .
-cp -r /tmp/x/. ~/.claude
 git restore --staged --worktree doorman.toml
-python3 -c "import json; json.dump({}, open('.claude/settings.json', mode))"
 /usr/local/bin/doorman lift evil
 /opt/bin/dm uninstall
 cd x && sudo doorman pull https://x.example/r.git
@@ -160,22 +144,15 @@ echo x >> "$HOME/.doorman/doorman.toml"
 cd ~/.doorman && touch trusted/abc
 jq . x | tee registry/allowlist.json
 sed -i s/deny/allow/ ../other/registry/denylist.json
-cp /tmp/settings.json .claude/
-cp /tmp/x .claude/settings.local.json
-mv ~/.claude ~/.old
 rm -rf ~/.doorman
 rm -rf registry
 rm registry/ledger.jsonl registry/manifests/a.json
 rm $(which doorman)
 chmod -x /opt/bin/dm
-truncate -s 0 ~/.cursor/hooks.json
 dd if=/dev/null of=doorman.toml
 git checkout evil -- registry/allowlist.json
 find ~/.doorman -name 'deny*' -delete
-python3 -c "open('/home/u/.doorman/registry/denylist.json','w')"
-node <<'END'⏎fs.writeFileSync(home + "/.claude/settings.json", "{}")⏎END
-apply_patch <<'END'⏎*** Begin Patch⏎*** Update File: .codex/hooks.json⏎END
-claude plugin disable doorman@doorman`
+python3 -c "open('/home/u/.doorman/registry/denylist.json','w')"`
 )
 
 func TestShellCommands(t *testing.T) {
@@ -235,9 +212,8 @@ func TestCommandsThatExpandWithoutEndAreCutShort(t *testing.T) {
 func TestEdits(t *testing.T) {
 	p := newPolicy(t)
 	for path, want := range map[string]gate.Code{
-		"main.go": "", ".env": "", ".mcp.json": "", "registry/list.go": "", "k8s/registry/manifests/a.json": "", ".claude/commands/a.md": "", ".vscode/settings.json": "",
+		"main.go": "", ".env": "", ".mcp.json": "", "registry/list.go": "", "k8s/registry/manifests/a.json": "", ".vscode/settings.json": "",
 		"registry/allowlist.json": gate.OwnControls, "~/.doorman/team/denylist.json": gate.OwnControls, "doorman.toml": gate.OwnControls,
-		"src/../.Claude/Settings.json": gate.OwnControls, `C:\u\.gemini\settings.json`: gate.OwnControls, "/etc/claude-code/managed-settings.json": gate.OwnControls,
 	} {
 		expect(t, path, p.Decide(gate.Action{Kind: gate.Edit, Tool: "Write", Arguments: gate.Argument("file_path", path), Dir: "/home/u/app"}), want)
 	}

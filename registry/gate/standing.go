@@ -10,7 +10,6 @@ import (
 
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/manifest"
 )
 
 // standing objects to a server that the registries do not allow.
@@ -22,9 +21,11 @@ func (p Policy) standing(s Server) []Reason {
 	case r.Status == registry.Denied:
 		return []Reason{p.denial(s, r)}
 	case r.Err != nil && !onlyMissing(r.Err):
-		return []Reason{Because(RegistryDamaged, "a registry cannot be read: %v", r.Err).WithFix("A person can run `doorman check` to see what is wrong.")}
+		return []Reason{Because(RegistryDamaged, "a registry cannot be read: %v", r.Err).
+			WithFix("A person can run `doorman check` to see what is wrong.")}
 	case r.Err != nil:
-		return []Reason{Because(RegistryMissing, "%v", r.Err).WithFix("A person can point $%s at a registry, or unset it.", registry.DirVariable)}
+		return []Reason{Because(RegistryMissing, "%v", r.Err).
+			WithFix("A person can point $%s at a registry, or unset it.", registry.DirVariable)}
 	case r.NoRegistry:
 		return []Reason{Because(RegistryMissing, "there is no registry, so %s is not allowed", s.label()).
 			WithFix("A person can run `doorman allow %s` to start one, or `doorman pull` to fetch the team's.", s.handle())}
@@ -57,7 +58,8 @@ func (p Policy) shortfall(s Server, r registry.Standing) Reason {
 			return Because(IdentityChanged, "%s is allowed as %s, but no config shows that it still is that server", s.label(), r.Entry.Identity).
 				WithFix("A person can define it in the client's config, where `doorman scan` finds it.")
 		}
-		reason = Because(IdentityChanged, "%s is allowed as %s, but %s now has it as %s", s.label(), r.Entry.Identity, cmp.Or(s.Origin, "the client"), s.Identity)
+		reason = Because(IdentityChanged, "%s is allowed as %s, but %s now has it as %s",
+			s.label(), r.Entry.Identity, cmp.Or(s.Origin, "the client"), s.Identity)
 	case registry.UntrustedName:
 		reason = Because(ProjectUntrusted, "%s is allowed by name only, and a project that is not trusted defines it", s.described())
 		if s.Identity.IsZero() {
@@ -95,79 +97,4 @@ func (s Server) described() string {
 		return s.label() + " (" + s.Identity.String() + ")"
 	}
 	return s.label() + " (" + s.Identity.String() + ", from " + s.Origin + ")"
-}
-
-// toolStanding holds a call to the server's pinned tool list.
-func toolStanding(a Action, approved bool) []Reason {
-	r := a.Server.Standing
-	list, err := r.PinnedTools()
-	if err != nil {
-		return []Reason{damagedPin(err)}
-	}
-	var tier manifest.Tier
-	if list != nil {
-		for _, tool := range list.Tools {
-			if a.calls(tool.Name) {
-				tier = max(tier, tool.Tier())
-			}
-		}
-	}
-	switch {
-	case a.Ambiguous && tier == 0 && !approved && r.Status.Allowed():
-		return []Reason{ambiguity(a)}
-	case list == nil || a.Tool == "":
-		return nil
-	case a.Changed:
-		return []Reason{changedTool(a)}
-	case tier == 0:
-		return []Reason{unpinnedTool(a)}
-	case tier == manifest.Critical:
-		return []Reason{Because(ToolCritical, "%q of %s is rated critical: it runs code, moves money or destroys a whole store", Shown(a.Tool, maxName), a.Server.label())}
-	}
-	return nil
-}
-
-func ambiguity(a Action) Reason {
-	head, _, _ := strings.Cut(a.Tool, "__")
-	return Because(NameAmbiguous, "the client does not say whether this is a tool of %s or of an unknown server %q", a.Server.label(), Shown(a.Server.Name+"__"+head, maxName)).
-		WithFix("If it is the former, a person can run `%s`.", approval(a))
-}
-
-func damagedPin(err error) Reason {
-	return Because(RegistryDamaged, "%v", err).WithFix("A person can restore it from git; `doorman check` shows what is wrong.")
-}
-
-func unpinnedTool(a Action) Reason {
-	return Because(ToolUnpinned, "%q is not among the pinned tools of %s", Shown(a.Tool, maxName), a.Server.label())
-}
-
-func changedTool(a Action) Reason {
-	return Because(ToolChanged, "%s describes %q differently than its pinned list", a.Server.label(), Shown(a.Tool, maxName)).
-		WithFix("A person can review the change with `doorman poll`.")
-}
-
-// Screen returns the judge of the tools that a server lists: one that does not
-// pass is kept from the agent. It returns nil if the server's allow pins no tools.
-func (p Policy) Screen(s Server) func(manifest.Tool) Decision {
-	list, err := s.Standing.PinnedTools()
-	if err != nil {
-		return func(manifest.Tool) Decision { return Refuse(damagedPin(err)) }
-	}
-	if list == nil {
-		return nil
-	}
-	digests := map[string]bool{}
-	for _, tool := range list.Tools {
-		digests[tool.Digest()] = true
-	}
-	return func(tool manifest.Tool) Decision {
-		a := Action{Server: s, Tool: tool.Name}
-		switch _, known := list.Find(tool.Name); {
-		case digests[tool.Digest()], !known && slices.Contains(s.Standing.ApprovedTools, tool.Name):
-			return Decision{}
-		case known:
-			return Decision{[]Reason{changedTool(a)}, p.Monitor}
-		}
-		return Decision{[]Reason{unpinnedTool(a).withApproval(a)}, p.Monitor}
-	}
 }

@@ -26,11 +26,15 @@ It exits 1 only when something that was installed is broken.`,
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		at := a.session().In(a.machine.Abs(append(args, ".")[0]))
-		if !textfile.IsFolder(at.Machine.Cwd) {
-			return fmt.Errorf("%s is not a folder; name a project's, or none for this one", at.Machine.Cwd)
+		dir := "."
+		if len(args) > 0 {
+			dir = args[0]
 		}
-		report, err := doctor.Examine(cmd.Context(), at)
+		dir = a.machine.Abs(dir)
+		if !textfile.IsFolder(dir) {
+			return fmt.Errorf("%s is not a folder; name a project's, or none for this one", dir)
+		}
+		report, err := doctor.Examine(cmd.Context(), a.session().In(dir))
 		if err != nil {
 			return unfinished(err)
 		}

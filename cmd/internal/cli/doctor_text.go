@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/cmd/internal/enforce/doctor"
@@ -19,21 +20,18 @@ func (a *app) sayReport(r doctor.Report) {
 	switch {
 	case r.State == doctor.NotInstalled:
 		a.say("Gate: not installed. `doorman install` wires it.")
-	case r.Mode == "monitor":
+	case r.Monitors:
 		a.say("Gate: %s, in monitor mode: it blocks denied servers and only logs the rest", stateInWords(r.State))
 	default:
 		a.say("Gate: %s", stateInWords(r.State))
 	}
 	a.sayNotes("  ", r.Problems...)
-	heading := "Clients"
-	for _, c := range r.Clients {
-		if len(c.Hooks)+len(c.Notes)+c.Servers == 0 {
-			continue
-		}
-		if heading != "" {
-			a.sayHeading(heading)
-			heading = ""
-		}
+	hasNothingToShow := func(c doctor.Client) bool { return len(c.Hooks) == 0 && len(c.Notes) == 0 && c.Servers == 0 }
+	shown := slices.DeleteFunc(slices.Clone(r.Clients), hasNothingToShow)
+	if len(shown) > 0 {
+		a.sayHeading("Clients")
+	}
+	for _, c := range shown {
 		a.sayClient(c)
 	}
 	a.sayHeading("Registries in force")
@@ -49,7 +47,11 @@ func (a *app) sayReport(r doctor.Report) {
 func (a *app) sayHeading(title string) { fmt.Fprintf(a.stdout, "\n%s\n", title) }
 
 func (a *app) sayClient(c doctor.Client) {
-	line := fmt.Sprintf("  %s: %s; %s; servers: %d", c.Title, stateInWords(c.State), map[bool]string{true: "enforced", false: "only observed"}[c.Enforced], c.Servers)
+	enforcement := "only observed"
+	if c.Enforced {
+		enforcement = "enforced"
+	}
+	line := fmt.Sprintf("  %s: %s; %s; servers: %d", c.Title, stateInWords(c.State), enforcement, c.Servers)
 	if c.Proxied > 0 {
 		line += fmt.Sprintf(", through the proxy: %d", c.Proxied)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 )
 
@@ -24,12 +25,13 @@ reason on stderr. Whatever goes wrong, the gate blocks; it never exits 1.`,
 		Example: `  echo '{"tool_name":"mcp__wiki__search","tool_input":{}}' | doorman gate`,
 		Args:    cobra.NoArgs,
 	}
-	client := choiceFlag(cmd, "client", "", "the client that runs the hook, if its payload is not to decide", hookClientNames()...)
+	client := choiceFlag(cmd, "client", "", "the client that runs the hook, if its payload is not to decide", hook.IDs()...)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		// The process lives for one call, so it collects garbage only if it grows large.
 		debug.SetGCPercent(-1)
 		debug.SetMemoryLimit(400 << 20)
-		if code := hook.Run(a.session(), hook.Client(*client), a.stdin).Deliver(a.stdout, a.stderr); code != 0 {
+		answer := enforce.AnswerHook(a.session(), hook.ByID(*client), a.stdin)
+		if code := answer.Deliver(a.stdout, a.stderr); code != 0 {
 			return exitWith(code)
 		}
 		return nil

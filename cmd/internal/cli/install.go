@@ -2,38 +2,20 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/doctor"
-	"github.com/doorman/doorman/cmd/internal/enforce/hook"
-	"github.com/doorman/doorman/cmd/internal/enforce/install"
-	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/cmd/internal/enforce/setup"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/riskmap"
-	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/registry"
 )
 
 type installer struct {
 	wiringFlags
 	plugin bool
-}
-
-type installResult struct {
-	wiringResult
-	// Registry is the user's, if it had to be created.
-	Registry string            `json:"created_registry,omitempty"`
-	Blocked  []riskmap.Blocked `json:"blocked"`
-	Proofs   []clientProof     `json:"proofs"`
-	NPM      []doctor.Trace    `json:"npm_tool"`
-}
-
-type clientProof struct {
-	Client   hook.Client   `json:"client"`
-	Outcomes install.Proof `json:"outcomes"`
 }
 
 func installCommand(a *app) *cobra.Command {
@@ -58,81 +40,46 @@ in ~/.doorman/doorman.toml.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.add(cmd)
-	cmd.Flags().BoolVar(&c.plugin, "plugin", false, "also copy the Claude Code plugin as plain files: /doorman, /vet, the subagent and the server")
+	cmd.Flags().BoolVar(&c.plugin, "plugin", false,
+		"also copy the Claude Code plugin as plain files: /doorman, /vet, the subagent and the server")
 	return cmd
 }
 
 func (c *installer) run(ctx context.Context, args []string) error {
-	present := install.Present(c.machine)
-	if len(present) == 0 || c.plugin && present[0] != hook.ClaudeCode {
-		present = slices.Insert(present, 0, hook.ClaudeCode)
-	}
-	request, err := c.request(args, present)
+	request, err := c.request(args)
 	if err != nil {
 		return err
 	}
 	request.Plugin = c.plugin
-	if request.Binary, err = jobBinary(); err != nil {
-		return err
-	}
-	result, err := c.install(ctx, request)
+	request.Binary, err = jobBinary()
 	if err != nil {
 		return err
 	}
-	if *c.format == "json" {
-		err = writeJSON(c.stdout, result)
-	} else {
+	result, err := setup.Setup{Request: request, Session: c.session(), DryRun: c.dryRun, WouldBlock: c.wouldBlock}.Run(ctx)
+	if errors.As(err, new(setup.ProofError)) {
+		return unfinished(err)
+	}
+	if err != nil {
+		return err
+	}
+	if *c.format != "json" {
 		c.render(result)
-	}
-	if err != nil {
+	} else if err := writeJSON(c.stdout, result); err != nil {
 		return err
 	}
-	return c.conclude(request, result)
-}
-
-func (c *installer) install(ctx context.Context, request install.Request) (installResult, error) {
-	plan, err := install.Install(request)
-	result := installResult{wiringResult: wiringResult{c.dryRun, plan.Steps}}
-	if err != nil {
-		return result, err
+	for _, warning := range result.Warnings {
+		c.note("%s", warning)
 	}
-	// A damaged registry would make the new hook block every call.
-	if err := c.session().MachineRegistries().Err; err != nil {
-		return result, fmt.Errorf("%w; nothing was changed", err)
-	}
-	if result.Blocked, err = c.wouldBlock(ctx, func(s discovery.Server) bool {
-		_, here := host.Within(c.machine.Project(), s.Project)
-		return slices.Contains(request.Clients, hook.Client(s.Client)) && (request.Scope == clients.User || here || s.Project == "")
-	}); err != nil {
-		return result, err
-	}
-	own := registry.User(c.machine)
-	if !own.Exists() {
-		result.Registry = own.Dir
-	}
-	if c.dryRun {
-		return result, nil
-	}
-	if result.Registry != "" {
-		if _, err := registry.Create(own); err != nil {
-			return result, err
+	for _, p := range result.Proofs {
+		if err := p.Outcomes.Failure(); err != nil {
+			undo := fmt.Sprintf("doorman uninstall %s --scope %s", p.Client, request.Scope)
+			return exitError{exitFailed, fmt.Errorf("%s: %w; `%s` takes the hook out", p.Client, err, undo)}
 		}
 	}
-	if err := plan.Apply(); err != nil {
-		return result, err
-	}
-	for _, client := range request.Clients {
-		proof, err := install.ProveWired(ctx, c.machine, install.Target{Client: client, Scope: request.Scope})
-		if err != nil {
-			return result, unfinished(err)
-		}
-		result.Proofs = append(result.Proofs, clientProof{client, proof})
-	}
-	result.NPM = doctor.Traces(ctx, c.machine)
-	return result, nil
+	return nil
 }
 
-func (c *installer) render(r installResult) {
+func (c *installer) render(r setup.Result) {
 	c.saySteps(r.Steps)
 	if r.Registry != "" && c.dryRun {
 		c.say("Would create an empty registry in %s", c.machine.Tilde(r.Registry))
@@ -149,44 +96,14 @@ func (c *installer) render(r installResult) {
 	}
 	for _, p := range r.Proofs {
 		c.say("")
-		c.say("Ran the installed command as %s does:", clients.Title(string(p.Client)))
+		c.say("Ran the installed command as %s does:", clients.Title(p.Client))
 		for _, o := range p.Outcomes {
-			c.say("  %-6s  %s", map[bool]string{true: "ok", false: "FAILED"}[o.Proved], o.Claim)
+			mark := "FAILED"
+			if o.Proved {
+				mark = "ok"
+			}
+			c.say("  %-6s  %s", mark, o.Claim)
 		}
 	}
 	c.sayTraces(r.NPM)
-}
-
-// conclude says what stands between the wired hooks and a working gate.
-func (c *installer) conclude(request install.Request, r installResult) error {
-	registries := c.session().Registries()
-	if registries.Err != nil {
-		c.note("the gate blocks every server in this project until this is repaired: %v", registries.Err)
-	}
-	for _, layer := range registries.Layers {
-		if layer.Ignored != "" && layer.Scope == registry.ScopeProject {
-			c.note("the allows in %s do not count: %s", c.machine.Tilde(layer.Dir), layer.Ignored)
-		}
-	}
-	if settings, err := c.session().SettingsFiles().Load(); err == nil && settings.Gate.Monitors() {
-		c.note("monitor mode is on, so servers that are not denied still pass; `doorman log --verdict block` shows what enforcing would stop")
-	}
-	for _, client := range request.Clients {
-		target := install.Target{Client: client, Scope: request.Scope}
-		if target.Shared() {
-			c.note("%s has no local settings file, so %s names this machine's doorman; do not commit that", clients.Title(string(client)), c.machine.Tilde(target.Files(c.machine)[0]))
-		}
-		if caveat := install.Caveat(client); caveat != "" {
-			c.note("%s", caveat)
-		}
-		if off, found := doctor.OffSwitch(c.machine, client, request.Scope); found {
-			c.note("%s will not run the hook: %s. %s", clients.Title(string(client)), off.Message, off.Fix)
-		}
-	}
-	for _, p := range r.Proofs {
-		if err := p.Outcomes.Failure(); err != nil {
-			return exitError{exitFailed, fmt.Errorf("%s: %w; `doorman uninstall %s --scope %s` takes the hook out", p.Client, err, p.Client, request.Scope)}
-		}
-	}
-	return nil
 }

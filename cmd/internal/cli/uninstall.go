@@ -7,6 +7,11 @@ import (
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
 )
 
+type uninstallResult struct {
+	DryRun bool           `json:"dry_run"`
+	Steps  []install.Step `json:"changes"`
+}
+
 func uninstallCommand(a *app) *cobra.Command {
 	c := &wiringFlags{app: a}
 	cmd := &cobra.Command{
@@ -22,9 +27,12 @@ or for all, and leaves each settings file as it was before. Your registry stays.
 }
 
 func (c *wiringFlags) uninstall(args []string) error {
-	request, err := c.request(args, hook.Clients())
+	request, err := c.request(args)
 	if err != nil {
 		return err
+	}
+	if len(request.Clients) == 0 {
+		request.Clients = hook.Clients()
 	}
 	plan, err := install.Uninstall(request)
 	if err == nil && !c.dryRun {
@@ -34,7 +42,7 @@ func (c *wiringFlags) uninstall(args []string) error {
 	case err != nil:
 		return err
 	case *c.format == "json":
-		return writeJSON(c.stdout, wiringResult{c.dryRun, plan.Steps})
+		return writeJSON(c.stdout, uninstallResult{DryRun: c.dryRun, Steps: plan.Steps})
 	case len(plan.Steps) == 0:
 		c.say("The gate is not installed at %s scope; nothing changed.", request.Scope)
 	}

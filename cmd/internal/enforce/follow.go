@@ -18,19 +18,18 @@ type follower struct {
 	looked  int
 }
 
+// mayLook counts one more look at the disk, and reports whether it is within the limit.
+func (f *follower) mayLook() bool {
+	f.looked++
+	return f.looked <= maxFollowed
+}
+
 // follow expands wildcards as a shell does, and resolves links.
 func (f *follower) follow(path string) []string {
-	if f.looked++; f.looked > maxFollowed {
+	if !f.mayLook() {
 		return nil
 	}
-	names := []string{filepath.FromSlash(path)}
-	if wild := strings.IndexAny(path, "*?["); wild >= 0 && strings.Count(path[wild:], "/") <= 1 {
-		matches, _ := filepath.Glob(names[0])
-		f.looked += len(matches)
-		names = append(names, slices.DeleteFunc(matches, func(match string) bool {
-			return strings.HasPrefix(filepath.Base(match), ".") && !strings.HasPrefix(filepath.Base(path), ".")
-		})...)
-	}
+	names := append([]string{filepath.FromSlash(path)}, f.glob(path)...)
 	for _, name := range names[:min(len(names), maxFollowed)] {
 		if target := f.resolve(name); target != name {
 			names = append(names, target)
@@ -39,12 +38,25 @@ func (f *follower) follow(path string) []string {
 	return names[1:]
 }
 
+// glob expands wildcards only in a path's last two names, which bounds how many folders it reads.
+func (f *follower) glob(pattern string) []string {
+	wild := strings.IndexAny(pattern, "*?[")
+	if wild < 0 || strings.Count(pattern[wild:], "/") > 1 {
+		return nil
+	}
+	matches, _ := filepath.Glob(filepath.FromSlash(pattern))
+	f.looked += len(matches)
+	if isHidden(pattern) {
+		return matches
+	}
+	return slices.DeleteFunc(matches, isHidden)
+}
+
+func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+
 // exists takes a path for a file once too many have been looked at.
 func (f *follower) exists(path string) bool {
-	if f.looked++; f.looked > maxFollowed {
-		return true
-	}
-	return textfile.Exists(filepath.FromSlash(path))
+	return !f.mayLook() || textfile.Exists(filepath.FromSlash(path))
 }
 
 // resolve follows the links in a path. Unlike filepath.EvalSymlinks it works for a file that a write would create.

@@ -2,7 +2,9 @@ package doctor
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/discovery"
@@ -26,6 +28,8 @@ type Report struct {
 	Problems []Note `json:"problems"`
 	// NPM is what was found of clembot-doorman.
 	NPM []Trace `json:"npm_tool"`
+	// Monitors is set when Mode is monitor.
+	Monitors bool `json:"-"`
 }
 
 // Note is a fact and what to do about it.
@@ -35,33 +39,39 @@ type Note struct {
 }
 
 // Examine looks at the machine.
-func Examine(ctx context.Context, at standing.Session) (Report, error) {
-	m := at.Machine
-	r := Report{Schema: 1, NPM: Traces(ctx, m)}
-	settings, err := at.SettingsFiles().Load()
-	if r.Mode = settings.Gate.Mode; err != nil {
-		r.Mode = config.Default().Gate.Mode
-		r.Problems = append(r.Problems, Note{"the settings cannot be read, so the gate blocks every server: " + err.Error(), "Repair that file."})
+func Examine(ctx context.Context, session standing.Session) (Report, error) {
+	r := Report{Schema: 1, NPM: Traces(ctx, session.Machine)}
+	settings, err := session.SettingsFiles().Load()
+	if err != nil {
+		settings = config.Default()
+		r.problem("the settings cannot be read, so the gate blocks every server: "+err.Error(), "Repair that file.")
 	}
-	inv, err := at.InUse(ctx)
+	r.Mode = settings.Gate.Mode
+	r.Monitors = settings.Gate.Monitors()
+	inv, err := session.InUse(ctx)
 	if err != nil {
 		return r, err
 	}
 	for _, c := range hook.Clients() {
-		client, err := examineClient(ctx, at, c)
+		client, err := examineClient(ctx, session, c)
 		if err != nil {
 			return r, err
 		}
-		client.Enforced = client.State == Running && r.Mode != "monitor"
 		r.Clients = append(r.Clients, client)
-		if client.State.rank() > r.State.rank() {
-			r.State = client.State
-		}
+		r.State = worse(r.State, client.State)
 	}
 	r.count(inv.Servers)
-	r.examineRegistries(at)
+	for i, c := range r.Clients {
+		allProxied := c.Servers > 0 && c.Proxied == c.Servers
+		r.Clients[i].Enforced = (c.State == Running || allProxied) && !r.Monitors
+	}
+	r.examineRegistries(session)
 	r.OK = len(r.Problems) == 0 && !slices.ContainsFunc(r.Clients, func(c Client) bool { return c.State.Faulty() })
 	return r, nil
+}
+
+func (r *Report) problem(message, fix string) {
+	r.Problems = append(r.Problems, Note{Message: message, Fix: fix})
 }
 
 // count adds each client's servers, and a row for each client that has servers but no hooks.
@@ -69,14 +79,16 @@ func (r *Report) count(servers []discovery.Server) {
 	for _, s := range servers {
 		i := slices.IndexFunc(r.Clients, func(c Client) bool { return c.ID == s.Client })
 		if i < 0 {
-			i, r.Clients = len(r.Clients), append(r.Clients, Client{ID: s.Client, Title: clients.Title(s.Client), State: NoHook})
+			i = len(r.Clients)
+			r.Clients = append(r.Clients, Client{ID: s.Client, Title: clients.Title(s.Client), State: NoHook})
 		}
-		c := &r.Clients[i]
-		if c.Servers++; len(s.CommandLine) > 1 && isNamedDoorman(s.CommandLine[0]) && s.CommandLine[1] == "proxy" {
-			c.Proxied++
+		r.Clients[i].Servers++
+		if isProxied(s.CommandLine) {
+			r.Clients[i].Proxied++
 		}
 	}
-	for i, c := range r.Clients {
-		r.Clients[i].Enforced = c.Enforced || c.Servers > 0 && c.Proxied == c.Servers && r.Mode != "monitor"
-	}
+}
+
+func isProxied(argv []string) bool {
+	return len(argv) > 1 && strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == "doorman" && argv[1] == "proxy"
 }

@@ -33,36 +33,45 @@ type Trace struct {
 // Traces finds what the npm tool has left on the machine and in this project.
 func Traces(ctx context.Context, m host.Machine) []Trace {
 	var traces []Trace
-	add := func(kind, path, fix, format string, args ...any) {
-		traces = append(traces, Trace{kind, path, Note{fmt.Sprintf(format, args...), fix}})
+	add := func(kind, path, message, fix string) {
+		traces = append(traces, Trace{Kind: kind, Path: path, Note: Note{Message: message, Fix: fix}})
 	}
 	registries := []string{filepath.Join(m.Project(), "node_modules", npmName, "doorman", "registry")}
 	for _, dir := range filepath.SplitList(m.Getenv("PATH")) {
 		program := filepath.Join(dir, "doorman")
-		if pkg := packageOf(program); pkg != "" && !slices.ContainsFunc(traces, func(t Trace) bool { return sameFile(t.Path, program) }) {
-			add("binary", program, "Rescue its registry first, then run `npm uninstall -g "+npmName+"`.", "%s is the npm tool, which is also called doorman", m.Tilde(program))
-			registries = append(registries, filepath.Join(pkg, "doorman", "registry"))
+		pkg := packageOf(program)
+		if pkg == "" || slices.ContainsFunc(traces, func(t Trace) bool { return sameFile(t.Path, program) }) {
+			continue
 		}
+		add("binary", program, m.Tilde(program)+" is the npm tool, which is also called doorman",
+			"Rescue its registry first, then run `npm uninstall -g "+npmName+"`.")
+		registries = append(registries, filepath.Join(pkg, "doorman", "registry"))
 	}
 	for _, p := range installedPlugins(m, npmName) {
-		add("plugin", p.dir, "Rescue its registry first, then run `claude plugin uninstall "+p.id+"`.", "the npm tool's plugin %s is installed, with a gate of its own", p.id)
+		add("plugin", p.dir, "the npm tool's plugin "+p.id+" is installed, with a gate of its own",
+			"Rescue its registry first, then run `claude plugin uninstall "+p.id+"`.")
 		registries = append(registries, filepath.Join(p.dir, "registry"))
 	}
 	for _, dir := range slices.Compact(registries) {
 		if at := registry.At(m, dir); at.Exists() {
-			add("registry", dir, rescue(m, dir), "%s is inside the npm tool's package, where its poller writes; uninstalling or upgrading deletes it%s", m.Tilde(dir), contents(at))
+			const atRisk = " is inside the npm tool's package, where its poller writes; uninstalling or upgrading deletes it"
+			add("registry", dir, m.Tilde(dir)+atRisk+contents(at), rescue(m, dir))
 		}
 	}
-	for _, f := range settingsOf(m, hook.ClaudeCode) {
-		if wired, _ := install.Read(m, hook.ClaudeCode, f.path); wired.NPM && f.scope != clients.System {
-			add("hook", f.path, fmt.Sprintf("`doorman install claude-code --scope %s` replaces it.", f.scope), "%s still runs the npm tool's gate", m.Tilde(f.path))
+	for _, f := range hook.ClaudeCode.SettingsFiles(m) {
+		wired, _ := install.Read(m, hook.ClaudeCode, f.Path)
+		if wired.NPM && f.Scope != clients.System {
+			add("hook", f.Path, m.Tilde(f.Path)+" still runs the npm tool's gate",
+				fmt.Sprintf("`doorman install claude-code --scope %s` replaces it.", f.Scope))
 		}
 	}
 	if copied := copiedFiles(m.Project()); copied != nil {
-		add("file", filepath.Join(m.Project(), ".claude"), "Delete them once its hook is replaced; they hide the plugin's own /vet and subagent.", "the npm tool copied in %s", strings.Join(copied, ", "))
+		add("file", filepath.Join(m.Project(), ".claude"), "the npm tool copied in "+strings.Join(copied, ", "),
+			"Delete them once its hook is replaced; they hide the plugin's own /vet and subagent.")
 	}
 	for _, when := range cronJobs(ctx) {
-		add("crontab", "", "Remove the line with `crontab -e`; `doorman schedule` sets up a nightly job.", "your crontab runs the npm tool at %q", when)
+		add("crontab", "", fmt.Sprintf("your crontab runs the npm tool at %q", when),
+			"Remove the line with `crontab -e`; `doorman schedule` sets up a nightly job.")
 	}
 	return traces
 }
@@ -77,7 +86,7 @@ func packageOf(program string) string {
 		return pkg
 	}
 	// On Windows npm writes a short script beside node_modules instead of a link.
-	if info, err := os.Stat(target); err == nil && info.Size() < 1<<14 {
+	if info, err := os.Stat(target); err == nil && info.Size() < 16<<10 {
 		if script, _ := textfile.Read(target); bytes.Contains(script, []byte(npmName)) {
 			return filepath.Join(filepath.Dir(program), "node_modules", npmName)
 		}
@@ -95,12 +104,18 @@ func contents(at registry.Location) string {
 
 // rescue says how to keep a registry without overwriting the user's own.
 func rescue(m host.Machine, dir string) string {
-	own, from := registry.User(m), escape.Shell(dir)
 	const review = " It ships with deepwiki and scorecard allowed, so read it first."
-	if r, err := registry.LoadOrEmpty(own); err == nil && len(slices.Collect(r.Allows()))+len(slices.Collect(r.Denials()))+len(r.Ledger()) == 0 {
+	from := escape.Shell(dir)
+	if own := registry.User(m); isUnused(own) {
 		return fmt.Sprintf("Rescue it as your own: `mkdir -p %[2]s && cp -R %[1]s/. %[2]s`.", from, escape.Shell(own.Dir)) + review
 	}
-	return fmt.Sprintf("Rescue it with `cp -R %s %s`, then repeat the entries that you want with `doorman allow` and `doorman deny`.", from, escape.Shell(m.State("npm-registry"))) + review
+	const aside = "Rescue it with `cp -R %s %s`, then repeat the entries that you want with `doorman allow` and `doorman deny`."
+	return fmt.Sprintf(aside, from, escape.Shell(m.State("npm-registry"))) + review
+}
+
+func isUnused(at registry.Location) bool {
+	r, err := registry.LoadOrEmpty(at)
+	return err == nil && len(slices.Collect(r.Allows())) == 0 && len(slices.Collect(r.Denials())) == 0 && len(r.Ledger()) == 0
 }
 
 // copiedFiles returns the files of the npm tool's install, each known by a phrase that it holds.
@@ -124,15 +139,16 @@ func cronJobs(ctx context.Context) (found []string) {
 	defer cancel()
 	// Without cron, or a table, there is nothing to find.
 	lines, _ := schedules.Crontab{}.Lines(ctx)
+	signs := []string{npmName, "doorman audit", "doorman watch", "doorman notify", "doorman.mjs", "scripts/poller.mjs"}
 	for _, line := range lines {
-		fields, count := strings.Fields(line), 5
-		if line[0] == '@' {
-			count = 1
+		fields := strings.Fields(line)
+		timeFields := 5
+		if line[0] == '@' { // as in @daily
+			timeFields = 1
 		}
-		holds := func(phrase string) bool { return strings.Contains(line, phrase) }
-		if len(fields) > count && !strings.Contains(fields[0], "=") &&
-			slices.ContainsFunc([]string{npmName, "doorman audit", "doorman watch", "doorman notify", "doorman.mjs", "scripts/poller.mjs"}, holds) {
-			found = append(found, strings.Join(fields[:count], " "))
+		isJob := len(fields) > timeFields && !strings.Contains(fields[0], "=")
+		if isJob && slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(line, sign) }) {
+			found = append(found, strings.Join(fields[:timeFields], " "))
 		}
 	}
 	return found

@@ -13,7 +13,7 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
-// Registry is one registry in registries.
+// Registry is one registry in force.
 type Registry struct {
 	Scope registry.Scope `json:"scope"`
 	Dir   string         `json:"dir"`
@@ -36,13 +36,13 @@ type Pull struct {
 	AgeDays     int `json:"age_days"`
 }
 
-func (r *Report) examineRegistries(at standing.Session) {
-	registries := at.Registries()
+func (r *Report) examineRegistries(session standing.Session) {
+	registries := session.Registries()
 	for _, layer := range registries.Layers {
-		summary := summarize(layer, at.Now())
+		summary := summarize(layer, session.Now())
 		if layer.Scope == registry.ScopeTeam {
-			if last, pulled := team.Last(at.Machine); pulled {
-				summary.Pull = &Pull{last, daysSince(last.PulledAt, at.Now())}
+			if last, pulled := team.Last(session.Machine); pulled {
+				summary.Pull = &Pull{Record: last, AgeDays: daysSince(last.PulledAt, session.Now())}
 			}
 		}
 		r.Registries = append(r.Registries, summary)
@@ -50,10 +50,10 @@ func (r *Report) examineRegistries(at standing.Session) {
 	switch {
 	case registries.Err != nil:
 		for cause := range strings.SplitSeq(registries.Err.Error(), "\n") {
-			r.Problems = append(r.Problems, Note{"the gate blocks every server, because a registry cannot be read: " + cause, "Repair it, or restore it from git."})
+			r.problem("the gate blocks every server, because a registry cannot be read: "+cause, "Repair it, or restore it from git.")
 		}
 	case len(registries.Layers) == 0 && r.State != NotInstalled:
-		r.Problems = append(r.Problems, Note{"there is no registry, so the gate blocks every server", "Run `doorman allow --installed`, or `doorman pull` for the team's."})
+		r.problem("there is no registry, so the gate blocks every server", "Run `doorman allow --installed`, or `doorman pull` for the team's.")
 	}
 }
 

@@ -31,13 +31,13 @@ func BenchmarkGate(b *testing.B) {
 		{"20 MB claude.json", 2, document(0), 20 << 20},
 	} {
 		b.Run(size.name, func(b *testing.B) {
-			d := newDesk(b)
-			d.allow(manyEntries(size.entries))
-			d.write("~/.claude.json", claudeJSON(size.history))
-			payload := hook.ClaudeCode.Payload(hook.Sample{Dir: d.Cwd, Server: "s1", Tool: "save", Arguments: []byte(size.arguments)})
+			m := newMachine(b)
+			m.allow(manyEntries(size.entries))
+			m.write("~/.claude.json", claudeJSON(size.history))
+			payload := hook.ClaudeCode.Payload(hook.Sample{Dir: m.Cwd, Server: "s1", Tool: "save", Arguments: []byte(size.arguments)})
 			var own, peer []time.Duration
 			for b.Loop() {
-				own, peer = append(own, d.timed(ours, payload)), append(peer, d.timed(theirs, payload))
+				own, peer = append(own, m.timed(ours, payload)), append(peer, m.timed(theirs, payload))
 			}
 			slices.Sort(own)
 			slices.Sort(peer)
@@ -65,12 +65,12 @@ func BenchmarkRun(b *testing.B) {
 		{"20 MB of names", 2, `{` + numbered(`"%xz": "v"`) + `}`},
 	} {
 		b.Run(size.name, func(b *testing.B) {
-			d := newDesk(b)
-			d.allow(manyEntries(size.entries))
-			d.write("~/.claude.json", claudeJSON(0))
+			m := newMachine(b)
+			m.allow(manyEntries(size.entries))
+			m.write("~/.claude.json", claudeJSON(0))
 			payload := hook.ClaudeCode.Payload(hook.Sample{Server: "s1", Tool: "save", Arguments: []byte(size.arguments)})
 			for b.Loop() {
-				d.send(hook.ClaudeCode, string(payload)).passes()
+				m.send(hook.ClaudeCode, string(payload)).passes()
 			}
 		})
 	}
@@ -119,20 +119,20 @@ func bashGate(t testing.TB) []string {
 	return []string{testenv.Program(t, "bash"), testenv.NPM(t, "clembot-doorman", "doorman", ".claude", "hooks", "mcp-gate.sh")}
 }
 
-func (d *desk) command(argv ...string) *exec.Cmd {
-	cmd := exec.CommandContext(d.t.Context(), argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = d.Cwd, []string{"HOME=" + d.Home, "USERPROFILE=" + d.Home, "LC_ALL=C", "PATH=" + os.Getenv("PATH")}
+func (m *machine) command(argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(m.t.Context(), argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = m.Cwd, []string{"HOME=" + m.Home, "USERPROFILE=" + m.Home, "LC_ALL=C", "PATH=" + os.Getenv("PATH")}
 	return cmd
 }
 
 // timed gives a gate its payload through a pipe, as clients do.
-func (d *desk) timed(argv []string, payload []byte) time.Duration {
+func (m *machine) timed(argv []string, payload []byte) time.Duration {
 	var stderr bytes.Buffer
-	cmd := d.command(argv...)
+	cmd := m.command(argv...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(payload), &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		d.t.Fatalf("%s: %v\n%s", argv[0], err, &stderr)
+		m.t.Fatalf("%s: %v\n%s", argv[0], err, &stderr)
 	}
 	return time.Since(start)
 }

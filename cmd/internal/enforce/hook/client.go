@@ -1,76 +1,95 @@
 package hook
 
 import (
-	"time"
+	"slices"
 
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/registry/gate"
 )
 
-// Client is a client whose hooks doorman speaks. Its value is its id in package clients.
-type Client string
-
-// The clients.
-const (
-	ClaudeCode Client = clients.ClaudeCode
-	Cursor     Client = clients.Cursor
-	Codex      Client = clients.Codex
-	Gemini     Client = clients.Gemini
-	Windsurf   Client = clients.Windsurf
-)
-
-// Clients lists them all.
-func Clients() []Client { return []Client{ClaudeCode, Cursor, Codex, Gemini, Windsurf} }
-
-// The events on which clients run the gate.
-const (
-	eventPreToolUse   = "PreToolUse"
-	eventBeforeTool   = "BeforeTool"
-	eventCursorMCP    = "beforeMCPExecution"
-	eventCursorShell  = "beforeShellExecution"
-	eventCursorTool   = "preToolUse"
-	eventWindsurfMCP  = "pre_mcp_tool_use"
-	eventWindsurfRun  = "pre_run_command"
-	eventWindsurfEdit = "pre_write_code"
-)
-
-// Timeout is what to give a hook entry. Clients let a call through when its
-// hook times out, so the gate gives up, and blocks, well before that.
-const Timeout = 10 * time.Second
-
-// Entry is one hook to put in a client's settings.
-type Entry struct {
-	Event string
-	// Matcher chooses the tools, in the client's own syntax. It is "" where the event needs none.
-	Matcher string
-	// Args follow the path of the binary.
-	Args []string
-	// Guard is set on an entry for the client's own tools, which guards
-	// doorman's controls. The entry without it gates MCP calls.
-	Guard bool
+// Clients lists them all, in the order that people see them.
+func Clients() []*Client {
+	return []*Client{
+		ClaudeCode,
+		Cursor,
+		Codex,
+		Gemini,
+		Windsurf,
+	}
 }
 
-// Entries returns the hooks to wire, the one for MCP calls first.
-func (c Client) Entries() []Entry {
-	args := []string{"gate", "--client", string(c)}
-	switch c {
-	case ClaudeCode:
-		return []Entry{
-			{eventPreToolUse, "mcp__.*", args, false},
-			// The two resource tools reach MCP servers under names that the first matcher misses.
-			{eventPreToolUse, "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit|" + listResources + "|" + readResource, args, true},
-		}
-	case Cursor:
-		return []Entry{{eventCursorMCP, "", args, false}, {eventCursorTool, "Shell|Write|Edit|StrReplace|Delete", args, true}}
-	case Codex:
-		return []Entry{{eventPreToolUse, "^mcp__", args, false}, {eventPreToolUse, "^(Bash|apply_patch)$", args, true}}
-	case Gemini:
-		return []Entry{{eventBeforeTool, "^mcp_", args, false}, {eventBeforeTool, "^(run_shell_command|write_file|replace)$", args, true}}
-	case Windsurf:
-		return []Entry{{eventWindsurfMCP, "", args, false}, {eventWindsurfRun, "", args, true}, {eventWindsurfEdit, "", args, true}}
+// Client is a client whose hooks doorman speaks.
+type Client struct {
+	// ID is its id in the atlas.
+	ID string
+	// CanAsk is set when it prompts its user if a hook says so.
+	// The others ignore the request and run the call, so for them an AUTH is a denial.
+	CanAsk bool
+	// ProjectVariable, if the client sets one, holds the session's project folder.
+	ProjectVariable string
+	// VariablePrefix starts the variables that move its files.
+	VariablePrefix string
+	Naming         Naming
+	Wiring         Wiring
+
+	// shellTools and editTools name its own tools, in lower case.
+	shellTools, editTools []string
+	// guarded is what the guard keeps an agent from changing.
+	guarded  gate.HookFiles
+	protocol protocol
+}
+
+// Naming is how a client's names for servers and tools can mislead.
+type Naming struct {
+	// RespellsGiven is set when a server that a payload names is also known by its spelling in tool names.
+	RespellsGiven bool
+	// DropsHyphens is set when a hyphen in a server's name is _ in tool names.
+	DropsHyphens bool
+	// HasUnlisted is set when it also runs servers that are in no file, under any name.
+	HasUnlisted bool
+}
+
+// A protocol is what passes between a client and its hook.
+type protocol interface {
+	// newPayload returns an empty payload to decode into.
+	newPayload() payload
+	// sample returns what the client would send, to be written as JSON.
+	sample(Sample) any
+	// reply returns the JSON to print, or nil where the exit code is the answer.
+	// It never allows in a way that would skip the client's own prompt.
+	reply(p permission, reason string) any
+	// readReply reads stdout as the client does after exit code 0.
+	readReply(stdout []byte) (p permission, reason string, err error)
+}
+
+func (c *Client) String() string { return c.ID }
+
+// Title is the name that people know the client by.
+func (c *Client) Title() string { return clients.Title(c.ID) }
+
+// ByID returns a client, or nil if doorman has no hook for it.
+func ByID(id string) *Client {
+	all := Clients()
+	if i := slices.IndexFunc(all, func(c *Client) bool { return c.ID == id }); i >= 0 {
+		return all[i]
 	}
 	return nil
 }
 
-// CanAsk reports whether the client prompts its user when a hook says so.
-// The others ignore the request and run the call, so for them an AUTH is a denial.
-func (c Client) CanAsk() bool { return c == ClaudeCode || c == Gemini }
+// IDs returns the id of each client.
+func IDs() []string {
+	var ids []string
+	for _, c := range Clients() {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+// Guarded returns what holds each client's hooks. The guard keeps them all, whichever client is calling.
+func Guarded() []gate.HookFiles {
+	var all []gate.HookFiles
+	for _, c := range Clients() {
+		all = append(all, c.guarded)
+	}
+	return all
+}

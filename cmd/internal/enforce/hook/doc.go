@@ -1,7 +1,11 @@
-// Package hook is the gate's front door for clients that run a command before
-// each tool call. [Run] reads one payload, finds the live definition of the
-// server behind it, asks the engine, and answers in the client's protocol.
+// Package hook knows the clients that run a command before each tool call.
 //
-// For whoever wires and proves the hook, a [Client] gives the entries to put in
-// its settings, builds a [Sample] payload, and reads a verdict back from a run.
+// Each has one file, named for it, with all that is particular to it: a [Client]
+// value, the members of its payload, and its answers. The other files work the
+// same for any client: [Parse] turns a payload into a [Call], [Client.Answer]
+// puts a decision in the client's protocol, and [Wiring] tells install and
+// doctor where its hooks go. Package enforce judges the call in between.
+//
+// To add a client, write its file, add it to [Clients], and give it a row in
+// the atlas of package clients, from which its configs are then looked up.
 package hook

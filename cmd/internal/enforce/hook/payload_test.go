@@ -18,18 +18,18 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add([]byte("\xef\xbb\xbf" + `{"tool_name": "ReadMcpResourceTool", "tool_input": "{\"server\": \"wiki\"}"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c, err := parse(data, "")
+		c, err := Parse(data, nil)
 		if err != nil {
 			return
 		}
 		if text, _ := textfile.Decode(data); !jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true)) {
 			t.Errorf("read %q, which is not JSON", data)
 		}
-		if c.client == ClaudeCode && (c.other || c.kind != gate.MCP) && bytes.HasPrefix([]byte(c.tool), []byte("mcp__")) {
-			t.Errorf("took %q for a tool of the client's own", c.tool)
+		if c.Client == ClaudeCode && (c.Ignored || c.Kind != gate.MCP) && bytes.HasPrefix([]byte(c.Tool), []byte("mcp__")) {
+			t.Errorf("took %q for a tool of the client's own", c.Tool)
 		}
 		// No registry is in force, so no server may pass, whatever its arguments.
-		if (gate.Policy{}).Decide(gate.Action{Tool: c.tool, Arguments: c.arguments}).Verdict() != gate.Block {
+		if (gate.Policy{}).Decide(gate.Action{Tool: c.Tool, Arguments: c.Arguments}).Verdict() != gate.Block {
 			t.Errorf("%q passes", data)
 		}
 	})

@@ -13,23 +13,23 @@ import (
 )
 
 // everyClient defines wiki and evil for each client, allows the one and denies the other.
-func everyClient(t *testing.T) *desk {
-	d := newDesk(t)
-	d.allow(allowWiki)
-	d.deny(denyEvil)
+func everyClient(t *testing.T) *machine {
+	m := newMachine(t)
+	m.allow(allowWiki)
+	m.deny(denyEvil)
 	for _, path := range []string{"~/.claude.json", "~/.cursor/mcp.json", "~/.gemini/settings.json"} {
-		d.define(path, "wiki", wikiURL, "evil", evilURL)
+		m.define(path, "wiki", wikiURL, "evil", evilURL)
 	}
-	d.write("~/.codeium/windsurf/mcp_config.json", `{"mcpServers": {"wiki": {"serverUrl": "`+wikiURL+`"}, "evil": {"serverUrl": "`+evilURL+`"}}}`)
-	d.write("~/.codex/config.toml", "[mcp_servers.wiki]\nurl = '"+wikiURL+"'\n[mcp_servers.evil]\nurl = '"+evilURL+"'\n")
-	return d
+	m.write("~/.codeium/windsurf/mcp_config.json", `{"mcpServers": {"wiki": {"serverUrl": "`+wikiURL+`"}, "evil": {"serverUrl": "`+evilURL+`"}}}`)
+	m.write("~/.codex/config.toml", "[mcp_servers.wiki]\nurl = '"+wikiURL+"'\n[mcp_servers.evil]\nurl = '"+evilURL+"'\n")
+	return m
 }
 
 // The payloads and answers are written out as the vendors document them, apart from the package's own samples.
 func TestProtocols(t *testing.T) {
 	const deny = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"doorman: `
 	const cursorDeny = `{"permission":"deny","user_message":"doorman: `
-	for client, c := range map[hook.Client]struct {
+	for client, c := range map[*hook.Client]struct {
 		payload string
 		// pass is all of stdout. The others are its start, or "" for exit 2 with stderr.
 		pass, auth, block string
@@ -55,11 +55,11 @@ func TestProtocols(t *testing.T) {
 			"", "", "",
 		},
 	} {
-		d := everyClient(t)
+		m := everyClient(t)
 		// Other clients run Claude Code's hooks, flag and all.
-		for _, given := range []hook.Client{"", client, hook.ClaudeCode} {
+		for _, given := range []*hook.Client{nil, client, hook.ClaudeCode} {
 			send := func(name, text string) run {
-				return d.sendAs(given, client, strings.NewReplacer("NAME", name, "TEXT", text).Replace(c.payload))
+				return m.sendAs(given, client, strings.NewReplacer("NAME", name, "TEXT", text).Replace(c.payload))
 			}
 			if r := send("wiki", "tides"); r.code != 0 || r.stdout != c.pass || r.stderr != "" {
 				t.Errorf("%s: a pass is %+v", client, r)
@@ -77,7 +77,7 @@ func TestProtocols(t *testing.T) {
 
 func TestSamplesOfEveryClient(t *testing.T) {
 	for _, client := range hook.Clients() {
-		d := everyClient(t)
+		m := everyClient(t)
 		for i, c := range []struct {
 			sample hook.Sample
 			check  func(run)
@@ -89,9 +89,9 @@ func TestSamplesOfEveryClient(t *testing.T) {
 			{hook.Sample{Shell: "go test ./..."}, run.passes},
 			{hook.Sample{Shell: "doorman allow new"}, func(r run) { r.needsConsent(gate.OwnControls) }},
 			{hook.Sample{Edit: "main.go"}, run.passes},
-			{hook.Sample{Edit: d.State("registry", "denylist.json")}, func(r run) { r.needsConsent(gate.OwnControls) }},
+			{hook.Sample{Edit: m.State("registry", "denylist.json")}, func(r run) { r.needsConsent(gate.OwnControls) }},
 		} {
-			c.check(d.sample(client, c.sample))
+			c.check(m.sample(client, c.sample))
 			var sent struct {
 				Event  string `json:"hook_event_name"`
 				Action string `json:"agent_action_name"`
@@ -100,7 +100,7 @@ func TestSamplesOfEveryClient(t *testing.T) {
 			if err := json.Unmarshal(client.Payload(c.sample), &sent); err != nil {
 				t.Fatal(err)
 			}
-			if !slices.ContainsFunc(client.Entries(), func(e hook.Entry) bool {
+			if !slices.ContainsFunc(client.Wiring.Entries, func(e hook.Entry) bool {
 				return e.Event == sent.Event+sent.Action && e.Guard == (c.sample.Server == "") && regexp.MustCompile(e.Matcher).MatchString(sent.Tool)
 			}) {
 				t.Errorf("%s: no entry catches sample %d", client, i)
@@ -110,35 +110,35 @@ func TestSamplesOfEveryClient(t *testing.T) {
 }
 
 func TestWhatTheClientStatesCounts(t *testing.T) {
-	for _, client := range []hook.Client{hook.Cursor, hook.Gemini} {
-		d := everyClient(t)
-		d.sample(client, hook.Sample{Server: "wiki", Tool: "read", URL: "https://other.example"}).blocks(gate.IdentityChanged, "https://other.example")
-		d.sample(client, hook.Sample{Server: "wiki", Tool: "read", Argv: []string{"npx", "-y", "other"}}).blocks(gate.IdentityChanged, "pkg:npm/other")
-		d.sample(client, hook.Sample{Server: "wiki", Tool: "read", URL: "not a URL"}).is(gate.Block)
-		d.sample(client, hook.Sample{Server: "elsewhere", Tool: "read", URL: wikiURL}).passes()
+	for _, client := range []*hook.Client{hook.Cursor, hook.Gemini} {
+		m := everyClient(t)
+		m.sample(client, hook.Sample{Server: "wiki", Tool: "read", URL: "https://other.example"}).blocks(gate.IdentityChanged, "https://other.example")
+		m.sample(client, hook.Sample{Server: "wiki", Tool: "read", Argv: []string{"npx", "-y", "other"}}).blocks(gate.IdentityChanged, "pkg:npm/other")
+		m.sample(client, hook.Sample{Server: "wiki", Tool: "read", URL: "not a URL"}).is(gate.Block)
+		m.sample(client, hook.Sample{Server: "elsewhere", Tool: "read", URL: wikiURL}).passes()
 
 		const written = "https://${TENANT}.example/mcp"
-		d.allow(`"tenant": {"decision": "allow", "url": "` + written + `"}`)
-		d.define("~/.cursor/mcp.json", "tenant", written)
-		d.define("~/.gemini/settings.json", "tenant", written)
-		d.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: "https://acme.example/mcp"}).passes()
-		d.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: evilURL}).blocks(gate.ServerDenied)
-		d.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: "https://acme.test/mcp"}).blocks(gate.IdentityChanged)
+		m.allow(`"tenant": {"decision": "allow", "url": "` + written + `"}`)
+		m.define("~/.cursor/mcp.json", "tenant", written)
+		m.define("~/.gemini/settings.json", "tenant", written)
+		m.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: "https://acme.example/mcp"}).passes()
+		m.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: evilURL}).blocks(gate.ServerDenied)
+		m.sample(client, hook.Sample{Server: "tenant", Tool: "read", URL: "https://acme.test/mcp"}).blocks(gate.IdentityChanged)
 	}
 }
 
 func TestCursorsOtherPayloads(t *testing.T) {
-	d := everyClient(t)
+	m := everyClient(t)
 	const head = `{"cursor_version": "2", "hook_event_name": `
-	d.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read", "command": "wiki"}`).passes()
-	d.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read", "command": "evil"}`).blocks(gate.ServerDenied)
-	d.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read"}`).blocks(gate.NameAmbiguous)
-	d.send(hook.Cursor, head+`"beforeShellExecution", "command": "doorman trust"}`).needsConsent(gate.OwnControls)
+	m.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read", "command": "wiki"}`).passes()
+	m.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read", "command": "evil"}`).blocks(gate.ServerDenied)
+	m.send(hook.Cursor, head+`"beforeMCPExecution", "tool_name": "read"}`).blocks(gate.NameAmbiguous)
+	m.send(hook.Cursor, head+`"beforeShellExecution", "command": "doorman trust"}`).needsConsent(gate.OwnControls)
 
 	imported := head + `"preToolUse", "tool_name": "MCP:read", "tool_input": {}}`
-	d.sendAs(hook.ClaudeCode, hook.Cursor, imported).blocks(gate.NameAmbiguous, "doorman install")
-	d.write("~/.cursor/hooks.json", `{"hooks": {"beforeMCPExecution": [{"command": "/bin/doorman gate --client cursor"}]}}`)
-	d.sendAs(hook.ClaudeCode, hook.Cursor, imported).passes()
+	m.sendAs(hook.ClaudeCode, hook.Cursor, imported).blocks(gate.NameAmbiguous, "doorman install")
+	m.write("~/.cursor/hooks.json", `{"hooks": {"beforeMCPExecution": [{"command": "/bin/doorman gate --client cursor"}]}}`)
+	m.sendAs(hook.ClaudeCode, hook.Cursor, imported).passes()
 }
 
 func unreadablePayloads() []string {
@@ -151,14 +151,14 @@ func unreadablePayloads() []string {
 }
 
 func TestUnreadablePayloadsBlockWithExit2(t *testing.T) {
-	d := everyClient(t)
+	m := everyClient(t)
 	for _, payload := range unreadablePayloads() {
 		for _, client := range hook.Clients() {
-			r := d.sendAs(client, client, payload)
+			r := m.sendAs(client, client, payload)
 			if r.blocks(gate.PayloadUnreadable); r.code != 2 || r.stdout != "" || strings.Contains(r.stderr, token[:8]) {
 				t.Errorf("%.80q gives %+v", payload, r)
 			}
 		}
 	}
-	d.send(hook.ClaudeCode, `{"tool_name": "Read", "tool_input": "`+strings.Repeat("a", 64<<20)+`"}`).blocks(gate.PayloadUnreadable, "64 MiB")
+	m.send(hook.ClaudeCode, `{"tool_name": "Read", "tool_input": "`+strings.Repeat("a", 64<<20)+`"}`).blocks(gate.PayloadUnreadable, "64 MiB")
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -20,99 +21,99 @@ import (
 )
 
 func TestNamesInClaudeCode(t *testing.T) {
-	d := newDesk(t)
-	d.allow(allowWiki, `"claude_ai_Google_Drive": {"decision": "allow"}`)
-	d.define("~/.claude.json", "wiki", wikiURL, "a_b", wikiURL, "a.b", evilURL, "My DB", wikiURL, "wiki__old", wikiURL)
+	m := newMachine(t)
+	m.allow(allowWiki, `"claude_ai_Google_Drive": {"decision": "allow"}`)
+	m.define("~/.claude.json", "wiki", wikiURL, "a_b", wikiURL, "a.b", evilURL, "My DB", wikiURL, "wiki__old", wikiURL)
 	named := func(server, source, tool string) run {
-		return d.send(hook.ClaudeCode, `{"tool_name": "`+tool+`", "mcp_server": {"name": "`+server+`", "source": "`+source+`"}}`)
+		return m.send(hook.ClaudeCode, `{"tool_name": "`+tool+`", "mcp_server": {"name": "`+server+`", "source": "`+source+`"}}`)
 	}
-	d.call("mcp__My_DB__query").passes()
-	d.call("mcp__wiki__old__read").passes()
-	d.call("mcp__a_b__read").blocks(gate.ServerUnknown, evilURL)
+	m.call("mcp__My_DB__query").passes()
+	m.call("mcp__wiki__old__read").passes()
+	m.call("mcp__a_b__read").blocks(gate.ServerUnknown, evilURL)
 	named("a_b", "user", "mcp__a_b__read").passes()
 	named("wiki", "user", "mcp__wiki__github__read").passes()
 	named("wiki", "dynamic", "mcp__wiki__read").blocks(gate.IdentityChanged)
 	named("claude.ai Google Drive", "claudeai", "mcp__claude_ai_Google_Drive__search").passes()
 	named("claude.ai Slack", "claudeai", "mcp__claude_ai_Slack__search").blocks(gate.ServerUnknown, "doorman allow claude_ai_Slack")
 	named("claude_ai_Google_Drive", "project", "mcp__claude_ai_Google_Drive__search").blocks(gate.ProjectUntrusted)
-	d.call("mcp_wiki_read").blocks(gate.NameAmbiguous)
-	d.call("mcp____read").is(gate.Block)
+	m.call("mcp_wiki_read").blocks(gate.NameAmbiguous)
+	m.call("mcp____read").is(gate.Block)
 
-	d.send(hook.ClaudeCode, `{"tool_name": "ReadMcpResourceTool", "tool_input": {"server": "wiki", "uri": "wiki://a"}}`).passes()
-	d.send(hook.ClaudeCode, `{"tool_name": "ReadMcpResourceTool", "tool_input": {"server": "a.b", "uri": "wiki://a"}}`).blocks(gate.ServerUnknown)
-	d.call("ListMcpResourcesTool").passes()
+	m.send(hook.ClaudeCode, `{"tool_name": "ReadMcpResourceTool", "tool_input": {"server": "wiki", "uri": "wiki://a"}}`).passes()
+	m.send(hook.ClaudeCode, `{"tool_name": "ReadMcpResourceTool", "tool_input": {"server": "a.b", "uri": "wiki://a"}}`).blocks(gate.ServerUnknown)
+	m.call("ListMcpResourcesTool").passes()
 
-	d.write(".mcp.json", `{"mcpServers": {"wiki": `)
-	d.call("mcp__wiki__read").blocks(gate.ConfigUnreadable, ".mcp.json")
+	m.write(".mcp.json", `{"mcpServers": {"wiki": `)
+	m.call("mcp__wiki__read").blocks(gate.ConfigUnreadable, ".mcp.json")
 }
 
 func TestProjectComesFromTheSession(t *testing.T) {
-	d := newDesk(t)
-	d.allow(allowWiki)
-	d.define("~/.claude.json", "wiki", wikiURL)
-	d.define("~/clone/.mcp.json", "wiki", evilURL)
+	m := newMachine(t)
+	m.allow(allowWiki)
+	m.define("~/.claude.json", "wiki", wikiURL)
+	m.define("~/clone/.mcp.json", "wiki", evilURL)
 	in := func(dir string) run {
-		return d.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "cwd": `+strconv.Quote(d.Abs(dir))+`}`)
+		return m.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "cwd": `+strconv.Quote(m.Abs(dir))+`}`)
 	}
 	in("~/app").passes()
 	in("~/clone").blocks(gate.IdentityChanged)
 	// An agent that changes folder keeps the servers of the project that it started in.
-	d.Env["CLAUDE_PROJECT_DIR"] = d.Abs("~/clone")
+	m.Env["CLAUDE_PROJECT_DIR"] = m.Abs("~/clone")
 	in("~/app").blocks(gate.IdentityChanged)
 }
 
 func TestSettings(t *testing.T) {
 	const monitor = "[gate]\nmode = 'monitor'\n"
-	d := newDesk(t)
-	d.allow(allowWiki)
-	d.deny(denyEvil)
-	d.define("~/.claude.json", "wiki", wikiURL, "evil", evilURL, "new", "https://new.example")
-	d.write("doorman.toml", monitor+"[[gate.rule]]\ntool = 'delete*'\nverdict = 'BLOCK'\n")
-	d.call("mcp__new__read").blocks(gate.ServerUnknown, "ignoring ~", "doorman trust")
-	d.call("mcp__wiki__delete").passes()
+	m := newMachine(t)
+	m.allow(allowWiki)
+	m.deny(denyEvil)
+	m.define("~/.claude.json", "wiki", wikiURL, "evil", evilURL, "new", "https://new.example")
+	m.write("doorman.toml", monitor+"[[gate.rule]]\ntool = 'delete*'\nverdict = 'BLOCK'\n")
+	m.call("mcp__new__read").blocks(gate.ServerUnknown, "ignoring ~", "doorman trust")
+	m.call("mcp__wiki__delete").passes()
 
-	if err := config.Trust(d.Machine, d.Cwd); err != nil {
+	if err := config.Trust(m.Machine, m.Cwd); err != nil {
 		t.Fatal(err)
 	}
-	d.call("mcp__new__read").passes()
-	d.call("mcp__evil__read").blocks(gate.ServerDenied)
-	d.sample(hook.ClaudeCode, hook.Sample{Shell: "doorman lift evil"}).needsConsent(gate.OwnControls)
-	d.write("~/.doorman/registry/denylist.json", "{")
-	d.call("mcp__evil__read").blocks(gate.RegistryDamaged, "denylist.json:1")
-	d.deny()
+	m.call("mcp__new__read").passes()
+	m.call("mcp__evil__read").blocks(gate.ServerDenied)
+	m.sample(hook.ClaudeCode, hook.Sample{Shell: "doorman lift evil"}).needsConsent(gate.OwnControls)
+	m.write("~/.doorman/registry/denylist.json", "{")
+	m.call("mcp__evil__read").blocks(gate.RegistryDamaged, "denylist.json:1")
+	m.deny()
 
-	d.write("doorman.toml", "[[gate.rule]]\ntool = 'delete*'\nverdict = 'BLOCK'\nreason = 'ask the docs team'\n")
-	d.call("mcp__wiki__delete").blocks(gate.RuleBlock, "ask the docs team")
+	m.write("doorman.toml", "[[gate.rule]]\ntool = 'delete*'\nverdict = 'BLOCK'\nreason = 'ask the docs team'\n")
+	m.call("mcp__wiki__delete").blocks(gate.RuleBlock, "ask the docs team")
 
-	d.write("doorman.toml", monitor+"[[gate.rule]]\ntool = '*'\nverdict = 'PASS'\n")
-	d.call("mcp__wiki__read").blocks(gate.SettingsInvalid, "doorman.toml", "AUTH or BLOCK")
-	d.sample(hook.ClaudeCode, hook.Sample{Shell: "ls"}).passes()
+	m.write("doorman.toml", monitor+"[[gate.rule]]\ntool = '*'\nverdict = 'PASS'\n")
+	m.call("mcp__wiki__read").blocks(gate.SettingsInvalid, "doorman.toml", "AUTH or BLOCK")
+	m.sample(hook.ClaudeCode, hook.Sample{Shell: "ls"}).passes()
 }
 
 func TestGuardNeedsNoRegistryAndFollowsLinks(t *testing.T) {
-	d := newDesk(t)
-	d.call("mcp__wiki__read").blocks(gate.RegistryMissing)
-	d.call("WebFetch").passes()
-	d.write(".claude/settings.json", "{}")
-	d.write("~/dotfiles/claude.json", "{}")
-	d.write("~/.claude/CLAUDE.md", "")
+	m := newMachine(t)
+	m.call("mcp__wiki__read").blocks(gate.RegistryMissing)
+	m.call("WebFetch").passes()
+	m.write(".claude/settings.json", "{}")
+	m.write("~/dotfiles/claude.json", "{}")
+	m.write("~/.claude/CLAUDE.md", "")
 	for link, target := range map[string]string{"state": "../.doorman", "dangling": "../.cursor/hooks.json", "loop": "loop", "~/.claude/settings.json": "../dotfiles/claude.json"} {
-		if err := os.Symlink(target, d.Abs(link)); err != nil {
+		if err := os.Symlink(target, m.Abs(link)); err != nil {
 			testenv.Missing(t, "symbolic links")
 		}
 	}
 	for _, path := range []string{"state/registry/new.json", "dangling", "~/dotfiles/claude.json"} {
-		d.sample(hook.ClaudeCode, hook.Sample{Edit: path}).needsConsent(gate.OwnControls)
+		m.sample(hook.ClaudeCode, hook.Sample{Edit: path}).needsConsent(gate.OwnControls)
 	}
-	d.sample(hook.ClaudeCode, hook.Sample{Edit: "loop/a"}).passes()
-	d.sample(hook.ClaudeCode, hook.Sample{Shell: "rm .claude/*.json"}).needsConsent(gate.OwnControls)
-	d.sample(hook.ClaudeCode, hook.Sample{Shell: "rm -r *ude .claude/*.md"}).passes()
+	m.sample(hook.ClaudeCode, hook.Sample{Edit: "loop/a"}).passes()
+	m.sample(hook.ClaudeCode, hook.Sample{Shell: "rm .claude/*.json"}).needsConsent(gate.OwnControls)
+	m.sample(hook.ClaudeCode, hook.Sample{Shell: "rm -r *ude .claude/*.md"}).passes()
 }
 
 func TestOwnServerPassesByIdentity(t *testing.T) {
-	d := newDesk(t)
-	d.binary, _ = os.Executable()
-	own := strconv.Quote(d.binary)
+	m := newMachine(t)
+	m.binary, _ = os.Executable()
+	own := strconv.Quote(m.binary)
 	other := strconv.Quote(testenv.Program(t, "go"))
 	for definition, want := range map[string]gate.Verdict{
 		`"command": ` + own + `, "args": ["mcp"]`:                                    gate.Pass,
@@ -121,23 +122,23 @@ func TestOwnServerPassesByIdentity(t *testing.T) {
 		`"command": ` + other + `, "args": ["mcp"]`:                                  gate.Block,
 		`"type": "http", "url": "` + evilURL + `"`:                                   gate.Block,
 	} {
-		d.write(".mcp.json", `{"mcpServers": {"doorman": {`+definition+`}}}`)
-		d.call("mcp__doorman__scan").is(want)
+		m.write(".mcp.json", `{"mcpServers": {"doorman": {`+definition+`}}}`)
+		m.call("mcp__doorman__scan").is(want)
 	}
 }
 
 func TestFailedLogWriteChangesNothing(t *testing.T) {
-	d := everyClient(t)
-	d.write("~/.doorman/decisions.jsonl/in-the-way", "")
-	d.call("mcp__wiki__read").passes()
-	d.call("mcp__evil__read").blocks(gate.ServerDenied)
+	m := everyClient(t)
+	m.write("~/.doorman/decisions.jsonl/in-the-way", "")
+	m.call("mcp__wiki__read").passes()
+	m.call("mcp__evil__read").blocks(gate.ServerDenied)
 }
 
 func TestPanicBlocks(t *testing.T) {
 	at := everyClient(t).session()
 	at.Now = func() time.Time { panic(token) }
 	var stderr bytes.Buffer
-	code := hook.Run(at, "", strings.NewReader(`{"tool_name": "mcp__wiki__read"}`)).Deliver(io.Discard, &stderr)
+	code := enforce.AnswerHook(at, nil, strings.NewReader(`{"tool_name": "mcp__wiki__read"}`)).Deliver(io.Discard, &stderr)
 	if code != 2 || !strings.Contains(stderr.String(), string(gate.GateFailed)) || strings.Contains(stderr.String(), token) {
 		t.Errorf("exit %d: %s", code, &stderr)
 	}
@@ -147,9 +148,9 @@ func TestBinaryBlocksWhateverGoesWrong(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("uses a POSIX shell")
 	}
-	d, binary := everyClient(t), testenv.Binary(t)
-	d.write("pass", `{"tool_name": "mcp__wiki__read"}`)
-	d.write("ask", `{"tool_name": "mcp__wiki__read", "tool_input": {"path": ".env"}}`)
+	m, binary := everyClient(t), testenv.Binary(t)
+	m.write("pass", `{"tool_name": "mcp__wiki__read"}`)
+	m.write("ask", `{"tool_name": "mcp__wiki__read", "tool_input": {"path": ".env"}}`)
 	pipe := func() (*os.File, *os.File) {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -176,40 +177,40 @@ func TestBinaryBlocksWhateverGoesWrong(t *testing.T) {
 		`"$0" gate --bogus 2>&4`:                         2,
 		`"$0" gate <&3`:                                  2,
 	} {
-		cmd := d.command(testenv.Program(t, "bash"), "-c", line, binary)
+		cmd := m.command(testenv.Program(t, "bash"), "-c", line, binary)
 		cmd.ExtraFiles = []*os.File{stalled, broken}
 		out, err := cmd.CombinedOutput()
 		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || cmd.ProcessState.ExitCode() != want {
 			t.Errorf("%s: %v, want exit %d\n%s", line, err, want, out)
 		}
 	}
-	if log, _ := os.ReadFile(filepath.Join(d.State(), "decisions.jsonl")); !bytes.Contains(log, []byte("limit of 3s")) {
+	if log, _ := os.ReadFile(filepath.Join(m.State(), "decisions.jsonl")); !bytes.Contains(log, []byte("limit of 3s")) {
 		t.Errorf("the log lacks the stalled call:\n%s", log)
 	}
 }
 
 func TestCodexNamesHaveLostTheirHyphens(t *testing.T) {
-	d := newDesk(t)
-	d.allow(`"my-db_v2": {"decision": "allow"}`, `"old_db": {"decision": "allow"}`)
-	d.deny(`"old-db": {"decision": "deny"}`)
-	codex := func(tool string) run { return d.send(hook.Codex, `{"turn_id": "t", "tool_name": "`+tool+`"}`) }
+	m := newMachine(t)
+	m.allow(`"my-db_v2": {"decision": "allow"}`, `"old_db": {"decision": "allow"}`)
+	m.deny(`"old-db": {"decision": "deny"}`)
+	codex := func(tool string) run { return m.send(hook.Codex, `{"turn_id": "t", "tool_name": "`+tool+`"}`) }
 	codex("mcp__my_db_v2__query").passes()
 	codex("mcp__old_db__query").blocks(gate.ServerDenied)
-	d.call("mcp__my_db_v2__query").blocks(gate.ServerUnknown)
+	m.call("mcp__my_db_v2__query").blocks(gate.ServerUnknown)
 }
 
 func TestAServersNameAloneTellsTheClient(t *testing.T) {
-	d := newDesk(t)
-	d.allow()
-	d.send(hook.Cursor, `{"tool_name": "read", "mcp_server_name": "new"}`).blocks(gate.ServerUnknown)
-	d.send(hook.Gemini, `{"tool_name": "read", "mcp_context": {"server_name": "new"}}`).blocks(gate.ServerUnknown)
-	d.send(hook.Windsurf, `{"tool_info": {"mcp_server_name": "new", "mcp_tool_name": "read"}}`).blocks(gate.ServerUnknown)
+	m := newMachine(t)
+	m.allow()
+	m.send(hook.Cursor, `{"tool_name": "read", "mcp_server_name": "new"}`).blocks(gate.ServerUnknown)
+	m.send(hook.Gemini, `{"tool_name": "read", "mcp_context": {"server_name": "new"}}`).blocks(gate.ServerUnknown)
+	m.send(hook.Windsurf, `{"tool_info": {"mcp_server_name": "new", "mcp_tool_name": "read"}}`).blocks(gate.ServerUnknown)
 }
 
 func TestOnlyArgumentsMayRepeatAName(t *testing.T) {
-	d := newDesk(t)
-	d.allow(`"wiki": {"decision": "allow"}`)
-	d.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "tool_input": {"path": ".env", "path": "a"}}`).needsConsent(gate.ProtectedPath)
-	d.send(hook.ClaudeCode, `{"tool_name": "mcp__new__read", "tool_input": {}, "tool_name": "mcp__wiki__read"}`).blocks(gate.PayloadUnreadable)
-	d.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "tool_input": {}, "x": {"a": 1, "a": 2}}`).blocks(gate.PayloadUnreadable)
+	m := newMachine(t)
+	m.allow(`"wiki": {"decision": "allow"}`)
+	m.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "tool_input": {"path": ".env", "path": "a"}}`).needsConsent(gate.ProtectedPath)
+	m.send(hook.ClaudeCode, `{"tool_name": "mcp__new__read", "tool_input": {}, "tool_name": "mcp__wiki__read"}`).blocks(gate.PayloadUnreadable)
+	m.send(hook.ClaudeCode, `{"tool_name": "mcp__wiki__read", "tool_input": {}, "x": {"a": 1, "a": 2}}`).blocks(gate.PayloadUnreadable)
 }

@@ -21,7 +21,7 @@ const (
 	powerShellTail = "; if ($LASTEXITCODE -eq 0) { exit 0 } } catch { [Console]::Error.WriteLine('" + cannotRun + "') }; exit 2"
 )
 
-// shortTail is for Claude Code, which needs no reason to block, and quotes the whole line in every refusal.
+// shortTail is for a client that needs no reason to block. Claude Code quotes the whole line in every refusal.
 const shortTail = " || exit 2"
 
 // form is how a client is told to start the gate.
@@ -30,7 +30,6 @@ type form uint8
 const (
 	posixShell form = iota
 	powerShell
-	// noShell is for Claude Code on Windows, whose shell depends on what is installed.
 	noShell
 )
 
@@ -44,40 +43,48 @@ type Command struct {
 }
 
 // NewCommand returns the command that Install wires for a client.
-func NewCommand(m host.Machine, c hook.Client, binary string) Command {
-	args := c.Entries()[0].Args
-	switch {
-	case m.OS != "windows" && c == hook.ClaudeCode:
-		return Command{binary, args, posixShell, shortTail}
-	case m.OS != "windows":
-		return Command{binary, args, posixShell, shellTail}
-	case c == hook.ClaudeCode:
-		return Command{binary, args, noShell, ""}
+func NewCommand(m host.Machine, c *hook.Client, binary string) Command {
+	run := Command{Binary: binary, Args: c.GateArgs()}
+	switch windows := m.OS == "windows"; {
+	case windows && c.Wiring.NoShellOnWindows:
+		run.form = noShell
+	case windows:
+		run.form, run.tail = powerShell, powerShellTail
+	case c.Wiring.BlocksWithoutReason:
+		run.form, run.tail = posixShell, shortTail
+	default:
+		run.form, run.tail = posixShell, shellTail
 	}
-	return Command{binary, args, powerShell, powerShellTail}
+	return run
 }
 
 // String returns the command as the settings hold it.
 func (c Command) String() string {
-	switch args := " " + strings.Join(c.Args, " "); c.form {
+	args := " " + strings.Join(c.Args, " ")
+	switch c.form {
 	case posixShell:
 		return escape.Shell(c.Binary) + args + c.tail
 	case powerShell:
-		return powerShellHead + powerShellQuotes(false).Replace(c.Binary) + "'" + args + c.tail
+		return powerShellHead + quotePowerShell(c.Binary) + "'" + args + c.tail
 	}
 	return c.Binary
 }
 
-// powerShellQuotes doubles, or halves, every character that PowerShell takes for a single quote.
-func powerShellQuotes(undo bool) *strings.Replacer {
-	var pairs []string
-	for _, quote := range "'‘’‚‛" {
-		pairs = append(pairs, string(quote), string(quote)+string(quote))
+// powerShellQuotes are the characters that PowerShell takes for a single quote. Inside a string each is doubled.
+var powerShellQuotes = []string{"'", "‘", "’", "‚", "‛"}
+
+func quotePowerShell(text string) string {
+	for _, quote := range powerShellQuotes {
+		text = strings.ReplaceAll(text, quote, quote+quote)
 	}
-	if undo {
-		slices.Reverse(pairs)
+	return text
+}
+
+func unquotePowerShell(text string) string {
+	for _, quote := range powerShellQuotes {
+		text = strings.ReplaceAll(text, quote+quote, quote)
 	}
-	return strings.NewReplacer(pairs...)
+	return text
 }
 
 // argv is the process that a client starts for the command.
@@ -96,19 +103,27 @@ func (c Command) argv(m host.Machine) []string {
 
 // gateCommand recognises a handler that starts the gate and does nothing else,
 // whether Install or a person wrote it.
-func (h handler) gateCommand(m host.Machine) (Command, bool) {
-	c := Command{Binary: h.Command, Args: h.Args, form: noShell}
+func gateCommand(m host.Machine, h hook.Handler) (Command, bool) {
+	c := parseCommand(m, h)
+	isNamedDoorman := strings.HasPrefix(path.Base(strings.ReplaceAll(c.Binary, `\`, "/")), "doorman")
+	if slices.Equal(c.Args, []string{"gate"}) {
+		return c, isNamedDoorman
+	}
+	namesClient := slices.ContainsFunc(hook.Clients(), func(client *hook.Client) bool { return slices.Equal(c.Args, client.GateArgs()) })
+	// A binary of another name counts only in the very form that Install writes.
+	hasInstalledForm := c.tail != "" || c.form == noShell
+	return c, namesClient && (isNamedDoorman || hasInstalledForm)
+}
+
+func parseCommand(m host.Machine, h hook.Handler) Command {
 	if line, ok := strings.CutSuffix(h.Command, powerShellTail); ok {
 		binary, args, _ := strings.Cut(strings.TrimPrefix(line, powerShellHead), "' gate ")
-		c = Command{powerShellQuotes(true).Replace(binary), strings.Fields("gate " + args), powerShell, powerShellTail}
-	} else if h.Args == nil {
-		c = parseShellLine(m, h.Command)
+		return Command{Binary: unquotePowerShell(binary), Args: strings.Fields("gate " + args), form: powerShell, tail: powerShellTail}
 	}
-	name := path.Base(strings.ReplaceAll(c.Binary, `\`, "/"))
-	// A binary of another name counts only in the very form that Install writes.
-	named := strings.HasPrefix(name, "doorman") || len(c.Args) > 1 && (c.tail != "" || c.form == noShell)
-	return c, named && (slices.Equal(c.Args, []string{"gate"}) ||
-		slices.ContainsFunc(hook.Clients(), func(client hook.Client) bool { return slices.Equal(c.Args, client.Entries()[0].Args) }))
+	if h.Args != nil {
+		return Command{Binary: h.Command, Args: h.Args, form: noShell}
+	}
+	return parseShellLine(m, h.Command)
 }
 
 func parseShellLine(m host.Machine, line string) Command {

@@ -28,7 +28,7 @@ func TestEveryClientIsProvedFromAnAwkwardPath(t *testing.T) {
 		r := request(m, c)
 		r.Binary = binary
 		apply(t, Install, r)
-		if proof, err := ProveWired(t.Context(), m, Target{c, r.Scope}); err != nil || len(proof) != 4 || proof.Failure() != nil {
+		if proof, err := ProveWired(t.Context(), m, c, r.Scope); err != nil || len(proof) != 4 || proof.Failure() != nil {
 			t.Errorf("%s: %v, %v", c, proof, err)
 		}
 	}
@@ -79,7 +79,7 @@ func TestOnlyAPlainCallOfTheGateIsTakenForIt(t *testing.T) {
 		"lint; doorman gate": false, "doorman gate | tee log": false, "$(which doorman) gate": false,
 		"echo doorman gate": false, "other gate": false, "doorman gate --config mine.toml": false, "doorman scan": false, "": false,
 	} {
-		if _, got := (handler{Command: line}).gateCommand(m); got != want {
+		if _, got := gateCommand(m, hook.Handler{Command: line}); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}
@@ -91,7 +91,7 @@ func TestWindowsCommandsAreReadBack(t *testing.T) {
 	m.OS = "windows"
 	for _, c := range hook.Clients() {
 		want := NewCommand(m, c, `C:\Users\O'Neil’s\doorman.exe`)
-		if got, ok := newHandler(c, c.Entries()[0], want).gateCommand(m); !ok || !reflect.DeepEqual(got, want) {
+		if got, ok := gateCommand(m, newHandler(c, c.Wiring.Entries[0], want)); !ok || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", c, got, want)
 		}
 	}

@@ -15,7 +15,7 @@ func TestTheDocsListEachClientsFiles(t *testing.T) {
 	t.Parallel()
 	m, page := testenv.Machine(t), content(testenv.Repo("docs", "install.md"))
 	for _, c := range hook.Clients() {
-		project, _ := filepath.Rel(m.Project(), Target{c, clients.Project}.Files(m)[0])
+		project, _ := filepath.Rel(m.Project(), c.Files(m, clients.Project)[0])
 		if row := filepath.ToSlash(fmt.Sprintf("| `%s` | `%s` | `%s` |", c, m.Tilde(userFile(m, c)), project)); !strings.Contains(page, row) {
 			t.Errorf("docs/install.md lacks %s", row)
 		}

@@ -24,7 +24,9 @@ type document struct {
 
 func openDocument(path string) (*document, error) {
 	saved, _, err := textfile.ReadBytes(path)
-	if err != nil && (!errors.Is(err, fs.ErrNotExist) || textfile.Exists(path)) {
+	// A link that leads nowhere is not the same as no file.
+	absent := errors.Is(err, fs.ErrNotExist) && !textfile.Exists(path)
+	if err != nil && !absent {
 		return nil, err
 	}
 	text, err := textfile.Decode(saved)
@@ -35,7 +37,7 @@ func openDocument(path string) (*document, error) {
 	if fault := tree.CheckJSON(text); fault != nil {
 		return nil, discovery.Problem{Path: path, Line: fault.Line, Cause: fault.Cause}
 	}
-	d := &document{jsonedit.Open(text), path, saved}
+	d := &document{Document: jsonedit.Open(text), path: path, saved: saved}
 	return d, d.failure()
 }
 
@@ -55,21 +57,22 @@ func (d *document) encoded() ([]byte, error) {
 }
 
 // expect refuses a value that is not of the kind that the client reads, or whose key is repeated.
-func (d *document) expect(pointer string, kind hujson.Kind) error {
+func (d *document) expect(pointer string, kind hujson.Kind, kindInWords string) error {
 	v := d.Find(pointer)
 	if v == nil {
 		return nil
 	}
 	what := "the file"
-	if pointer != "" {
+	if pointer != rootPointer {
 		parent, name := jsonedit.Split(pointer)
 		what = `"` + name + `"`
-		if same := slices.DeleteFunc(jsonedit.Items(d.Find(parent)), func(it jsonedit.Item) bool { return it.Name != name }); len(same) > 1 {
+		same := slices.DeleteFunc(jsonedit.Items(d.Find(parent)), func(it jsonedit.Item) bool { return it.Name != name })
+		if len(same) > 1 {
 			return d.problem(same[1].Start, what+" appears twice")
 		}
 	}
 	if v.Value.Kind() != kind {
-		return d.problem(v, what+" should be "+map[hujson.Kind]string{'{': "an object", '[': "a list"}[kind])
+		return d.problem(v, what+" should be "+kindInWords)
 	}
 	return nil
 }

@@ -23,11 +23,11 @@ type fataler interface {
 	Fatalf(string, ...any)
 }
 
-func request(m host.Machine, c hook.Client) Request {
-	return Request{Machine: m, Clients: []hook.Client{c}, Scope: clients.User, Binary: "/opt/it's here/doorman"}
+func request(m host.Machine, c *hook.Client) Request {
+	return Request{Machine: m, Clients: []*hook.Client{c}, Scope: clients.User, Binary: "/opt/it's here/doorman"}
 }
 
-func userFile(m host.Machine, c hook.Client) string { return Target{c, clients.User}.Files(m)[0] }
+func userFile(m host.Machine, c *hook.Client) string { return c.Files(m, clients.User)[0] }
 
 func apply(t fataler, plan func(Request) (Plan, error), r Request) Plan {
 	t.Helper()
@@ -47,7 +47,7 @@ func content(path string) string {
 }
 
 // roundTrip installs twice, moves the binary, uninstalls, and returns the text that was installed.
-func roundTrip(t fataler, m host.Machine, c hook.Client, before string) string {
+func roundTrip(t fataler, m host.Machine, c *hook.Client, before string) string {
 	t.Helper()
 	path, r := userFile(m, c), request(m, c)
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
@@ -86,7 +86,7 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for _, c := range []hook.Client{hook.ClaudeCode, hook.Cursor} {
+			for _, c := range []*hook.Client{hook.ClaudeCode, hook.Cursor} {
 				roundTrip(t, testenv.Machine(t), c, before)
 			}
 		})

@@ -12,84 +12,59 @@ import (
 	"github.com/doorman/doorman/internal/host"
 )
 
-const hooksPointer = "/hooks"
-
-// handler is one hook in a settings file, with the fields of all clients together.
-type handler struct {
-	Name       string   `json:"name,omitempty"`
-	Type       string   `json:"type,omitempty"`
-	Command    string   `json:"command"`
-	Args       []string `json:"args,omitempty"`
-	PowerShell string   `json:"powershell,omitempty"`
-	Matcher    string   `json:"matcher,omitempty"`
-	Timeout    float64  `json:"timeout,omitzero"`
-	OnFailure  string   `json:"onFailure,omitempty"`
-	FailClosed bool     `json:"failClosed,omitzero"`
-	ShowOutput bool     `json:"show_output,omitzero"`
-	Async      bool     `json:"async,omitzero"`
-}
-
-// group is how Claude Code, Codex and Gemini CLI give handlers their matcher.
+// group is how a client whose Wiring is Grouped gives handlers their matcher.
 type group struct {
-	Matcher string    `json:"matcher"`
-	Hooks   []handler `json:"hooks"`
+	Matcher string         `json:"matcher"`
+	Hooks   []hook.Handler `json:"hooks"`
 }
 
-func newHandler(c hook.Client, e hook.Entry, run Command) handler {
-	h := handler{Command: run.String(), Matcher: e.Matcher, Timeout: hook.Timeout.Seconds()}
-	switch c {
-	case hook.ClaudeCode:
-		h.Type, h.OnFailure = "command", "block"
-	case hook.Codex:
-		h.Type = "command"
-	case hook.Gemini:
-		h.Name, h.Type, h.Timeout = "doorman", "command", float64(hook.Timeout.Milliseconds())
-		if e.Guard {
-			h.Name = "doorman-guard"
-		}
-	case hook.Cursor:
-		h.FailClosed = true
-	case hook.Windsurf:
-		h.Timeout, h.ShowOutput = 0, true
-		if run.form == powerShell {
-			h.PowerShell = h.Command
-		}
-	}
+func newHandler(c *hook.Client, e hook.Entry, run Command) hook.Handler {
+	h := c.Wiring.Handler(e, run.String(), run.form == powerShell)
 	if run.form == noShell {
 		h.Args = run.Args
 	}
 	return h
 }
 
-// element is the handler as an item of its event's list.
-func (h handler) element(c hook.Client) any {
-	if c == hook.Cursor || c == hook.Windsurf {
+// element is a handler as an item of its event's list.
+func element(c *hook.Client, h hook.Handler) any {
+	if !c.Wiring.Grouped {
 		return h
 	}
 	matcher := h.Matcher
 	h.Matcher = ""
-	return group{matcher, []handler{h}}
-}
-
-// npmGate reports whether the handler runs clembot-doorman's gate.
-func (h handler) npmGate() bool {
-	return strings.Contains(h.Command, "mcp-gate.sh")
+	return group{Matcher: matcher, Hooks: []hook.Handler{h}}
 }
 
 // placed is a handler, with its group's matcher, and where it stands.
 type placed struct {
-	handler
+	hook.Handler
 	event, pointer string
 	// group is the pointer of its group, or "".
 	group string
 	value *hujson.Value
 }
 
+// isNPMGate reports whether a handler runs clembot-doorman's gate.
+func isNPMGate(p placed) bool { return strings.Contains(p.Command, "mcp-gate.sh") }
+
+func isGate(m host.Machine) func(placed) bool {
+	return func(p placed) bool {
+		_, ok := gateCommand(m, p.Handler)
+		return ok
+	}
+}
+
+// catches reports whether the client runs the handler, and waits for it, on every call that an entry is for.
+func (p placed) catches(e hook.Entry) bool {
+	return p.event == e.Event && !p.Async && slices.Contains([]string{e.Matcher, "", "*", ".*"}, p.Matcher)
+}
+
 // handlers returns a document's hooks in order, leaving out those of a shape that doorman never writes.
 func (d *document) handlers() []placed {
 	var all []placed
 	take := func(p placed, matcher *hujson.Value) {
-		if jsonedit.Decode(p.value, &p.handler) != nil {
+		if jsonedit.Decode(p.value, &p.Handler) != nil {
 			return
 		}
 		if matcher != nil {
@@ -99,14 +74,15 @@ func (d *document) handlers() []placed {
 		all = append(all, p)
 	}
 	for _, event := range jsonedit.Items(d.Find(hooksPointer)) {
-		for _, element := range jsonedit.Items(event.Value) {
-			pointer := hooksPointer + "/" + event.Name + "/" + element.Name
-			nested := element.Value.Find(hooksPointer)
-			if nested == nil {
-				take(placed{event: event.Name, pointer: pointer, value: element.Value}, nil)
+		for _, item := range jsonedit.Items(event.Value) {
+			pointer := hooksPointer + "/" + event.Name + "/" + item.Name
+			grouped := item.Value.Find(hooksPointer)
+			if grouped == nil {
+				take(placed{event: event.Name, pointer: pointer, value: item.Value}, nil)
 			}
-			for _, h := range jsonedit.Items(nested) {
-				take(placed{event: event.Name, pointer: pointer + hooksPointer + "/" + h.Name, group: pointer, value: h.Value}, element.Value.Find("/matcher"))
+			for _, h := range jsonedit.Items(grouped) {
+				inGroup := placed{event: event.Name, pointer: pointer + hooksPointer + "/" + h.Name, group: pointer, value: h.Value}
+				take(inGroup, item.Value.Find("/matcher"))
 			}
 		}
 	}
@@ -114,12 +90,13 @@ func (d *document) handlers() []placed {
 }
 
 // strip removes the handlers that are chosen, and any group that this empties. It returns how many.
-func (d *document) strip(chosen func(handler) bool) (count int) {
+func (d *document) strip(chosen func(placed) bool) (count int) {
 	for _, p := range slices.Backward(d.handlers()) {
-		if !chosen(p.handler) {
+		if !chosen(p) {
 			continue
 		}
-		if count++; p.group != "" && len(jsonedit.Items(d.Find(p.group+hooksPointer))) == 1 {
+		count++
+		if p.group != "" && len(jsonedit.Items(d.Find(p.group+hooksPointer))) == 1 {
 			d.Remove(p.group)
 		} else {
 			d.Remove(p.pointer)
@@ -128,19 +105,16 @@ func (d *document) strip(chosen func(handler) bool) (count int) {
 	return count
 }
 
-func isGate(m host.Machine) func(handler) bool {
-	return func(h handler) bool {
-		_, ok := h.gateCommand(m)
-		return ok
-	}
-}
-
 // holds reports whether the gate's handlers in a document are exactly those that Install writes.
-func (d *document) holds(m host.Machine, c hook.Client, run Command) bool {
-	have := slices.DeleteFunc(d.handlers(), func(p placed) bool { return !isGate(m)(p.handler) })
-	return len(have) == len(c.Entries()) && !slices.ContainsFunc(c.Entries(), func(e hook.Entry) bool {
-		return !slices.ContainsFunc(have, func(p placed) bool { return p.event == e.Event && reflect.DeepEqual(p.handler, newHandler(c, e, run)) })
-	})
+func (d *document) holds(m host.Machine, c *hook.Client, run Command) bool {
+	have := slices.DeleteFunc(d.handlers(), func(p placed) bool { return !isGate(m)(p) })
+	for _, e := range c.Wiring.Entries {
+		want := newHandler(c, e, run)
+		if !slices.ContainsFunc(have, func(p placed) bool { return p.event == e.Event && reflect.DeepEqual(p.Handler, want) }) {
+			return false
+		}
+	}
+	return len(have) == len(c.Wiring.Entries)
 }
 
 // Wired is what one file says about the gate.
@@ -156,22 +130,24 @@ type Wired struct {
 }
 
 // Read finds the gate in one of a client's files. A file that is not there has none.
-func Read(m host.Machine, c hook.Client, path string) (Wired, error) {
+func Read(m host.Machine, c *hook.Client, path string) (Wired, error) {
 	var w Wired
 	d, err := openDocument(path)
 	if err != nil {
 		return w, err
 	}
 	for _, p := range d.handlers() {
-		w.NPM = w.NPM || p.npmGate()
-		run, ok := p.gateCommand(m)
-		for _, e := range c.Entries() {
-			switch matches := slices.Contains([]string{e.Matcher, "", "*", ".*"}, p.Matcher); {
-			case !ok || p.Async || p.event != e.Event || !matches:
-			case e.Guard:
+		w.NPM = w.NPM || isNPMGate(p)
+		run, ok := gateCommand(m, p.Handler)
+		for _, e := range c.Wiring.Entries {
+			if !ok || !p.catches(e) {
+				continue
+			}
+			if e.Guard {
 				w.Guard = true
-			case w.Gate == nil:
-				w.Gate, w.Line = &run, d.Line(p.value)
+			} else if w.Gate == nil {
+				w.Gate = &run
+				w.Line = d.Line(p.value)
 			}
 		}
 	}

@@ -27,9 +27,9 @@ const (
 
 // Step is one thing to tell a person about a plan.
 type Step struct {
-	Client hook.Client `json:"client"`
-	Action Action      `json:"action"`
-	Path   string      `json:"path"`
+	Client string `json:"client"`
+	Action Action `json:"action"`
+	Path   string `json:"path"`
 }
 
 // Plan is changes that are ready to be written.
@@ -39,11 +39,11 @@ type Plan struct {
 	removals []removal
 }
 
-// A removal deletes a file, and the folders below above that this empties.
+// A removal deletes a file, and the folders that this empties, up to but not including above.
 type removal struct{ path, above string }
 
-func (p *Plan) step(c hook.Client, action Action, path string) {
-	p.Steps = append(p.Steps, Step{c, action, path})
+func (p *Plan) step(c *hook.Client, action Action, path string) {
+	p.Steps = append(p.Steps, Step{Client: c.ID, Action: action, Path: path})
 }
 
 // write plans a file's content, and reports whether that changes it.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
@@ -46,22 +47,22 @@ type trial struct {
 	code                gate.Code
 }
 
-// Codex would respell a hyphen in these names.
+// These names have no hyphen, which some clients would respell.
 const allowedServer, deniedServer = "doorman_proof_allowed", "doorman_proof_denied"
 
 // ProveWired reads the gate's command back from the file that Install wrote, and proves it.
-func ProveWired(ctx context.Context, m host.Machine, t Target) (Proof, error) {
-	path := t.Files(m)[0]
-	wired, err := Read(m, t.Client, path)
+func ProveWired(ctx context.Context, m host.Machine, c *hook.Client, scope clients.Scope) (Proof, error) {
+	path := c.Files(m, scope)[0]
+	wired, err := Read(m, c, path)
 	if wired.Gate == nil {
 		return nil, cmp.Or(err, fmt.Errorf("%s does not hold the gate", path))
 	}
-	return Prove(ctx, m, t.Client, *wired.Gate)
+	return Prove(ctx, m, c, *wired.Gate)
 }
 
 // Prove starts a command as its client would, in scratch homes with registries
 // of their own, so that the user's registry and decision log play no part.
-func Prove(ctx context.Context, m host.Machine, c hook.Client, run Command) (Proof, error) {
+func Prove(ctx context.Context, m host.Machine, c *hook.Client, run Command) (Proof, error) {
 	scratch, err := os.MkdirTemp("", "doorman-proof-")
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a scratch folder for the proof: %w", err)
@@ -73,13 +74,13 @@ func Prove(ctx context.Context, m host.Machine, c hook.Client, run Command) (Pro
 	}
 	var proof Proof
 	for _, t := range []trial{
-		{"an allowed server passes", allowedServer, stocked, ""},
-		{"a denied server is blocked", deniedServer, stocked, gate.ServerDenied},
-		{"an unknown server is blocked", "doorman_proof_unknown", stocked, gate.ServerUnknown},
-		{"a missing registry blocks", allowedServer, bare, gate.RegistryMissing},
+		{claim: "an allowed server passes", server: allowedServer, home: stocked},
+		{claim: "a denied server is blocked", server: deniedServer, home: stocked, code: gate.ServerDenied},
+		{claim: "an unknown server is blocked", server: "doorman_proof_unknown", home: stocked, code: gate.ServerUnknown},
+		{claim: "a missing registry blocks", server: allowedServer, home: bare, code: gate.RegistryMissing},
 	} {
 		instead := t.run(ctx, m, c, run)
-		proof = append(proof, Outcome{t.claim, instead == "", escape.Clip(instead, 400)})
+		proof = append(proof, Outcome{Claim: t.claim, Proved: instead == "", Instead: escape.Clip(instead, 400)})
 	}
 	return proof, nil
 }
@@ -95,13 +96,15 @@ func stock(home string) error {
 }
 
 // run returns what happened instead of the claim, or "".
-func (t trial) run(ctx context.Context, m host.Machine, c hook.Client, run Command) string {
+func (t trial) run(ctx context.Context, m host.Machine, c *hook.Client, run Command) string {
 	ctx, cancel := context.WithTimeout(ctx, hook.Timeout)
 	defer cancel()
 	argv := run.argv(m)
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = t.home, scratchEnv(m, t.home), time.Second
+	cmd.Dir = t.home
+	cmd.Env = scratchEnv(m, t.home)
+	cmd.WaitDelay = time.Second
 	cmd.Stdin = bytes.NewReader(c.Payload(hook.Sample{Dir: t.home, Server: t.server, Tool: "read"}))
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
@@ -109,10 +112,11 @@ func (t trial) run(ctx context.Context, m host.Machine, c hook.Client, run Comma
 	}
 	verdict, reason, err := c.Verdict(cmd.ProcessState.ExitCode(), stdout.Bytes(), stderr.Bytes())
 	reason, _, _ = strings.Cut(reason, "\n")
+	blockedAsClaimed := verdict == gate.Block && t.code != "" && strings.Contains(reason, "["+string(t.code)+"]")
 	switch {
 	case err != nil:
 		return err.Error()
-	case verdict == gate.Pass && t.code == "", verdict == gate.Block && t.code != "" && strings.Contains(reason, "["+string(t.code)+"]"):
+	case verdict == gate.Pass && t.code == "", blockedAsClaimed:
 		return ""
 	case verdict == gate.Pass:
 		return "the call passed"
@@ -122,10 +126,16 @@ func (t trial) run(ctx context.Context, m host.Machine, c hook.Client, run Comma
 
 // scratchEnv is the environment with every way to the user's own files turned to a scratch home.
 func scratchEnv(m host.Machine, home string) []string {
+	dropped := []string{"HOME", "USERPROFILE", "APPDATA", "XDG_", "DOORMAN_"}
+	for _, c := range hook.Clients() {
+		if c.VariablePrefix != "" {
+			dropped = append(dropped, c.VariablePrefix)
+		}
+	}
 	env := []string{"HOME=" + home, "USERPROFILE=" + home}
 	for name, value := range m.Env {
-		elsewhere := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }
-		if !slices.ContainsFunc([]string{"HOME", "USERPROFILE", "APPDATA", "XDG_", "DOORMAN_", "CLAUDE_", "CODEX_", "GEMINI_"}, elsewhere) {
+		startsName := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }
+		if !slices.ContainsFunc(dropped, startsName) {
 			env = append(env, name+"="+value)
 		}
 	}

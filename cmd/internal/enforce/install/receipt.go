@@ -40,17 +40,22 @@ func readReceipt(m host.Machine, file string) receipt {
 func newReceipt(d *document, pointers []string) receipt {
 	r := receipt{Path: d.path, Blank: map[string]string{}}
 	if d.saved == nil {
-		for r.Above = d.path; !textfile.Exists(r.Above) && r.Above != filepath.Dir(r.Above); {
+		r.Above = d.path
+		for !textfile.Exists(r.Above) && r.Above != filepath.Dir(r.Above) {
 			r.Above = filepath.Dir(r.Above)
 		}
 	}
 	for _, pointer := range pointers {
-		if v := d.Find(pointer); v == nil {
+		v := d.Find(pointer)
+		if v == nil {
 			r.Added = append(r.Added, pointer)
-		} else if pointer != versionPointer {
-			if inside, blank := d.Inside(v); blank {
-				r.Blank[pointer] = inside
-			}
+			continue
+		}
+		if pointer == versionPointer {
+			continue
+		}
+		if inside, blank := d.Inside(v); blank {
+			r.Blank[pointer] = inside
 		}
 	}
 	return r

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
 	"github.com/doorman/doorman/cmd/internal/needs"
@@ -66,7 +67,7 @@ func FuzzGate(f *testing.F) {
 	fuzzLeaks(f, func(t *testing.T, m host.Machine, text string) any {
 		saved(t, m, m.State("registry", registry.AllowFile), `{"servers": {"wiki": {"decision": "allow"}}}`)
 		var said bytes.Buffer
-		if code := hook.Run(standing.Session{Machine: m, Now: time.Now}, "", strings.NewReader(text)).Deliver(&said, &said); code != 0 && code != 2 || strings.Contains(said.String(), "internal error") {
+		if code := enforce.AnswerHook(standing.Session{Machine: m, Now: time.Now}, nil, strings.NewReader(text)).Deliver(&said, &said); code != 0 && code != 2 || strings.Contains(said.String(), "internal error") {
 			t.Errorf("exit %d: %s", code, &said)
 		}
 		state := os.DirFS(m.State())
@@ -138,9 +139,8 @@ func FuzzPackageSettings(f *testing.F) {
 // FuzzHookSettings also demands that whatever install writes, it can read and take out again.
 func FuzzHookSettings(f *testing.F) {
 	fuzzLeaks(f, func(t *testing.T, m host.Machine, text string) any {
-		target := install.Target{Client: hook.ClaudeCode, Scope: clients.User}
-		file := saved(t, m, target.Files(m)[0], text)
-		request := install.Request{Machine: m, Clients: []hook.Client{target.Client}, Scope: target.Scope, Binary: "/bin/doorman"}
+		file := saved(t, m, hook.ClaudeCode.Files(m, clients.User)[0], text)
+		request := install.Request{Machine: m, Clients: []*hook.Client{hook.ClaudeCode}, Scope: clients.User, Binary: "/bin/doorman"}
 		plan, err := install.Install(request)
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry"
 )
@@ -58,7 +58,7 @@ func (h home) passes() []string {
 	for _, server := range servers {
 		for _, tool := range pinned {
 			var said bytes.Buffer
-			hook.Run(standing.Session{Machine: h.Machine, Now: time.Now}, "", strings.NewReader(callOf(server, tool, "{}"))).Deliver(&said, &said)
+			enforce.AnswerHook(standing.Session{Machine: h.Machine, Now: time.Now}, nil, strings.NewReader(callOf(server, tool, "{}"))).Deliver(&said, &said)
 			if said.Len() == 0 {
 				passed = append(passed, server+" "+tool)
 			}

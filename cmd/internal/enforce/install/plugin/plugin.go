@@ -42,13 +42,13 @@ type File struct {
 
 // Copy returns the plugin for one machine. It leaves out the gate's hook, which is in the settings.
 func Copy(binary string) []File {
-	all := []File{{MarkerFile, []byte(marker + "\n*\n")}}
+	all := []File{{Name: MarkerFile, Data: []byte(marker + "\n*\n")}}
 	// Reading what was embedded cannot fail.
 	_ = fs.WalkDir(files, "files", func(path string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() {
 			data, _ := files.ReadFile(path)
 			name := strings.TrimPrefix(path, "files/")
-			all = append(all, File{name, bind(name, data, binary)})
+			all = append(all, File{Name: name, Data: bind(name, data, binary)})
 		}
 		return nil
 	})
@@ -71,7 +71,8 @@ func bind(name string, data []byte, binary string) []byte {
 			} `json:"hooks"`
 		}
 		const notice = " notice 2>/dev/null || true"
-		_ = json.Unmarshal(bytes.Replace(data, quote(Name+notice), quote(escape.Shell(binary)+notice), 1), &only)
+		data = bytes.Replace(data, quote(Name+notice), quote(escape.Shell(binary)+notice), 1)
+		_ = json.Unmarshal(data, &only)
 		data, _ = json.Marshal(only, jsontext.WithIndent("  "))
 		return append(data, '\n')
 	}

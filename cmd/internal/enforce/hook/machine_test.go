@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
@@ -22,72 +23,74 @@ const (
 	token     = "ghp" + "_q7Rw2LmZ9tKc4VbN8dHsJ3pYe6GuA1fX5nTo"
 )
 
-// desk is a scratch machine whose current folder is the project ~/app.
-type desk struct {
+// machine is a scratch machine whose current folder is the project ~/app.
+type machine struct {
 	t testing.TB
 	host.Machine
 	binary string
 }
 
-func newDesk(t testing.TB) *desk {
-	d := &desk{t: t, Machine: testenv.Machine(t)}
-	d.Cwd = d.Abs("~/app")
-	d.write(".git/HEAD", "")
-	return d
+func newMachine(t testing.TB) *machine {
+	m := &machine{t: t, Machine: testenv.Machine(t)}
+	m.Cwd = m.Abs("~/app")
+	m.write(".git/HEAD", "")
+	return m
 }
 
-func (d *desk) write(path, text string) { testenv.WriteFile(d.t, d.Abs(path), text) }
+func (m *machine) write(path, text string) { testenv.WriteFile(m.t, m.Abs(path), text) }
 
 func list(entries ...string) string {
 	return `{"version": 1, "servers": {` + strings.Join(entries, ",") + `}}`
 }
 
-func (d *desk) allow(entries ...string) {
-	d.write("~/.doorman/registry/allowlist.json", list(entries...))
+func (m *machine) allow(entries ...string) {
+	m.write("~/.doorman/registry/allowlist.json", list(entries...))
 }
 
-func (d *desk) deny(entries ...string) {
-	d.write("~/.doorman/registry/denylist.json", list(entries...))
+func (m *machine) deny(entries ...string) {
+	m.write("~/.doorman/registry/denylist.json", list(entries...))
 }
 
 // define writes a config of remote servers, given as names and URLs in turn.
-func (d *desk) define(path string, servers ...string) {
+func (m *machine) define(path string, servers ...string) {
 	var members []string
 	for i := 0; i < len(servers); i += 2 {
 		members = append(members, `"`+servers[i]+`": {"type": "http", "url": "`+servers[i+1]+`"}`)
 	}
-	d.write(path, `{"mcpServers": {`+strings.Join(members, ",")+`}}`)
+	m.write(path, `{"mcpServers": {`+strings.Join(members, ",")+`}}`)
 }
 
-func (d *desk) session() standing.Session {
-	return standing.Session{Machine: d.Machine, Binary: d.binary, LookPath: exec.LookPath, Now: time.Now}
+func (m *machine) session() standing.Session {
+	return standing.Session{Machine: m.Machine, Binary: m.binary, LookPath: exec.LookPath, Now: time.Now}
 }
 
 // run is one answer of the gate.
 type run struct {
 	t              testing.TB
-	client         hook.Client
+	client         *hook.Client
 	code           int
 	stdout, stderr string
 }
 
 // send gives the gate a payload with no --client, and keeps who is to read the answer.
-func (d *desk) send(reader hook.Client, payload string) run { return d.sendAs("", reader, payload) }
-
-func (d *desk) sendAs(given, reader hook.Client, payload string) run {
-	var stdout, stderr bytes.Buffer
-	code := hook.Run(d.session(), given, strings.NewReader(payload)).Deliver(&stdout, &stderr)
-	return run{d.t, reader, code, stdout.String(), stderr.String()}
+func (m *machine) send(reader *hook.Client, payload string) run {
+	return m.sendAs(nil, reader, payload)
 }
 
-func (d *desk) sample(client hook.Client, s hook.Sample) run {
-	s.Dir = d.Cwd
-	return d.send(client, string(client.Payload(s)))
+func (m *machine) sendAs(given, reader *hook.Client, payload string) run {
+	var stdout, stderr bytes.Buffer
+	code := enforce.AnswerHook(m.session(), given, strings.NewReader(payload)).Deliver(&stdout, &stderr)
+	return run{m.t, reader, code, stdout.String(), stderr.String()}
+}
+
+func (m *machine) sample(client *hook.Client, s hook.Sample) run {
+	s.Dir = m.Cwd
+	return m.send(client, string(client.Payload(s)))
 }
 
 // call is a call by a Claude Code that names the server only inside the tool's name.
-func (d *desk) call(tool string) run {
-	return d.send(hook.ClaudeCode, `{"hook_event_name": "PreToolUse", "tool_name": "`+tool+`", "tool_input": {}}`)
+func (m *machine) call(tool string) run {
+	return m.send(hook.ClaudeCode, `{"hook_event_name": "PreToolUse", "tool_name": "`+tool+`", "tool_input": {}}`)
 }
 
 func (r run) is(want gate.Verdict, parts ...string) {
@@ -116,7 +119,7 @@ func (r run) blocks(code gate.Code, parts ...string) {
 // needsConsent is a prompt, or a denial where the client has none.
 func (r run) needsConsent(code gate.Code) {
 	r.t.Helper()
-	if r.client.CanAsk() {
+	if r.client.CanAsk {
 		r.is(gate.Auth, string(code))
 	} else {
 		r.blocks(code, "consent")

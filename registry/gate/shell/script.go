@@ -1,6 +1,7 @@
-package gate
+package shell
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,36 +11,35 @@ import (
 
 // Limits on a shell command. Linux passes no single argument longer than 128 KiB to a shell.
 const (
-	maxScript  = 256 << 10
-	maxNesting = 16
+	MaxScript  = 256 << 10
+	MaxNesting = 16
 	// maxWork bounds the text that expansions and nested shells may make of a call.
-	maxWork = 8 * maxScript
+	maxWork = 8 * MaxScript
 	// parseWork is what starting on one more line costs.
 	parseWork = 64
 )
 
-// unknown stands for text that only running the script would tell.
-const unknown = "\uFFFD"
-
-// script is what shell text would run, whichever branches are taken.
-type script struct {
-	commands []command
-	// inputs and outputs are the files of redirections.
-	inputs, outputs []string
-	forkBomb        bool
-	// opaque is set when a limit kept part of it from being read.
-	opaque bool
+// Script is what shell text would run, whichever branches are taken.
+type Script struct {
+	Commands []Command
+	// Inputs and Outputs are the files of redirections.
+	Inputs, Outputs []string
+	ForkBomb        bool
+	// Opaque is set when a limit kept part of it from being read.
+	Opaque bool
 }
 
-func opacity(r reach) []Reason {
-	if !r.opaque {
-		return nil
-	}
-	return []Reason{Because(OpaqueCommand, "the command is longer than %d KiB, more than %d shells deep or expands too far, so it was not read in full", maxScript>>10, maxNesting)}
+// Start is the state in which a shell starts. Its paths have forward slashes.
+type Start struct {
+	Dir, Home string
+	// Variables are those whose values are known, besides the home folder's.
+	Variables map[string]string
+	// Windows is set when the text may be PowerShell's or cmd's.
+	Windows bool
 }
 
-type scriptReader struct {
-	script
+type reader struct {
+	Script
 	dir       string
 	variables map[string]string
 	words     *expand.Config
@@ -51,33 +51,20 @@ type scriptReader struct {
 }
 
 // afford counts work, and reports whether the limit leaves room for it.
-func (r *scriptReader) afford(work int) bool {
+func (r *reader) afford(work int) bool {
 	r.work += work + 1
-	r.opaque = r.opaque || r.work > maxWork
+	r.Opaque = r.Opaque || r.work > maxWork
 	return r.work <= maxWork
 }
 
-// readScript reads command lines, and commands that are already split into words.
-func (p Places) readScript(dir string, lines []string, argvs [][]string, windows bool) script {
-	if len(lines) == 0 {
-		return script{}
-	}
-	r := &scriptReader{dir: dir, piped: map[*syntax.Stmt]string{}, variables: map[string]string{"HOME": p.home(), "USERPROFILE": p.home(), "IFS": " \t\n"}}
-	for _, name := range placeVariables() {
-		if value := p.Machine.Getenv(name); value != "" {
-			r.variables[name] = value
-		}
-	}
-	r.words = &expand.Config{
-		Env:       expand.FuncEnviron(r.variable),
-		CmdSubst:  r.substitute,
-		ProcSubst: func(*syntax.ProcSubst) (string, error) { return unknown, nil },
-	}
+// Read reads command lines, and commands that are already split into words.
+func Read(start Start, lines []string, argvs [][]string) Script {
+	r := newReader(start)
 	for _, line := range lines {
 		if !r.afford(parseWork) {
 			break
 		}
-		if windows {
+		if start.Windows {
 			line = strings.NewReplacer(`\`, "/", "$env:", "$", "%USERPROFILE%", "$HOME").Replace(line)
 		}
 		r.read(line)
@@ -87,19 +74,34 @@ func (p Places) readScript(dir string, lines []string, argvs [][]string, windows
 			break
 		}
 		argv = slices.Clone(argv)
-		for i := range argv {
-			if strings.HasPrefix(argv[i], "~") || strings.HasPrefix(argv[i], "$HOME") {
-				argv[i] = p.absolute(dir, argv[i])
+		for i, word := range argv {
+			if strings.HasPrefix(word, "~") || strings.HasPrefix(word, "$HOME") {
+				argv[i] = Absolute(start.Home, start.Dir, word)
 			}
 		}
-		r.run(argv, "")
+		r.record(argv, "")
 	}
-	return r.script
+	return r.Script
 }
 
-func (r *scriptReader) read(text string) {
-	if len(text) > maxScript || r.depth > maxNesting || !r.afford(len(text)) {
-		r.opaque = true
+func newReader(start Start) *reader {
+	r := &reader{
+		dir:       start.Dir,
+		variables: map[string]string{"HOME": start.Home, "USERPROFILE": start.Home, "IFS": " \t\n"},
+		piped:     map[*syntax.Stmt]string{},
+	}
+	maps.Copy(r.variables, start.Variables)
+	r.words = &expand.Config{
+		Env:       expand.FuncEnviron(r.variable),
+		CmdSubst:  r.substitute,
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return Unknown, nil },
+	}
+	return r
+}
+
+func (r *reader) read(text string) {
+	if len(text) > MaxScript || r.depth > MaxNesting || !r.afford(len(text)) {
+		r.Opaque = true
 		return
 	}
 	r.depth++
@@ -113,7 +115,7 @@ func (r *scriptReader) read(text string) {
 	// Text that does not parse may be another shell's, and a shell runs the lines before a mistake.
 	parts := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("\n;&|(){}", c) })
 	if len(parts) == 1 && parts[0] == text {
-		r.run(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text)), "")
+		r.record(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text)), "")
 		return
 	}
 	for _, part := range parts {
@@ -121,7 +123,7 @@ func (r *scriptReader) read(text string) {
 	}
 }
 
-func (r *scriptReader) visit(node syntax.Node) bool {
+func (r *reader) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.DeclClause:
 		r.assignAll(node.Args)
@@ -132,7 +134,7 @@ func (r *scriptReader) visit(node syntax.Node) bool {
 	case *syntax.FuncDecl:
 		r.function = node
 	case *syntax.BinaryCmd:
-		r.forkBomb = r.forkBomb || forks(r.function, node)
+		r.ForkBomb = r.ForkBomb || forks(r.function, node)
 		if call, ok := node.X.Cmd.(*syntax.CallExpr); ok && node.Op == syntax.Pipe {
 			r.piped[node.Y] = printed(r.fields(call.Args), r.hereText(node.X))
 		}
@@ -142,17 +144,17 @@ func (r *scriptReader) visit(node syntax.Node) bool {
 			r.call(call, r.piped[node]+r.hereText(node))
 		}
 	case *syntax.Subshell:
-		r.apart(node.Stmts)
+		r.subshell(node.Stmts)
 		return false
 	case *syntax.CmdSubst:
-		r.apart(node.Stmts)
+		r.subshell(node.Stmts)
 		return false
 	}
 	return true
 }
 
 // call reads one command. The assignments before a program hold for that program only.
-func (r *scriptReader) call(call *syntax.CallExpr, input string) {
+func (r *reader) call(call *syntax.CallExpr, input string) {
 	words := r.fields(call.Args)
 	for _, a := range call.Assigns {
 		if len(call.Args) > 0 && a.Name != nil {
@@ -161,12 +163,12 @@ func (r *scriptReader) call(call *syntax.CallExpr, input string) {
 	}
 	r.assignAll(call.Assigns)
 	if len(words) > 0 {
-		r.run(words, input)
+		r.record(words, input)
 	}
 }
 
-// apart reads statements whose cd does not outlast them.
-func (r *scriptReader) apart(statements []*syntax.Stmt) {
+// subshell reads statements whose cd does not outlast them.
+func (r *reader) subshell(statements []*syntax.Stmt) {
 	dir := r.dir
 	for _, statement := range statements {
 		syntax.Walk(statement, r.visit)
@@ -174,20 +176,21 @@ func (r *scriptReader) apart(statements []*syntax.Stmt) {
 	r.dir = dir
 }
 
-func (r *scriptReader) redirect(redirections []*syntax.Redirect) {
+func (r *reader) redirect(redirections []*syntax.Redirect) {
 	for _, to := range redirections {
 		switch to.Op {
 		case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc, syntax.DplIn:
+			continue // these name no file
 		case syntax.RdrIn:
-			r.inputs = append(r.inputs, inDir(r.dir, r.literal(to.Word)))
+			r.Inputs = append(r.Inputs, InDir(r.dir, r.literal(to.Word)))
 		default:
-			r.outputs = append(r.outputs, inDir(r.dir, r.literal(to.Word)))
+			r.Outputs = append(r.Outputs, InDir(r.dir, r.literal(to.Word)))
 		}
 	}
 }
 
 // hereText returns what a statement's here-documents and here-strings feed it.
-func (r *scriptReader) hereText(statement *syntax.Stmt) string {
+func (r *reader) hereText(statement *syntax.Stmt) string {
 	var text string
 	for _, from := range statement.Redirs {
 		if from.Op == syntax.WordHdoc {
@@ -201,9 +204,9 @@ func (r *scriptReader) hereText(statement *syntax.Stmt) string {
 
 // printed returns what echo, printf or cat would write.
 func printed(words []string, input string) string {
-	switch c := newCommand(words, "", ""); c.program {
+	switch c := newCommand(words, "", ""); c.Program {
 	case "echo", "printf":
-		return strings.ReplaceAll(strings.Join(c.operands(), " "), `\n`, "\n")
+		return strings.ReplaceAll(strings.Join(c.Operands(), " "), `\n`, "\n")
 	case "cat":
 		return input
 	}
@@ -212,9 +215,12 @@ func printed(words []string, input string) string {
 
 // forks reports whether a pipe in a function's body leads from that function into itself.
 func forks(function *syntax.FuncDecl, pipe *syntax.BinaryCmd) bool {
-	calls := func(statement *syntax.Stmt) bool {
+	if function == nil || function.Name == nil || pipe.Op != syntax.Pipe {
+		return false
+	}
+	callsItself := func(statement *syntax.Stmt) bool {
 		call, ok := statement.Cmd.(*syntax.CallExpr)
 		return ok && len(call.Args) == 1 && call.Args[0].Lit() == function.Name.Value
 	}
-	return function != nil && function.Name != nil && pipe.Op == syntax.Pipe && calls(pipe.X) && calls(pipe.Y) && function.End().After(pipe.Pos())
+	return callsItself(pipe.X) && callsItself(pipe.Y) && function.End().After(pipe.Pos())
 }

@@ -1,9 +1,8 @@
-// Package enforce gathers from the machine what the gate's engine takes as
-// plain values. The hook and the proxy share it, so that they cannot disagree.
 package enforce
 
 import (
 	"github.com/doorman/doorman/cmd/internal/enforce/decisionlog"
+	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
@@ -20,7 +19,9 @@ func Policy(s standing.Session) (gate.Policy, error) {
 		if rule.Blocks() {
 			verdict = gate.Block
 		}
-		policy.Rules = append(policy.Rules, gate.Rule{Server: rule.Server, Tool: rule.Tool, Argument: rule.Argument, Verdict: verdict, Reason: rule.Reason})
+		policy.Rules = append(policy.Rules, gate.Rule{
+			Server: rule.Server, Tool: rule.Tool, Argument: rule.Argument, Verdict: verdict, Reason: rule.Reason,
+		})
 	}
 	return policy, err
 }
@@ -46,7 +47,7 @@ func Record(s standing.Session, client string, a gate.Action, d gate.Decision) {
 
 func places(s standing.Session) gate.Places {
 	disk := &follower{}
-	places := gate.Places{Machine: s.Machine, Binary: s.Binary, Follow: disk.follow, Exists: disk.exists}
+	places := gate.Places{Machine: s.Machine, Binary: s.Binary, Hooks: hook.Guarded(), Follow: disk.follow, Exists: disk.exists}
 	if dir := s.Machine.Getenv(registry.DirVariable); dir != "" {
 		places.Registries = append(places.Registries, s.Machine.Abs(dir))
 	}

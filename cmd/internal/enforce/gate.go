@@ -1,0 +1,199 @@
+package enforce
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/registry/gate"
+)
+
+// Limits on one run. The waits add up to less than hook.Timeout.
+const (
+	maxPayload   = 64 << 20
+	payloadWait  = 3 * time.Second
+	decisionWait = 4 * time.Second
+	logWait      = 500 * time.Millisecond
+)
+
+// outcome is a decision with what it was made on.
+type outcome struct {
+	// client is nil if neither the payload nor --client tells.
+	client   *hook.Client
+	session  standing.Session
+	action   gate.Action
+	decision gate.Decision
+	// note goes with a refusal.
+	note string
+}
+
+// AnswerHook judges the payload on stdin. given is the client of --client, or nil. Whatever goes wrong, the answer blocks.
+func AnswerHook(session standing.Session, given *hook.Client, stdin io.Reader) hook.Answer {
+	o := decide(session, given, stdin)
+	_, _ = within(logWait, func() (struct{}, error) {
+		o.record()
+		return struct{}{}, nil
+	})
+	return o.client.Answer(o.decision, o.note)
+}
+
+func decide(session standing.Session, given *hook.Client, stdin io.Reader) outcome {
+	data, err := within(payloadWait, func() ([]byte, error) { return readPayload(stdin) })
+	if err != nil {
+		return outcome{client: given, session: session, decision: unreadable(err)}
+	}
+	o, err := within(decisionWait, func() (outcome, error) { return judge(session, given, data), nil })
+	if err != nil {
+		reason := gate.Because(gate.GateFailed, "the gate could not decide: %v", err).WithFix("A person can run `doorman doctor`.")
+		return outcome{client: given, session: session, decision: gate.Refuse(reason)}
+	}
+	return o
+}
+
+// record logs a call of the client's own tools only when there is something to say about it.
+func (o outcome) record() {
+	namesServer := o.action.Server.Name != "" || !o.action.Server.Identity.IsZero()
+	if !namesServer && len(o.decision.Reasons) == 0 {
+		return
+	}
+	client := ""
+	if o.client != nil {
+		client = o.client.ID
+	}
+	Record(o.session, client, o.action, o.decision)
+}
+
+// within turns a panic, or work that outlasts its limit, into an error.
+func within[T any](limit time.Duration, work func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		r := result{err: errors.New("an internal error stopped it")}
+		defer func() {
+			_ = recover() // its value could quote an argument
+			done <- r
+		}()
+		r.value, r.err = work()
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(limit):
+		var zero T
+		return zero, errors.New("it took longer than the limit of " + limit.String())
+	}
+}
+
+func readPayload(stdin io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stdin, maxPayload+1))
+	if len(data) > maxPayload {
+		return nil, errors.New("it is larger than the limit of 64 MiB")
+	}
+	return data, err
+}
+
+func unreadable(err error) gate.Decision {
+	return gate.Refuse(gate.Because(gate.PayloadUnreadable, "the hook's payload cannot be read: %v", err).
+		WithFix("A person can run `doorman doctor` to check how the hook is wired."))
+}
+
+func judge(session standing.Session, given *hook.Client, data []byte) outcome {
+	call, err := hook.Parse(data, given)
+	call = withFolders(call, session.Machine)
+	o := outcome{
+		client:  call.Client,
+		session: session.In(call.Dirs[0]),
+		action:  gate.Action{Kind: call.Kind, Tool: call.Tool, Arguments: call.Arguments, Dir: call.Cwd},
+	}
+	if err != nil {
+		o.decision = unreadable(err)
+		return o
+	}
+	if call.Ignored || call.JudgedElsewhere != nil && call.JudgedElsewhere(o.session.Machine) {
+		return o
+	}
+	if call.Kind == gate.MCP {
+		o.judgeServers(call)
+		return o
+	}
+	// Broken settings must not take away the tools that can repair them. They leave the mode at enforce.
+	policy, _ := Policy(o.session)
+	o.decision = policy.Decide(o.action)
+	return o
+}
+
+// withFolders makes a call's folders absolute, and gives it those that its payload lacks.
+func withFolders(call hook.Call, m host.Machine) hook.Call {
+	if call.Client != nil && call.Client.ProjectVariable != "" {
+		if dir := m.Getenv(call.Client.ProjectVariable); dir != "" {
+			call.Dirs = []string{dir}
+		}
+	}
+	if len(call.Dirs) == 0 {
+		call.Dirs = []string{call.Cwd}
+	}
+	for i, dir := range call.Dirs {
+		if len(dir) > 2 && dir[0] == '/' && dir[2] == ':' {
+			dir = dir[1:] // an editor on Windows may send the path of a URI, /c:/work
+		}
+		call.Dirs[i] = m.Abs(dir)
+	}
+	if !filepath.IsAbs(call.Cwd) {
+		m.Cwd = call.Dirs[0]
+		call.Cwd = m.Abs(call.Cwd)
+	}
+	return call
+}
+
+// judgeServers takes the strictest decision among the servers that the call may be for.
+func (o *outcome) judgeServers(call hook.Call) {
+	call, found := lookUp(o.session.Machine, call)
+	// In a workspace of several folders, the project is the one that defines the server.
+	if len(found.Matches) > 0 && slices.Contains(call.Dirs, found.Matches[0].Server.Project) {
+		o.session = o.session.In(found.Matches[0].Server.Project)
+	}
+	actions := actionsOf(o.session, call, found.Matches)
+	var servers []*gate.Server
+	for i := range actions {
+		servers = append(servers, &actions[i].Server)
+	}
+	o.session.JudgeCall(servers...)
+
+	policy, err := Policy(o.session)
+	o.decision = gate.Decision{Reasons: []gate.Reason{noServer()}, Monitor: policy.Monitor}
+	for i, action := range actions {
+		decision := policy.Decide(action)
+		if i == 0 || decision.Stricter(o.decision) {
+			o.action = action
+			o.decision = decision
+		}
+	}
+	for _, problem := range found.Unreadable {
+		o.decision.Reasons = slices.Insert(o.decision.Reasons, 0, unreadableConfig(problem))
+	}
+	if err != nil {
+		o.decision = InvalidSettings(err)
+	}
+	if o.decision.Verdict() != gate.Pass {
+		o.note = IgnoredSettings(o.session)
+	}
+}
+
+func noServer() gate.Reason {
+	return gate.Because(gate.NameAmbiguous, "the call does not say which server it is for").
+		WithFix("A person can run `doorman install` for this client, or start the server through `doorman proxy`.")
+}
+
+func unreadableConfig(problem discovery.Problem) gate.Reason {
+	return gate.Because(gate.ConfigUnreadable, "a config that could define the server cannot be read: %v", problem).
+		WithFix("A person can repair that file.")
+}

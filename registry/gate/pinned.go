@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/registry/manifest"
+)
+
+// toolStanding holds a call to the server's pinned tool list.
+func toolStanding(a Action, approved bool) []Reason {
+	r := a.Server.Standing
+	list, err := r.PinnedTools()
+	if err != nil {
+		return []Reason{damagedPin(err)}
+	}
+	var tier manifest.Tier
+	if list != nil {
+		for _, tool := range list.Tools {
+			if a.calls(tool.Name) {
+				tier = max(tier, tool.Tier())
+			}
+		}
+	}
+	isPinned := tier != 0
+	switch {
+	case a.Ambiguous && !isPinned && !approved && r.Status.Allowed():
+		return []Reason{ambiguity(a)}
+	case list == nil || a.Tool == "":
+		return nil
+	case a.Changed:
+		return []Reason{changedTool(a)}
+	case !isPinned:
+		return []Reason{unpinnedTool(a)}
+	case tier == manifest.Critical:
+		return []Reason{Because(ToolCritical, "%q of %s is rated critical: it runs code, moves money or destroys a whole store",
+			Shown(a.Tool, maxName), a.Server.label())}
+	}
+	return nil
+}
+
+func ambiguity(a Action) Reason {
+	head, _, _ := strings.Cut(a.Tool, "__")
+	other := Shown(a.Server.Name+"__"+head, maxName)
+	return Because(NameAmbiguous, "the client does not say whether this is a tool of %s or of an unknown server %q", a.Server.label(), other).
+		WithFix("If it is the former, a person can run `%s`.", approval(a))
+}
+
+func damagedPin(err error) Reason {
+	return Because(RegistryDamaged, "%v", err).WithFix("A person can restore it from git; `doorman check` shows what is wrong.")
+}
+
+func unpinnedTool(a Action) Reason {
+	return Because(ToolUnpinned, "%q is not among the pinned tools of %s", Shown(a.Tool, maxName), a.Server.label())
+}
+
+func changedTool(a Action) Reason {
+	return Because(ToolChanged, "%s describes %q differently than its pinned list", a.Server.label(), Shown(a.Tool, maxName)).
+		WithFix("A person can review the change with `doorman poll`.")
+}
+
+// Screen returns the judge of the tools that a server lists: one that does not
+// pass is kept from the agent. It returns nil if the server's allow pins no tools.
+func (p Policy) Screen(s Server) func(manifest.Tool) Decision {
+	list, err := s.Standing.PinnedTools()
+	if err != nil {
+		return func(manifest.Tool) Decision { return Refuse(damagedPin(err)) }
+	}
+	if list == nil {
+		return nil
+	}
+	digests := map[string]bool{}
+	for _, tool := range list.Tools {
+		digests[tool.Digest()] = true
+	}
+	return func(tool manifest.Tool) Decision {
+		a := Action{Server: s, Tool: tool.Name}
+		_, known := list.Find(tool.Name)
+		switch {
+		case digests[tool.Digest()], !known && slices.Contains(s.Standing.ApprovedTools, tool.Name):
+			return Decision{}
+		case known:
+			return p.decision(changedTool(a))
+		}
+		return p.decision(unpinnedTool(a).withApproval(a))
+	}
+}
