@@ -1,6 +1,9 @@
 package injection
 
-import "math/bits"
+import (
+	"math/bits"
+	"strings"
+)
 
 // positions is a set of places in a sentence: bit i is the place before word i.
 //
@@ -77,7 +80,10 @@ func (m *matcher) state(i int) *sentenceState {
 		}
 	}
 	for at, w := range words {
-		mark(w.text, 1<<at)
+		// A server may name a tool "@about-secrets", and must not get that tag's exemptions by it.
+		if !strings.HasPrefix(w.text, "@") {
+			mark(w.text, 1<<at)
+		}
 		for _, tag := range w.tags {
 			mark(tag, 1<<at)
 		}
