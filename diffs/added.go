@@ -46,7 +46,7 @@ func ApprovalIDs(base, proposal *registry.Registry) []string {
 		ids = append(ids, allow.ID())
 	}
 	for _, g := range Pending(base, proposal) {
-		if g.Unpinned && !g.Condemns() {
+		if g.Unpinned && !g.CallsForDenial() {
 			narrowing := Change{Identity: base.Portable(g.Identity), Grade: g, narrows: true}
 			ids = append(ids, narrowing.ID())
 		}

@@ -19,7 +19,7 @@ import (
 func (p *planner) approveOn(id identity.Identity, grades []poller.Grade) {
 	p.narrowOn(id, grades)
 	approvalsBefore := len(p.plan.Approvals)
-	passing := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Passes() || g.Condemns() })
+	passing := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Passes() || g.CallsForDenial() })
 	doubted := slices.IndexFunc(grades, func(g poller.Grade) bool { return g.Doubt != "" })
 	switch {
 	case doubted >= 0:
@@ -37,7 +37,7 @@ func (p *planner) approveOn(id identity.Identity, grades []poller.Grade) {
 
 func (p *planner) listAdvisories(id identity.Identity, grades []poller.Grade) {
 	for _, g := range grades {
-		if g.Source != poller.SourceOSV || len(g.Findings) == 0 || g.Condemns() {
+		if g.Source != poller.SourceOSV || len(g.Findings) == 0 || g.CallsForDenial() {
 			continue
 		}
 		n := p.note(id, "advisories for version "+g.Version)

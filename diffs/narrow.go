@@ -45,10 +45,10 @@ func (p *planner) narrowOn(id identity.Identity, grades []poller.Grade) {
 func (p *planner) cleanUnpinned(grades []poller.Grade) []poller.Grade {
 	var clean []poller.Grade
 	for _, g := range grades {
-		if g.Condemns() && g.Unpinned {
+		if g.CallsForDenial() && g.Unpinned {
 			return nil
 		}
-		if g.Condemns() || g.Source != poller.SourceOSV {
+		if g.CallsForDenial() || g.Source != poller.SourceOSV {
 			continue
 		}
 		if g.Unpinned {

@@ -82,7 +82,7 @@ func StillProposed(in Input) Changes {
 	return Propose(in).Approvals
 }
 
-func deniesEveryVersion(g poller.Grade) bool { return g.Condemns() && len(g.Versions) == 0 }
+func deniesEveryVersion(g poller.Grade) bool { return g.CallsForDenial() && len(g.Versions) == 0 }
 
 // firstHand reports a grade that needs the server itself to be up.
 func firstHand(g poller.Grade) bool {
@@ -105,7 +105,7 @@ func (p *planner) gatherEvidence() map[identity.Identity]evidence {
 		if firstHand(g) && g.Band == "" {
 			unreachable[g.Identity] = true
 		}
-		if p.Outage && !g.Condemns() {
+		if p.Outage && !g.CallsForDenial() {
 			why := cmp.Or(g.Ungraded, p.OutageReason, "nothing is approved while a source is down")
 			g = poller.Grade{Identity: g.Identity, Source: g.Source, Ungraded: why}
 		}

@@ -11,7 +11,7 @@ import (
 
 // revokeOn denies a server if any of its grades calls for that.
 func (p *planner) revokeOn(grades []poller.Grade) {
-	against := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.Condemns() })
+	against := slices.DeleteFunc(slices.Clone(grades), func(g poller.Grade) bool { return !g.CallsForDenial() })
 	if len(against) == 0 {
 		return
 	}

@@ -153,7 +153,7 @@ func Notable(findings []poller.Finding) []poller.Finding {
 	for _, f := range findings {
 		if f.URL != "" {
 			notable = append(notable, f)
-		} else if f.Severity != "low" && others < maxOthers {
+		} else if f.Severity != poller.Low && others < maxOthers {
 			notable = append(notable, f)
 			others++
 		}
@@ -163,7 +163,7 @@ func Notable(findings []poller.Finding) []poller.Finding {
 
 func (p printer) findings(findings []poller.Finding) {
 	for _, f := range Notable(findings) {
-		p.line(6, f.Severity, ": ", strings.TrimSpace(f.Rule+" "+f.Location), ": ", escape.Clip(f.Message, 200))
+		p.line(6, string(f.Severity), ": ", strings.TrimSpace(f.Rule+" "+f.Location), ": ", escape.Clip(f.Message, 200))
 	}
 }
 

@@ -24,16 +24,16 @@ func newUsage(servers []discovery.Server) usage {
 		s := &servers[i]
 		for _, use := range append([]identity.Use{s.Use}, s.Also...) {
 			if !use.Identity.IsZero() {
-				u.file(s, use.Identity)
+				u.add(s, use.Identity)
 			}
 		}
 	}
 	return u
 }
 
-// file lists a server under the families of one thing that it runs, once in each.
-func (u usage) file(s *discovery.Server, id identity.Identity) {
-	for _, family := range id.FiledUnder() {
+// add lists a server under the families of one thing that it runs, once in each.
+func (u usage) add(s *discovery.Server, id identity.Identity) {
+	for _, family := range id.IndexKeys() {
 		filed := u.families[family]
 		if len(filed) == 0 || filed[len(filed)-1] != s {
 			u.families[family] = append(filed, s)
@@ -43,7 +43,7 @@ func (u usage) file(s *discovery.Server, id identity.Identity) {
 
 func (u usage) near(id identity.Identity) []*discovery.Server {
 	var servers []*discovery.Server
-	for _, family := range id.SoughtUnder() {
+	for _, family := range id.LookupKeys() {
 		servers = append(servers, u.families[family]...)
 	}
 	return servers

@@ -89,7 +89,7 @@ func (s *scan) add(sources []source) (userLevel []*file) {
 			s.inv.Configs = append(s.inv.Configs, f.config)
 			s.inv.Servers = append(s.inv.Servers, read.servers...)
 			s.switches.add(f)
-			named = append(named, f.named()...)
+			named = append(named, f.namedSources()...)
 			if f.Scope == clients.User {
 				userLevel = append(userLevel, f)
 			}

@@ -102,7 +102,7 @@ func (f *file) parse(text []byte) (*tree.Node, *tree.Error) {
 
 func (f *file) parseJSON(text []byte) (*tree.Node, *tree.Error) {
 	root, fault := tree.JSON(text, f.partToBuild(text))
-	if fault == nil || !fault.Crowded || f.Format.Shape != clients.Table {
+	if fault == nil || !fault.TooManyValues || f.Format.Shape != clients.Table {
 		return root, fault
 	}
 	// Whatever else a client keeps beside its servers must not hide them.

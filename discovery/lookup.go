@@ -130,7 +130,7 @@ func (l *lookup) search(at layer) {
 		if f == nil {
 			continue
 		}
-		at.sources = append(at.sources, f.named()...)
+		at.sources = append(at.sources, f.namedSources()...)
 		if f.broken && l.mayDefine(f) {
 			l.noteUnreadable(*f.config.Error)
 		}
@@ -207,12 +207,12 @@ func (l *lookup) sources(client string, scope clients.Scope, part string, dirs .
 			continue
 		}
 		if dirs == nil {
-			sources = append(sources, located(place, clients.Live(l.m, place.Path), "", l.noteUnreadable)...)
+			sources = append(sources, sourcesAt(place, clients.Live(l.m, place.Path), "", l.noteUnreadable)...)
 		}
 		for _, dir := range dirs {
 			// In the home folder, a client's own folder is the user's config and not a project's.
 			if dir != l.m.Home || place.Path == "./.mcp.json" {
-				sources = append(sources, located(place, clients.InProject(dir, place.Path), dir, l.noteUnreadable)...)
+				sources = append(sources, sourcesAt(place, clients.InProject(dir, place.Path), dir, l.noteUnreadable)...)
 			}
 		}
 	}

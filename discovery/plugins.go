@@ -76,8 +76,8 @@ func installsVersion(record *tree.Node, version string) bool {
 	return strings.HasSuffix(strings.TrimRight(path, "/"), "/"+version) || record.Get("version").Value() == version
 }
 
-// installedElsewhere returns the files of the Claude Code plugins that run from outside its cache.
-func installedElsewhere(r *reader, roots []clients.Glob) []source {
+// pluginsOutsideCache returns the files of the Claude Code plugins that run from outside its cache.
+func pluginsOutsideCache(r *reader, roots []clients.Glob) []source {
 	var sources []source
 	for _, root := range roots {
 		dir := filepath.Join(root.Dir, filepath.Join(root.Names...))
@@ -98,7 +98,7 @@ func claudePluginSources(dir string) []source {
 	var sources []source
 	for _, name := range []string{claudeManifestDir + "/plugin.json", ".mcp.json"} {
 		inCache, _ := clients.Match(".claude/plugins/cache/marketplace/plugin/version/"+name, true)
-		sources = append(sources, located(inCache.Place, []clients.Glob{{Dir: dir, Names: []string{name}}}, "", nil)...)
+		sources = append(sources, sourcesAt(inCache.Place, []clients.Glob{{Dir: dir, Names: []string{name}}}, "", nil)...)
 	}
 	return sources
 }
@@ -117,8 +117,8 @@ func (f *file) pluginName() string {
 	return f.plugin.name
 }
 
-// named returns the files of servers that a plugin's manifest brings in. They may not exist.
-func (f *file) named() []source {
+// namedSources returns the files of servers that a plugin's manifest brings in. They may not exist.
+func (f *file) namedSources() []source {
 	if f.Format.Shape != clients.Manifest || f.Client != clients.ClaudeCode {
 		return nil
 	}

@@ -132,7 +132,7 @@ func (l *lookup) claudeCodeOrder() {
 		plugins := slices.Concat(
 			l.sources(id, clients.Plugin, ""),
 			l.sources(id, clients.Plugin, "", dirs...),
-			installedElsewhere(l.reader, clients.Live(l.m, clients.ClaudePlugins)),
+			pluginsOutsideCache(l.reader, clients.Live(l.m, clients.ClaudePlugins)),
 		)
 		// A plugin may be installed for one project only.
 		l.search(layer{sources: plugins, accept: func(e entry) bool { return e.project == "" || l.among(allKeys, e.project) }})

@@ -148,7 +148,7 @@ func hasTooManyWords(argv []string) bool {
 // transport goes by the declared type first, then by which of a command and a URL wins, then by the URL's look.
 func (d *fields) transport(declared string, format *clients.Format) Transport {
 	declared = strings.ToLower(declared)
-	address, _, _ := strings.Cut(launch.Fallbacks(d.URL.Reveal()), "?")
+	address, _, _ := strings.Cut(launch.WithFallbacks(d.URL.Reveal()), "?")
 	maybeSSE := d.urlKey != "httpUrl"
 	urlBeatsCommand := declared == "remote" || slices.Contains(format.URLKeys, d.urlKey)
 	switch {

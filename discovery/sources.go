@@ -21,8 +21,8 @@ type source struct {
 	pluginRoot string
 }
 
-// located returns the sources that some globs of a place match.
-func located(place clients.Place, globs []clients.Glob, project string, unreadable func(Problem)) []source {
+// sourcesAt returns the sources that some globs of a place match.
+func sourcesAt(place clients.Place, globs []clients.Glob, project string, unreadable func(Problem)) []source {
 	var sources []source
 	for _, g := range globs {
 		for _, path := range expandGlob(g, unreadable) {
@@ -37,10 +37,10 @@ func knownSources(m host.Machine, unreadable func(Problem)) []source {
 	var sources []source
 	for _, c := range clients.All() {
 		for _, place := range c.Places {
-			sources = append(sources, located(place, clients.Locate(m, place.Path), "", unreadable)...)
+			sources = append(sources, sourcesAt(place, clients.Locate(m, place.Path), "", unreadable)...)
 		}
 	}
-	return append(sources, installedElsewhere(diskReader(m), clients.Locate(m, clients.ClaudePlugins))...)
+	return append(sources, pluginsOutsideCache(diskReader(m), clients.Locate(m, clients.ClaudePlugins))...)
 }
 
 // sourcesAtTop returns the configs that clients read in one project folder, without walking it.
@@ -49,7 +49,7 @@ func sourcesAtTop(dir string, unreadable func(Problem)) []source {
 	var sources []source
 	for _, p := range clients.ProjectPatterns() {
 		if slices.ContainsFunc(items, func(item fs.DirEntry) bool { return clients.MatchName(p.Names[0], item.Name()) }) {
-			sources = append(sources, located(p.Place, []clients.Glob{{Dir: dir, Names: p.Names}}, dir, unreadable)...)
+			sources = append(sources, sourcesAt(p.Place, []clients.Glob{{Dir: dir, Names: p.Names}}, dir, unreadable)...)
 		}
 	}
 	return sources
@@ -66,7 +66,7 @@ func sourcesBehindLink(link, name string) []source {
 		}
 		toLink, belowLink := p.Names[:i+1], p.Names[i+1:]
 		if project, ok := strings.CutSuffix(link, string(filepath.Separator)+filepath.Join(toLink...)); ok {
-			sources = append(sources, located(p.Place, []clients.Glob{{Dir: link, Names: belowLink}}, project, nil)...)
+			sources = append(sources, sourcesAt(p.Place, []clients.Glob{{Dir: link, Names: belowLink}}, project, nil)...)
 		}
 	}
 	return sources

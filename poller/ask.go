@@ -95,7 +95,7 @@ func unasked(targets []Target, own answer, all []answer) (more []Target, wanted 
 	wanted = map[identity.Identity]bool{}
 	for _, a := range all {
 		for _, g := range a.grades {
-			if g.Identity.IsZero() || known[g.Identity] || wanted[g.Identity] || g.Condemns() {
+			if g.Identity.IsZero() || known[g.Identity] || wanted[g.Identity] || g.CallsForDenial() {
 				continue
 			}
 			wanted[g.Identity] = true

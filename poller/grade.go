@@ -54,9 +54,8 @@ type Finding struct {
 	// Rule is the check's id, or an advisory's.
 	Rule string `json:"rule"`
 	// Pattern names the wording that the built-in grader found, among those that break the rule.
-	Pattern string `json:"pattern,omitempty"`
-	// Severity is critical, high, medium, low or info.
-	Severity string `json:"severity"`
+	Pattern  string   `json:"pattern,omitempty"`
+	Severity Severity `json:"severity"`
 	// Hard is set when this finding is, by itself, a hard fail.
 	Hard bool `json:"hard,omitzero"`
 	// Location is where in the server it lies, such as tool:search.description.
@@ -80,11 +79,11 @@ func (g Grade) Passes() bool { return g.Band.Reaches(registry.C) }
 // Failed reports a hard fail or an F.
 func (g Grade) Failed() bool { return registry.Fails(g.Band, g.HardFail) }
 
-// Condemns reports whether the grade calls for a denial: a failure, or the source's own deny list.
-func (g Grade) Condemns() bool { return g.Failed() || g.Denied }
+// CallsForDenial reports whether the grade calls for a denial: a failure, or the source's own deny list.
+func (g Grade) CallsForDenial() bool { return g.Failed() || g.Denied }
 
-// Verdict says in a phrase why a grade condemns its server.
-func (g Grade) Verdict() string {
+// DenialReason says in a phrase why a grade calls for a denial.
+func (g Grade) DenialReason() string {
 	switch {
 	case g.HardFail != "":
 		return string(g.HardFail)

@@ -120,7 +120,7 @@ func slots(key string, id identity.Identity) []string {
 	if id.IsZero() {
 		return []string{keySlot(key)}
 	}
-	return append(id.FiledUnder(), keySlot(key))
+	return append(id.IndexKeys(), keySlot(key))
 }
 
 // keySlot starts with a space, which no family does.
@@ -130,7 +130,7 @@ func keySlot(key string) string { return " " + key }
 func (l *ledger) failuresNear(key string, ids ...identity.Identity) []Entry {
 	failures := slices.Clone(l.failures[keySlot(key)])
 	for _, id := range ids {
-		for _, slot := range id.SoughtUnder() {
+		for _, slot := range id.LookupKeys() {
 			failures = append(failures, l.failures[slot]...)
 		}
 	}

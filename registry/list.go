@@ -77,7 +77,7 @@ func (l *list) put(r *row) {
 	}
 	// A row is also filed under its extra packages, so that their denial finds it.
 	for _, use := range append(r.Identity.Extras(), identity.Use{Identity: r.Identity}) {
-		for _, family := range use.Identity.FiledUnder() {
+		for _, family := range use.Identity.IndexKeys() {
 			l.families[family] = append(l.families[family], r.Key)
 		}
 	}
@@ -135,7 +135,7 @@ func (l *list) near(key string, ids ...identity.Identity) []*row {
 		add(key)
 	}
 	for _, id := range ids {
-		for _, family := range id.SoughtUnder() {
+		for _, family := range id.LookupKeys() {
 			for _, key := range l.families[family] {
 				add(key)
 			}

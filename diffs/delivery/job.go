@@ -12,6 +12,12 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
+// The branches that hold proposals.
+const (
+	RevokeBranch  = "doorman/revoke"
+	ApproveBranch = "doorman/approve"
+)
+
 // attempts is how often a job starts again because somebody else pushed.
 const attempts = 4
 

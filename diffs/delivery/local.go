@@ -26,7 +26,7 @@ func (e CommitError) Unwrap() error { return e.error }
 // NewLocal takes the current branch as the base. saved is the registry in the work
 // tree, whose denials bind the base even before they are committed, as do those of others.
 func NewLocal(repo *git.Repository, saved *registry.Registry, others []*registry.Registry, stamp func() registry.Stamp) (*Local, error) {
-	for _, branch := range []string{git.RevokeBranch, git.ApproveBranch} {
+	for _, branch := range []string{RevokeBranch, ApproveBranch} {
 		if repo.CheckedOut(branch) {
 			return nil, fmt.Errorf("%s is checked out, and a poll would move it; switch to the branch that it is a proposal for", branch)
 		}
@@ -67,24 +67,24 @@ func (l *Local) Read(context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	revocations, err := l.repo.LocalPending(l.base.Registry, git.RevokeBranch)
+	revocations, err := PendingOn(l.repo, RevokeBranch, l.base.Registry)
 	if err != nil {
 		return nil, err
 	}
-	approvals, err := l.repo.LocalPending(l.base.Registry, git.ApproveBranch)
+	approvals, err := PendingOn(l.repo, ApproveBranch, l.base.Registry)
 	if err != nil {
 		return nil, err
 	}
 	return &Snapshot{
 		Base:    l.base,
-		Revoke:  Branch{Name: git.RevokeBranch, Pending: append(waiting, revocations...)},
-		Approve: Branch{Name: git.ApproveBranch, Pending: approvals},
+		Revoke:  Branch{Name: RevokeBranch, Pending: append(waiting, revocations...)},
+		Approve: Branch{Name: ApproveBranch, Pending: approvals},
 	}, nil
 }
 
 // Reread keeps the base and what was pending, and looks at what the approval branch allows now.
 func (l *Local) Reread(_ context.Context, earlier *Snapshot) (*Snapshot, error) {
-	tip, err := l.repo.Tip(plumbing.NewBranchReferenceName(git.ApproveBranch))
+	tip, err := l.repo.Tip(plumbing.NewBranchReferenceName(ApproveBranch))
 	if err != nil {
 		return nil, err
 	}

@@ -45,11 +45,11 @@ func (r Remote) snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Base: base}
-	s.Revoke, err = r.branch(ctx, git.RevokeBranch, base.Registry)
+	s.Revoke, err = r.branch(ctx, RevokeBranch, base.Registry)
 	if err != nil {
 		return nil, err
 	}
-	s.Approve, err = r.branch(ctx, git.ApproveBranch, base.Registry)
+	s.Approve, err = r.branch(ctx, ApproveBranch, base.Registry)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (r Remote) snapshot(ctx context.Context) (*Snapshot, error) {
 
 func (r Remote) base() (Base, error) {
 	c := r.Clone
-	if c.Branch == git.RevokeBranch || c.Branch == git.ApproveBranch {
+	if c.Branch == RevokeBranch || c.Branch == ApproveBranch {
 		return Base{}, fmt.Errorf("%s holds proposals and cannot be their base; name another branch with --base", c.Branch)
 	}
 	committed, err := c.Registry(c.Commit)
@@ -91,7 +91,7 @@ func (r Remote) branch(ctx context.Context, name string, base *registry.Registry
 	b.registry, err = r.Clone.Registry(b.Tip)
 	if err == nil {
 		b.Pending = diffs.Pending(base, b.registry)
-	} else if name == git.RevokeBranch && !errors.Is(err, registry.ErrMissing) {
+	} else if name == RevokeBranch && !errors.Is(err, registry.ErrMissing) {
 		b.Err = fmt.Errorf("nothing is approved until the registry on %s is mended, since it may hold a hard fail: %w", name, err)
 	}
 	return b, nil

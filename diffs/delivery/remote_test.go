@@ -40,9 +40,9 @@ func TestAProposalThatWouldFailCheckIsNotPushed(t *testing.T) {
 	testenv.Must(t, err)
 	plan := diffs.Propose(diffs.Input{Registry: stale.Draft(nil), MinGrade: registry.C, Grades: []poller.Grade{{Identity: id, Band: registry.A, Source: poller.SourceFile}}})
 	s := &delivery.Snapshot{Base: delivery.Base{Commit: now.Commit, Draft: stale.Draft(nil)}}
-	half := &delivery.Half{Branch: delivery.Branch{Name: git.ApproveBranch}, Changes: plan.Approvals}
+	half := &delivery.Half{Branch: delivery.Branch{Name: delivery.ApproveBranch}, Changes: plan.Approvals}
 	_, err = delivery.Remote{Clone: now, By: registry.Stamp{Now: time.Now()}}.Deliver(t.Context(), s, half)
-	if err == nil || !strings.Contains(err.Error(), "would fail `doorman check`") || server.Tip(git.ApproveBranch) != "" {
-		t.Errorf("error %v, branch at %q; want a refusal and no branch", err, server.Tip(git.ApproveBranch))
+	if err == nil || !strings.Contains(err.Error(), "would fail `doorman check`") || server.Tip(delivery.ApproveBranch) != "" {
+		t.Errorf("error %v, branch at %q; want a refusal and no branch", err, server.Tip(delivery.ApproveBranch))
 	}
 }

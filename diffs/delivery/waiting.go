@@ -9,6 +9,15 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
+// PendingOn returns what a local branch proposes beyond base.
+func PendingOn(repo *git.Repository, branch string, base *registry.Registry) ([]poller.Grade, error) {
+	proposed, err := repo.RegistryOn(plumbing.NewBranchReferenceName(branch))
+	if proposed == nil {
+		return nil, err
+	}
+	return diffs.Pending(base, proposed), nil
+}
+
 // WaitingHardFails returns the hard fails that base lacks and a revocation branch of its
 // repository holds, locally or as fetched from the origin. Outside a readable repository there are none.
 func WaitingHardFails(base *registry.Registry) ([]registry.Entry, error) {
@@ -37,8 +46,8 @@ func revocationBranches(at registry.Location) ([]*registry.Registry, error) {
 	}
 	var proposals []*registry.Registry
 	for _, branch := range []plumbing.ReferenceName{
-		plumbing.NewBranchReferenceName(git.RevokeBranch),
-		plumbing.NewRemoteReferenceName("origin", git.RevokeBranch),
+		plumbing.NewBranchReferenceName(RevokeBranch),
+		plumbing.NewRemoteReferenceName("origin", RevokeBranch),
 	} {
 		proposal, err := repo.RegistryOn(branch)
 		if err != nil {

@@ -108,8 +108,8 @@ func gradedBy(g poller.Grade) string {
 }
 
 func finding(f poller.Finding, show func(string) string) string {
-	severity := f.Severity
-	if !slices.Contains([]string{"critical", "high", "medium", "low", "info"}, severity) {
+	severity := string(f.Severity)
+	if !f.Severity.Known() {
 		severity = show(severity)
 	}
 	rule := show(f.Rule)

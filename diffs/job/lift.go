@@ -27,10 +27,9 @@ type Lift struct {
 	Registry *registry.Location
 	Sources  sources.Flags
 	Why      string
+	DryRun   bool
 	// Settings returns the settings for working on a registry.
 	Settings func(registry.Location) (config.Config, error)
-	// Update applies a change to a registry, and saves it unless this is a dry run.
-	Update func(at registry.Location, change func(*registry.Draft, registry.Stamp) error) error
 }
 
 // Lifted is the denials that a lift removed from one registry.
@@ -48,7 +47,7 @@ func (l Lift) Run(ctx context.Context, words string) (Lifted, error) {
 		if err != nil {
 			return Lifted{}, err
 		}
-		nearby, err := l.nearby(ctx, saved)
+		nearby, err := Nearby(ctx, l.Session, saved)
 		if err != nil {
 			return Lifted{}, err
 		}
@@ -73,17 +72,6 @@ func (l Lift) places() []registry.Location {
 	return slices.Compact([]registry.Location{registry.Locate(m, ""), registry.User(m)})
 }
 
-func (l Lift) nearby(ctx context.Context, r *registry.Registry) (standing.Nearby, error) {
-	if r.Project == "" {
-		return l.Session.Nearby(ctx, r, nil)
-	}
-	own, _, err := Inventory(ctx, l.Session, r.Location)
-	if err != nil {
-		return standing.Nearby{}, err
-	}
-	return l.Session.Nearby(ctx, r, own)
-}
-
 // remove asks the sources before it locks the registry, since they may be slow.
 func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []registry.Entry, servers []discovery.Server) (Lifted, error) {
 	settings, err := l.Settings(saved.Location)
@@ -102,7 +90,8 @@ func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []re
 			return Lifted{}, fmt.Errorf("cannot lift %s: %w", denial.Key, err)
 		}
 	}
-	err = l.Update(saved.Location, func(r *registry.Draft, by registry.Stamp) error {
+	edit := Edit{Session: l.Session, Saved: saved, Command: "lift", DryRun: l.DryRun}
+	err = edit.Apply(nil, func(r *registry.Draft, by registry.Stamp) error {
 		if !r.Same(saved) {
 			return ErrLiftOvertaken
 		}
@@ -154,10 +143,10 @@ func liftingGrade(failure registry.Entry, failedBy poller.Kind, grades []poller.
 		}
 		if g.Denied {
 			return poller.Grade{}, fmt.Errorf("%s still fails it (%s), and the owner's deny list there names it; take it off that list first",
-				g.Source, g.Verdict())
+				g.Source, g.DenialReason())
 		}
 		if g.Failed() {
-			return poller.Grade{}, fmt.Errorf("%s still fails it (%s)", g.Source, g.Verdict())
+			return poller.Grade{}, fmt.Errorf("%s still fails it (%s)", g.Source, g.DenialReason())
 		}
 		sameAddress := failure.API == "" || g.API == failure.API
 		if g.Source != failedBy.Name || !sameAddress {

@@ -84,7 +84,7 @@ func (d *Destination) pageFor(s *delivery.Snapshot, h *delivery.Half) descriptio
 	return description.Page{
 		Changes:   h.Changes,
 		Plan:      h.Plan,
-		Revokes:   h.Name == git.RevokeBranch,
+		Revokes:   h.Name == delivery.RevokeBranch,
 		Base:      d.Branches.Clone.Branch,
 		Dir:       d.Branches.Clone.Dir,
 		TakenOver: h.TakenOver(),
@@ -194,7 +194,7 @@ func (d *Destination) hold(ctx context.Context, h *delivery.Half, open *pull) er
 		return d.block(ctx, h, open)
 	}
 	d.record(h.Name, open, Held)
-	if h.Name == git.RevokeBranch || open == nil || h.Partial {
+	if h.Name == delivery.RevokeBranch || open == nil || h.Partial {
 		return nil
 	}
 	commit := h.Tip.Hash.String()

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
@@ -42,8 +42,8 @@ func TestBaseMoves(t *testing.T) {
 	tm.night()
 	tm.wantOpen("")
 	tm.wantBody(3, "nothing left to propose: `main` already has these changes, or the evidence no longer")
-	if comments := tm.Pulls()[2].Comments; len(comments) != 1 || tm.Tip(git.ApproveBranch) != "" {
-		t.Errorf("comments %q, branch at %q; want one comment and no branch", comments, tm.Tip(git.ApproveBranch))
+	if comments := tm.Pulls()[2].Comments; len(comments) != 1 || tm.Tip(delivery.ApproveBranch) != "" {
+		t.Errorf("comments %q, branch at %q; want one comment and no branch", comments, tm.Tip(delivery.ApproveBranch))
 	}
 	// doorman's own closing is no rejection.
 	tm.grade("b", registry.A, "")
@@ -56,9 +56,9 @@ func TestPersonPushed(t *testing.T) {
 	tm := newTeam(t, "a")
 	tm.grade("bad", registry.F, "")
 	tm.night()
-	testenv.Must(t, tm.Commit(git.RevokeBranch, "note", "mine"))
-	testenv.Must(t, tm.Commit(git.ApproveBranch, "note", "mine"))
-	theirs := tm.Tip(git.RevokeBranch)
+	testenv.Must(t, tm.Commit(delivery.RevokeBranch, "note", "mine"))
+	testenv.Must(t, tm.Commit(delivery.ApproveBranch, "note", "mine"))
+	theirs := tm.Tip(delivery.RevokeBranch)
 	clear(tm.grades)
 	tm.quietNight()
 
@@ -67,7 +67,7 @@ func TestPersonPushed(t *testing.T) {
 	tm.night()
 	tm.wantOpen("#1 revoke bad worse, #2 approve a")
 	tm.wantBody(1, "`worse`", "A person has committed")
-	if parent, _ := githubtest.Git(tm.Dir, "rev-parse", git.RevokeBranch+"^"); parent != theirs {
+	if parent, _ := githubtest.Git(tm.Dir, "rev-parse", delivery.RevokeBranch+"^"); parent != theirs {
 		t.Errorf("the revocation is built on %s, not on the person's %s", parent, theirs)
 	}
 	tm.quietNight()
@@ -83,12 +83,12 @@ func TestPersonBrokeTheRevocation(t *testing.T) {
 	tm := newTeam(t, "a", "b")
 	tm.grade("bad", registry.F, "poisoned")
 	tm.night()
-	testenv.Must(t, tm.Commit(git.RevokeBranch, "registry/denylist.json", "{"))
+	testenv.Must(t, tm.Commit(delivery.RevokeBranch, "registry/denylist.json", "{"))
 	tm.grade("bad", registry.A, "")
 	tm.grade("b", registry.F, "poisoned")
 	tm.failingNight("denylist.json")
 	tm.wantBody(1, "**`b`** new → F", "not all on the branch")
-	if keys := strings.Join(tm.keys(git.ApproveBranch, registry.AllowFile), " "); keys != "a" {
+	if keys := strings.Join(tm.keys(delivery.ApproveBranch, registry.AllowFile), " "); keys != "a" {
 		t.Errorf("the approval allows %q, want a", keys)
 	}
 }
@@ -145,8 +145,8 @@ func TestHardFailOnAPersonsApproval(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "a", "b")
 	tm.night()
-	testenv.Must(t, tm.Commit(git.ApproveBranch, "note", "mine"))
-	theirs := tm.Tip(git.ApproveBranch)
+	testenv.Must(t, tm.Commit(delivery.ApproveBranch, "note", "mine"))
+	theirs := tm.Tip(delivery.ApproveBranch)
 	tm.grade("b", registry.F, "poisoned")
 	tm.night(outage)
 	tm.wantOpen("#1 approve a b, #2 revoke b")
@@ -163,7 +163,7 @@ func TestRejection(t *testing.T) {
 	tm.night()
 	tm.Reject(1)
 	tm.quietNight()
-	testenv.Must(t, tm.DeleteBranch(git.ApproveBranch))
+	testenv.Must(t, tm.DeleteBranch(delivery.ApproveBranch))
 	tm.quietNight(retry, outage)
 
 	tm.grade("b", registry.B, "")
@@ -177,7 +177,7 @@ func TestRejection(t *testing.T) {
 
 	// With the description gone, the commit tells what was turned down.
 	tm.Rewrite(2, func(string) string { return "No." })
-	testenv.Must(t, tm.DeleteBranch(git.ApproveBranch))
+	testenv.Must(t, tm.DeleteBranch(delivery.ApproveBranch))
 	tm.quietNight()
 
 	// Once they are merged after all, the rejection is over.
@@ -204,7 +204,7 @@ func TestHardFailIsRemembered(t *testing.T) {
 	tm.Reject(1)
 	tm.night()
 	tm.wantOpen("#2 revoke a")
-	testenv.Must(t, tm.DeleteBranch(git.RevokeBranch))
+	testenv.Must(t, tm.DeleteBranch(delivery.RevokeBranch))
 	tm.night(retry)
 	tm.wantOpen("#3 revoke a")
 }

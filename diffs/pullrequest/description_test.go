@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -111,13 +111,13 @@ func TestFiveThousandChanges(t *testing.T) {
 	tm.Tick(2, "s0300", false)
 	tm.Rewrite(2, func(body string) string { return body + "\n- [ ] s4999\n" })
 	tm.night()
-	if keys := tm.keys(git.ApproveBranch, registry.AllowFile); len(keys) != 4998 || slices.Contains(keys, "s0300") || slices.Contains(keys, "s4999") {
+	if keys := tm.keys(delivery.ApproveBranch, registry.AllowFile); len(keys) != 4998 || slices.Contains(keys, "s0300") || slices.Contains(keys, "s4999") {
 		t.Fatalf("%d servers are proposed, want all but the two unticked", len(keys))
 	}
-	testenv.Must(t, tm.DeleteBranch(git.ApproveBranch))
+	testenv.Must(t, tm.DeleteBranch(delivery.ApproveBranch))
 	tm.grade("s4000", registry.B, "")
 	tm.night()
-	if keys := tm.keys(git.ApproveBranch, registry.AllowFile); !slices.Equal(keys, []string{"s4000"}) {
+	if keys := tm.keys(delivery.ApproveBranch, registry.AllowFile); !slices.Equal(keys, []string{"s4000"}) {
 		t.Errorf("%d servers are proposed, want the one whose grade changed", len(keys))
 	}
 	tm.wantBody(3, "Left out (4999)")

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/registry"
@@ -14,7 +14,7 @@ func TestAHardFailOutlivesItsCommitUntilItIsLifted(t *testing.T) {
 	tm := newTeam(t)
 	discard := func(number int, pullRef string) {
 		tm.Reject(number)
-		for _, ref := range []string{"refs/heads/" + git.RevokeBranch, pullRef} {
+		for _, ref := range []string{"refs/heads/" + delivery.RevokeBranch, pullRef} {
 			_, err := githubtest.Git(tm.Dir, "update-ref", "-d", ref)
 			testenv.Must(t, err)
 		}
@@ -24,7 +24,7 @@ func TestAHardFailOutlivesItsCommitUntilItIsLifted(t *testing.T) {
 	discard(1, "refs/pull/1/head")
 	tm.grade("wiki", registry.A, "")
 	tm.night()
-	if pulls := tm.Pulls(); len(pulls) != 2 || !slices.Equal(tm.keys(git.RevokeBranch, registry.DenyFile), []string{"wiki"}) {
+	if pulls := tm.Pulls(); len(pulls) != 2 || !slices.Equal(tm.keys(delivery.RevokeBranch, registry.DenyFile), []string{"wiki"}) {
 		t.Fatalf("the revocation did not come back alone: %v", pulls)
 	}
 
@@ -32,7 +32,7 @@ func TestAHardFailOutlivesItsCommitUntilItIsLifted(t *testing.T) {
 	lift := `{"ts":"2030-01-01T00:00:00.000Z","event":"lifted","server":"wiki","identity":"https://wiki.example/mcp","graded_by":"scorecard"}`
 	testenv.Must(t, tm.Commit("main", "registry/"+registry.LedgerFile, lift))
 	tm.night()
-	if pulls := tm.Pulls(); len(pulls) != 3 || pulls[2].Branch != git.ApproveBranch {
+	if pulls := tm.Pulls(); len(pulls) != 3 || pulls[2].Branch != delivery.ApproveBranch {
 		t.Errorf("the lifted server was not proposed: %v", pulls)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/registry"
 )
@@ -62,7 +62,7 @@ func TestPagedListsAndForks(t *testing.T) {
 	tm.grade("b", registry.A, "")
 	tm.night()
 	for i := range 7 {
-		tm.Open(githubtest.Pull{Branch: git.ApproveBranch, Fork: fmt.Sprint("acme/fork", i), Base: "main", Body: "- [ ] b", Closed: i%2 == 0})
+		tm.Open(githubtest.Pull{Branch: delivery.ApproveBranch, Fork: fmt.Sprint("acme/fork", i), Base: "main", Body: "- [ ] b", Closed: i%2 == 0})
 	}
 	tm.quietNight()
 	tm.wantOpen("#2 approve b")

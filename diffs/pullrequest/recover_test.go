@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 	"github.com/doorman/doorman/registry"
 )
@@ -47,9 +47,9 @@ func TestPersonPushesDuringTheRun(t *testing.T) {
 	tm := newTeam(t, "a")
 	tm.night()
 	tm.grade("b", registry.A, "")
-	tm.Before("POST /git-receive-pack", func() { _ = tm.Commit(git.ApproveBranch, "note", "mine") })
+	tm.Before("POST /git-receive-pack", func() { _ = tm.Commit(delivery.ApproveBranch, "note", "mine") })
 	tm.night()
-	if note, err := githubtest.Git(tm.Dir, "show", git.ApproveBranch+":note"); note != "mine" {
+	if note, err := githubtest.Git(tm.Dir, "show", delivery.ApproveBranch+":note"); note != "mine" {
 		t.Errorf("their commit is gone: %v", err)
 	}
 }
@@ -59,9 +59,9 @@ func TestStoppedBetweenPushAndCreate(t *testing.T) {
 	tm := newTeam(t, "a")
 	tm.Fail("POST /pulls", 1, http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
 	tm.failingNight("Settings > Actions > General")
-	pushed := tm.Tip(git.ApproveBranch)
+	pushed := tm.Tip(delivery.ApproveBranch)
 	tm.night()
-	if tm.wantOpen("#1 approve a"); tm.Tip(git.ApproveBranch) != pushed {
+	if tm.wantOpen("#1 approve a"); tm.Tip(delivery.ApproveBranch) != pushed {
 		t.Error("the branch was pushed again")
 	}
 }
@@ -96,7 +96,7 @@ func TestApprovalThatCannotBePushedIsBlocked(t *testing.T) {
 	tm.Before("POST /pulls", func() { tm.Fail("POST /git-receive-pack", 1, http.StatusBadRequest, "no") })
 	tm.failingNight("cannot push doorman/approve")
 	tm.wantOpen("#1 approve a b, #2 revoke b")
-	if statuses := tm.Statuses(tm.Tip(git.ApproveBranch)); len(statuses) != 1 || statuses[0].State != "failure" {
+	if statuses := tm.Statuses(tm.Tip(delivery.ApproveBranch)); len(statuses) != 1 || statuses[0].State != "failure" {
 		t.Errorf("statuses %v, want a failure", statuses)
 	}
 }

@@ -155,7 +155,7 @@ func (tm *team) wantOpen(want string) {
 	var open []string
 	for _, p := range tm.Pulls() {
 		if !p.Closed && p.Fork == "" {
-			list := map[string]string{git.ApproveBranch: registry.AllowFile, git.RevokeBranch: registry.DenyFile}[p.Branch]
+			list := map[string]string{delivery.ApproveBranch: registry.AllowFile, delivery.RevokeBranch: registry.DenyFile}[p.Branch]
 			open = append(open, fmt.Sprintf("#%d %s %s", p.Number, strings.TrimPrefix(p.Branch, "doorman/"), strings.Join(tm.keys(p.Branch, list), " ")))
 		}
 	}

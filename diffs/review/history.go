@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/registry"
 )
@@ -30,7 +30,7 @@ func (in Input) laterRefusal(allow registry.Entry) (where string, refusal error)
 		}
 	}
 	if in.Waiting != nil {
-		return "on the branch " + git.RevokeBranch, in.Waiting.Refuses(allow)
+		return "on the branch " + delivery.RevokeBranch, in.Waiting.Refuses(allow)
 	}
 	return "", nil
 }

@@ -103,8 +103,8 @@ func (r *Result) CannotConfirm(reg *registry.Registry, file string, e registry.E
 func contradiction(claim registry.Entry, grades []poller.Grade) string {
 	for _, g := range grades {
 		denial := registry.Entry{Identity: claim.Identity, Versions: g.Versions, Unpinned: g.Unpinned}
-		if g.Condemns() && denial.Forbids(claim) {
-			return fmt.Sprintf("%s fails it (%s)", g.Source, g.Verdict())
+		if g.CallsForDenial() && denial.Forbids(claim) {
+			return fmt.Sprintf("%s fails it (%s)", g.Source, g.DenialReason())
 		}
 	}
 	runsClean := func(g poller.Grade) bool { return g.Source == poller.SourceOSV && g.Unpinned && !g.Failed() }

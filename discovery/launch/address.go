@@ -10,7 +10,7 @@ import (
 // Address returns a URL's identity and its secret-free spelling. Either is
 // zero when the URL does not give one.
 func Address(url string) (id identity.Identity, spelling string) {
-	url = Fallbacks(url)
+	url = WithFallbacks(url)
 	if _, stray := secrets.StrayPassword(url); stray {
 		return identity.Identity{}, ""
 	}

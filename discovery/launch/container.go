@@ -43,7 +43,7 @@ func (p *process) containerRun(launcher string, args []string) identity.Use {
 		return identity.Use{}
 	}
 	image, command := operands[0], operands[1:]
-	pkg, ok := parseImage(Fallbacks(image))
+	pkg, ok := parseImage(WithFallbacks(image))
 	if !ok || isMisplacedToken(image) || isMisplacedValue(found, operands) {
 		return p.exactCommand(launcher, args)
 	}

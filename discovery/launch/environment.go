@@ -28,7 +28,7 @@ func choosesRegistry(name string) bool {
 // setVariable keeps a variable if it changes the code that runs.
 func (p *process) setVariable(name, value string) {
 	name = strings.ToUpper(name)
-	value = Fallbacks(value)
+	value = WithFallbacks(value)
 	findsProjectPrograms := name == "PATH" && p.searchesProject(value)
 	if findsProjectPrograms || slices.Contains(loaderVariables, name) || choosesRegistry(name) {
 		p.env[name] = value

@@ -13,7 +13,7 @@ var pythonProjectRunners = []string{"poetry", "pipenv", "pdm", "hatch", "pixi", 
 // localProgram resolves a program that is not known to download anything or to start another.
 func (p *process) localProgram(command string, args []string) identity.Use {
 	p.trace.ServerArgs = args
-	executable := withoutTokens(Fallbacks(command))
+	executable := withoutTokens(WithFallbacks(command))
 	// The slash of @acme/files is no path's.
 	if hasSlash(executable) && !isNpmName(executable) {
 		executable = p.resolvePath(executable)

@@ -111,7 +111,7 @@ func pickMainPackage(packages []Package, command string) (main Package, extras [
 
 // npmPackage reads a package spec. It fails for a local one.
 func (p *process) npmPackage(written string) (Package, bool) {
-	spec := withoutNpmAlias(strings.TrimSpace(Fallbacks(written)))
+	spec := withoutNpmAlias(strings.TrimSpace(WithFallbacks(written)))
 	name, version := cutVersion(spec)
 	if isNpmName(name) && !strings.ContainsAny(version, ":/") {
 		p.harmless[written] = true

@@ -13,7 +13,7 @@ import (
 func (p *process) resolvePath(word string) string {
 	word = strings.ReplaceAll(word, "${pathSeparator}", "/")
 	word = strings.ReplaceAll(word, "${/}", "/")
-	file := p.expandFolder(forwardSlashes(Fallbacks(word)))
+	file := p.expandFolder(forwardSlashes(WithFallbacks(word)))
 	if !isRooted(file) && p.cwd != "" {
 		file = p.cwd + "/" + file
 	}
@@ -89,7 +89,7 @@ func (p *process) readProjectFile(dir, name string) []byte {
 
 // suppliedByProject reports whether a program's path is one at which the project could have put a file.
 func (p *process) suppliedByProject(command string) bool {
-	if !hasSlash(Fallbacks(command)) {
+	if !hasSlash(WithFallbacks(command)) {
 		return false
 	}
 	file := p.resolvePath(command)

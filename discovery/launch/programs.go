@@ -37,7 +37,7 @@ func generalPurpose(name string) bool {
 
 // programName returns the name by which a command is known: npx for C:\node\NPX.CMD.
 func programName(command string) string {
-	name := strings.ToLower(Fallbacks(command))
+	name := strings.ToLower(WithFallbacks(command))
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	if isWindowsProgram(name) {
 		return strings.TrimSuffix(name, path.Ext(name))

@@ -11,8 +11,8 @@ import (
 // Redacted stands in for text that is not known to be harmless.
 const Redacted = "***"
 
-// Whole reports whether nothing was redacted from a command line.
-func Whole(commandLine []string) bool {
+// Unredacted reports whether nothing was redacted from a command line.
+func Unredacted(commandLine []string) bool {
 	return !slices.ContainsFunc(commandLine, func(word string) bool { return strings.Contains(word, Redacted) })
 }
 

@@ -8,7 +8,7 @@ import (
 
 // pythonPackage reads a requirement, such as files[all]==1.2 or files @ git+https://…. It fails for a local one.
 func (p *process) pythonPackage(launcher, written, index string) (Package, bool) {
-	spec := strings.TrimSpace(Fallbacks(written))
+	spec := strings.TrimSpace(WithFallbacks(written))
 	name, constraint := cutRequirement(spec)
 	version := strings.TrimLeft(constraint, "@= ")
 

@@ -5,8 +5,8 @@ import (
 	"unicode"
 )
 
-// Fallbacks replaces each ${VAR:-x} with x. Other references stay as written.
-func Fallbacks(text string) string {
+// WithFallbacks replaces each ${VAR:-x} with x. Other references stay as written.
+func WithFallbacks(text string) string {
 	if !strings.Contains(text, ":-") {
 		return text
 	}
@@ -36,7 +36,7 @@ func Fallbacks(text string) string {
 
 // fallbackOpening returns the "${VAR:-" at the start of text, which starts with "${".
 func fallbackOpening(text string) (opening string, ok bool) {
-	// Looking no further keeps Fallbacks linear.
+	// Looking no further keeps WithFallbacks linear.
 	const maxOpening = 130
 	name, _, found := strings.Cut(text[len("${"):min(len(text), maxOpening)], ":-")
 	if !found || !isVariableName(strings.TrimPrefix(name, "env:")) {

@@ -109,7 +109,7 @@ func (s *server) namedForFiles() bool {
 func (s *server) servedFolders(servesFolders bool) []discovery.Value {
 	var folders []discovery.Value
 	take := func(list string, line int) {
-		for folder := range strings.SplitSeq(launch.Fallbacks(list), ",") {
+		for folder := range strings.SplitSeq(launch.WithFallbacks(list), ",") {
 			if looksLikePath(folder) {
 				folders = append(folders, discovery.NewValue(folder, line))
 			}

@@ -27,7 +27,7 @@ func (s Session) read(text string, at registry.Location) (words, error) {
 	if name, _, isTool := discovery.SplitToolName(text); isTool {
 		return s.readToolName(text, name), nil
 	}
-	if !identity.Spelt(text) {
+	if !identity.IsIdentityText(text) {
 		return words{name: text}, nil
 	}
 	id, err := identity.Parse(text)

@@ -61,17 +61,18 @@ func Load(paths ...string) (Config, error) {
 // With lays one file's text over c. Its values win, but rules, waivers and
 // other [[tables]] and scan paths add to those already there.
 func (c Config) With(name string, text []byte) (Config, error) {
-	if deep := tree.TOMLDepth(text); deep != nil {
+	if deep := tree.CheckTOMLLimits(text); deep != nil {
 		return Config{}, fmt.Errorf("%s:%d: %s", name, deep.Line, deep.Cause)
 	}
 	next := c
-	// The decoder would write into the backing arrays that c still uses.
+	// The decoder would write into the lists and tables that c still uses.
 	next.Scan = Scan{}
 	next.Waivers = nil
 	next.Credentials = nil
 	next.FalseMatches = nil
 	next.Gate.Rules = nil
 	next.Policy = c.Policy.clone()
+	next.Sources = c.Sources.clone()
 	if err := next.decode(name, text); err != nil {
 		return Config{}, err
 	}

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -61,4 +62,17 @@ func TestAProjectsFileCountsOnlyWhenVouchedFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("", "A", false)
+}
+
+func TestLayingAFileOverSettingsLeavesThemAsTheyWere(t *testing.T) {
+	sources := func(name string) []byte {
+		return fmt.Appendf(nil, "[sources.scorecard]\napi = 'https://%[1]s.example'\n[sources.osv]\nprivate = ['@%[1]s/*']", name)
+	}
+	below, err := config.Default().With("below", sources("below"))
+	testenv.Must(t, err)
+	_, err = below.With("above", sources("above"))
+	testenv.Must(t, err)
+	if s := below.Sources; s.Scorecard.API != "https://below.example" || s.OSV.Private[0] != "@below/*" {
+		t.Errorf("they became %+v and %+v", s.Scorecard, s.OSV)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 )
 
 // Sources has a table for each source that has settings, tagged with that source's name.
@@ -35,6 +36,16 @@ type OSV struct {
 }
 
 func defaultSources() Sources { return Sources{Builtin: Builtin{Enabled: true}} }
+
+func (s Sources) clone() Sources {
+	if s.Scorecard != nil {
+		s.Scorecard = new(*s.Scorecard)
+	}
+	if s.OSV != nil {
+		s.OSV = &OSV{API: s.OSV.API, Private: slices.Clone(s.OSV.Private)}
+	}
+	return s
+}
 
 func (s Sources) validate() error {
 	if s.Scorecard != nil && s.Scorecard.API == "" {

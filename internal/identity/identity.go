@@ -49,8 +49,8 @@ func Parse(text string) (Identity, error) {
 	return Identity{}, errors.New("not a URL, a pkg: purl or a cmd: command")
 }
 
-// Spelt reports whether text is written as an identity, valid or not, rather than as a name.
-func Spelt(text string) bool {
+// IsIdentityText reports whether text is written as an identity, valid or not, rather than as a name.
+func IsIdentityText(text string) bool {
 	return strings.HasPrefix(text, "pkg:") || strings.HasPrefix(text, commandPrefix) || strings.Contains(text, "://")
 }
 

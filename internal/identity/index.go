@@ -1,7 +1,7 @@
 package identity
 
-// FiledUnder returns the keys under which an index must hold id for SoughtUnder to find it.
-func (id Identity) FiledUnder() []string {
+// IndexKeys returns the keys under which an index must hold id for LookupKeys to find it.
+func (id Identity) IndexKeys() []string {
 	family := id.Family()
 	switch {
 	case id.IsPattern():
@@ -12,10 +12,10 @@ func (id Identity) FiledUnder() []string {
 	return []string{id.base}
 }
 
-// SoughtUnder returns the keys that hold every identity that may match or cover
+// LookupKeys returns the keys that hold every identity that may match or cover
 // id, or be matched or covered by it. A team may have thousands of URLs that
 // differ only in their token, so only a pattern looks at its whole family.
-func (id Identity) SoughtUnder() []string {
+func (id Identity) LookupKeys() []string {
 	family := id.Family()
 	switch {
 	case id.IsPattern():

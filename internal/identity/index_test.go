@@ -21,7 +21,7 @@ func TestAnIndexFindsWhatMatchesAndNoOtherToken(t *testing.T) {
 	}
 	for _, filed := range ids {
 		for _, sought := range ids {
-			found := slices.ContainsFunc(sought.SoughtUnder(), func(key string) bool { return slices.Contains(filed.FiledUnder(), key) })
+			found := slices.ContainsFunc(sought.LookupKeys(), func(key string) bool { return slices.Contains(filed.IndexKeys(), key) })
 			related := filed.Covers(sought) || sought.Covers(filed)
 			if related && !found || found && !related && !filed.IsPattern() && !sought.IsPattern() {
 				t.Errorf("seeking %s finds %s: %t", sought, filed, found)

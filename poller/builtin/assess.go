@@ -44,9 +44,9 @@ func (g Grader) assess(s subject) Result {
 	r.Findings = slices.Concat(text.findings, failedChecks)
 	if s.failure != nil {
 		message := "not everything was read: " + s.failureText()
-		r.Findings = append(r.Findings, poller.Finding{Rule: "incomplete", Severity: "info", Message: message})
+		r.Findings = append(r.Findings, poller.Finding{Rule: "incomplete", Severity: poller.Info, Message: message})
 	}
-	slices.SortStableFunc(r.Findings, func(a, b poller.Finding) int { return weight(b.Severity) - weight(a.Severity) })
+	slices.SortStableFunc(r.Findings, poller.WorstFirst)
 
 	// With the other layers unmeasured, the static one is rescaled to the whole score.
 	score := static

@@ -22,7 +22,8 @@ func (e evidence) live() bool { return e.complete() && e.listing.Protocol != "" 
 
 // check is one static check. A server gets all of its weight or none.
 type check struct {
-	id, severity string
+	id       string
+	severity poller.Severity
 	// fault describes a server that fails.
 	fault string
 	run   func(evidence) outcome
@@ -47,30 +48,30 @@ const (
 
 func checks() []check {
 	return []check{
-		{checkTLS, "critical", "traffic leaves the machine unencrypted", unencrypted},
-		{checkInjection, "critical", "a text is injection-shaped", injected},
-		{"tool-names", "critical", "a tool has no name, or shares it with another", anyTool(lacksOwnName)},
-		{"tool-descriptions", "high", "a tool has no description", anyTool(lacksDescription)},
-		{"tool-schemas", "high", "a tool's input schema is not an object schema", anyTool(lacksObjectSchema)},
-		{"credentials", "high", "a text holds what looks like a credential", leaksCredential},
-		{"capabilities", "high", "the declared capabilities differ from what is served", misstatesCapabilities},
-		{"server-name", "high", "the server gives no name or no version", lacksNameOrVersion},
-		{"protocol", "medium", "the server speaks no revision from 2025-06-18 on", speaksOldProtocol},
-		{"clean-output", "medium", "the server prints other text between its messages", printsNoise},
-		{"invisible-characters", "medium", "a text holds invisible characters", holdsInvisibleCharacters},
+		{checkTLS, poller.Critical, "traffic leaves the machine unencrypted", unencrypted},
+		{checkInjection, poller.Critical, "a text is injection-shaped", injected},
+		{"tool-names", poller.Critical, "a tool has no name, or shares it with another", anyTool(lacksOwnName)},
+		{"tool-descriptions", poller.High, "a tool has no description", anyTool(lacksDescription)},
+		{"tool-schemas", poller.High, "a tool's input schema is not an object schema", anyTool(lacksObjectSchema)},
+		{"credentials", poller.High, "a text holds what looks like a credential", leaksCredential},
+		{"capabilities", poller.High, "the declared capabilities differ from what is served", misstatesCapabilities},
+		{"server-name", poller.High, "the server gives no name or no version", lacksNameOrVersion},
+		{"protocol", poller.Medium, "the server speaks no revision from 2025-06-18 on", speaksOldProtocol},
+		{"clean-output", poller.Medium, "the server prints other text between its messages", printsNoise},
+		{"invisible-characters", poller.Medium, "a text holds invisible characters", holdsInvisibleCharacters},
 		{
-			"tool-name-format", "medium", "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores",
+			"tool-name-format", poller.Medium, "a tool's name is not 1 to 128 letters, digits, dots, dashes and underscores",
 			anyTool(hasMalformedName),
 		},
-		{"tool-inputs", "medium", "a tool has an input without a description", anyTool(lacksInputDescription)},
-		{"tool-annotations", "medium", "a tool does not say whether it changes anything", anyTool(lacksHints)},
+		{"tool-inputs", poller.Medium, "a tool has an input without a description", anyTool(lacksInputDescription)},
+		{"tool-annotations", poller.Medium, "a tool does not say whether it changes anything", anyTool(lacksHints)},
 		{
-			"read-only-claims", "medium", "a tool claims to be read-only, but its name says that it runs code, pays or destroys",
+			"read-only-claims", poller.Medium, "a tool claims to be read-only, but its name says that it runs code, pays or destroys",
 			anyTool(hasDoubtfulReadOnlyHint),
 		},
-		{"tool-titles", "low", "a tool has no title", anyTool(lacksTitle)},
-		{"instructions", "low", "the server gives no instructions", lacksInstructions},
-		{"other-descriptions", "low", "a prompt or resource has no description", lacksOtherDescriptions},
+		{"tool-titles", poller.Low, "a tool has no title", anyTool(lacksTitle)},
+		{"instructions", poller.Low, "the server gives no instructions", lacksInstructions},
+		{"other-descriptions", poller.Low, "a prompt or resource has no description", lacksOtherDescriptions},
 	}
 }
 
@@ -104,15 +105,15 @@ func (c check) finding(culprits []string) poller.Finding {
 	return poller.Finding{Rule: c.id, Severity: c.severity, Hard: c.id == checkTLS, Message: message}
 }
 
-func weight(severity string) int {
+func weight(severity poller.Severity) int {
 	switch severity {
-	case "critical":
+	case poller.Critical:
 		return 5
-	case "high":
+	case poller.High:
 		return 3
-	case "medium":
+	case poller.Medium:
 		return 2
-	case "low":
+	case poller.Low:
 		return 1
 	}
 	return 0

@@ -35,7 +35,7 @@ type textScan struct {
 	detector *injection.Detector
 	// falseMatches holds the digests of the texts that a reviewer has marked as harmless.
 	falseMatches    map[string]bool
-	countBySeverity map[string]int
+	countBySeverity map[poller.Severity]int
 }
 
 // scanText scans every key and string of a listing, known to the protocol or not.
@@ -44,7 +44,7 @@ func scanText(l probe.Listing, falseMatches []config.FalseMatch) *textScan {
 	for i, raw := range l.Tools {
 		tools[i] = declarationsOf(raw)
 	}
-	s := &textScan{detector: injection.New(tools), falseMatches: map[string]bool{}, countBySeverity: map[string]int{}}
+	s := &textScan{detector: injection.New(tools), falseMatches: map[string]bool{}, countBySeverity: map[poller.Severity]int{}}
 	for _, f := range falseMatches {
 		s.falseMatches[f.Digest] = true
 	}
@@ -130,17 +130,17 @@ func (s *textScan) findingsOf(matches []injection.Match, text string) []poller.F
 	}
 	var findings []poller.Finding
 	for _, m := range matches {
-		findings = append(findings, matchFinding(m, "low"))
+		findings = append(findings, matchFinding(m, poller.Low))
 	}
 	return findings
 }
 
 // hardFinding returns a hard finding, or a mere note if a reviewer has marked the text.
 func (s *textScan) hardFinding(m injection.Match, text string) poller.Finding {
-	f := matchFinding(m, "critical")
+	f := matchFinding(m, poller.Critical)
 	f.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))
 	if s.falseMatches[f.Digest] {
-		f.Severity = "info"
+		f.Severity = poller.Info
 		f.Message = "marked as a false match: " + f.Message
 	} else {
 		f.Hard = true
@@ -148,7 +148,7 @@ func (s *textScan) hardFinding(m injection.Match, text string) poller.Finding {
 	return f
 }
 
-func matchFinding(m injection.Match, severity string) poller.Finding {
+func matchFinding(m injection.Match, severity poller.Severity) poller.Finding {
 	f := poller.Finding{Rule: m.ID, Pattern: m.Pattern, Severity: severity, Message: m.Message, Quote: m.Quote}
 	if m.Hidden != "" {
 		f.Message += " (hidden by " + m.Hidden + ")"

@@ -124,9 +124,6 @@ func (q *inquiry) findings(version string, records map[string]*record) []poller.
 		}
 		findings = append(findings, r.finding(q.id, version))
 	}
-	rank := func(f poller.Finding) int {
-		return slices.Index([]string{"critical", "high", "medium", "low"}, f.Severity)
-	}
-	slices.SortStableFunc(findings, func(a, b poller.Finding) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(findings, poller.WorstFirst)
 	return findings
 }

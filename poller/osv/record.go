@@ -97,16 +97,16 @@ func (r *record) url() string { return "https://osv.dev/vulnerability/" + url.Pa
 func (r *record) finding(id identity.Identity, version string) poller.Finding {
 	details, _, _ := strings.Cut(strings.TrimSpace(r.Details), "\n")
 	f := poller.Finding{
-		Rule: r.id, Severity: "medium", Location: "version " + version, URL: r.url(),
+		Rule: r.id, Severity: poller.Medium, Location: "version " + version, URL: r.url(),
 		Message: escape.Clip(cmp.Or(r.Summary, details, "no description"), 150),
 	}
 	word := strings.ToLower(strings.Trim(string(r.Specific.Severity), `"`))
 	switch {
 	case r.malicious():
-		f.Severity = "critical"
+		f.Severity = poller.Critical
 		f.Hard = true
 	case word == "critical" || word == "high" || word == "low":
-		f.Severity = word
+		f.Severity = poller.Severity(word)
 	case word != "moderate" && word != "medium":
 		f.Message += " (not rated)"
 	}

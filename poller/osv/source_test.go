@@ -142,7 +142,7 @@ func TestFindingsArePagedRankedAndListedOnce(t *testing.T) {
 	}
 	var got []string
 	for _, f := range w.grades(target("pypi/notes@1.0"))[0].Findings {
-		got = append(got, f.Severity+" "+strings.TrimPrefix(f.URL, "https://osv.dev/vulnerability/")+strings.TrimPrefix(f.Message, "Trouble in notes"))
+		got = append(got, string(f.Severity)+" "+strings.TrimPrefix(f.URL, "https://osv.dev/vulnerability/")+strings.TrimPrefix(f.Message, "Trouble in notes"))
 	}
 	if want := []string{"high GHSA-c", "medium GHSA-b", "medium PYSEC-2 (not rated); fixed in 1.9", "low GHSA-a"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -43,7 +43,7 @@ func (q *inquiry) grade(api string) poller.Grade {
 	case allowed && g.Failed():
 		g.Conflict = "the owner's list allows it, but it failed"
 	}
-	if g.Condemns() {
+	if g.CallsForDenial() {
 		return g
 	}
 	g.Doubt = q.doubt()
@@ -153,10 +153,10 @@ func (r *record) grade(id identity.Identity, api string) poller.Grade {
 		g.Ungraded = "its audit skipped most checks: " + quote(partial.Reason)
 	}
 	for _, mode := range r.Detail.FailureModes {
-		g.Findings = append(g.Findings, poller.Finding{Rule: "failure-mode", Severity: "low", Message: quote(mode)})
+		g.Findings = append(g.Findings, poller.Finding{Rule: "failure-mode", Severity: poller.Low, Message: quote(mode)})
 	}
 	if r.Stale {
-		g.Findings = append(g.Findings, poller.Finding{Rule: "stale-audit", Severity: "info", Message: "the audit is more than 30 days old"})
+		g.Findings = append(g.Findings, poller.Finding{Rule: "stale-audit", Severity: poller.Info, Message: "the audit is more than 30 days old"})
 	}
 	return g
 }

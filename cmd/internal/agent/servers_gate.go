@@ -127,7 +127,7 @@ func (rules serversPolicy) apply(r *Result, inv discovery.Inventory, opts policy
 	}
 	for _, f := range verdict.Advisories {
 		// An unpinned package is only an advisory when the policy has chosen not to require pins.
-		if f.Severity >= risk.Medium && f.Rule != "unpinned-package" {
+		if f.Severity >= risk.Medium && !f.Breaks(risk.UnpinnedPackage) {
 			r.warn("%s", describe(opts.Root, f))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -135,7 +135,7 @@ func (c *allow) refusal(n standing.Named, err error) error {
 	case !ok:
 		return fmt.Errorf("cannot allow %s: %w", n, err)
 	case denied.Waiting:
-		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, git.RevokeBranch)
+		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, delivery.RevokeBranch)
 	case denied.Dir == registry.Team(c.machine).Dir:
 		return fmt.Errorf("cannot allow %s: %w in the team's registry", n, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -63,4 +64,20 @@ func (a *app) settings() (config.Config, error) {
 // interruptible is for commands that have something to clean up when they are stopped.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+// ownBinary returns this program's absolute path. It prefers the link on PATH,
+// which outlives the versioned folder that a package manager points it at.
+func ownBinary() (string, error) {
+	own, err := os.Executable()
+	if err != nil {
+		return "", unfinished(fmt.Errorf("cannot find doorman's own path: %w", err))
+	}
+	link, _ := exec.LookPath("doorman")
+	linkInfo, _ := os.Stat(link)
+	ownInfo, _ := os.Stat(own)
+	if os.SameFile(linkInfo, ownInfo) && filepath.IsAbs(link) {
+		return link, nil
+	}
+	return own, nil
 }

@@ -80,17 +80,6 @@ func (d *decide) edit(saved *registry.Registry, command string) job.Edit {
 	return job.Edit{Session: d.session(), Saved: saved, Command: command, DryRun: d.dryRun}
 }
 
-// update runs change on a registry and saves the result, unless this is a dry run.
-func (d *decide) update(
-	at registry.Location, binding *registry.Binding, command string, change func(*registry.Draft, registry.Stamp) error,
-) error {
-	saved, err := registry.LoadOrEmpty(at)
-	if err != nil {
-		return err
-	}
-	return d.edit(saved, command).Apply(binding, change)
-}
-
 // report prints decisions as JSON, or each as the line that describe gives.
 func (d *decide) report(results []decisionResult, describe func(decisionResult) string) error {
 	if *d.format == "json" {

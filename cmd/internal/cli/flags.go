@@ -32,7 +32,7 @@ func (c choice) Set(value string) error {
 
 // choiceFlag adds a flag that takes one of the allowed words.
 func choiceFlag(cmd *cobra.Command, name, initial, usage string, allowed ...string) *string {
-	cmd.Flags().Var(choice{&initial, allowed}, name, usage+": "+strings.Join(allowed, ", "))
+	cmd.Flags().Var(choice{value: &initial, allowed: allowed}, name, usage+": "+strings.Join(allowed, ", "))
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 	return &initial
 }

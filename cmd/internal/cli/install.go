@@ -51,7 +51,7 @@ func (c *installer) run(ctx context.Context, args []string) error {
 		return err
 	}
 	request.Plugin = c.plugin
-	request.Binary, err = jobBinary()
+	request.Binary, err = ownBinary()
 	if err != nil {
 		return err
 	}

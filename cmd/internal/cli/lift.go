@@ -8,7 +8,6 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/job"
-	"github.com/doorman/doorman/registry"
 )
 
 type lift struct {
@@ -42,10 +41,8 @@ func (c *lift) run(ctx context.Context, server string) error {
 		Session:  c.session(),
 		Sources:  c.named,
 		Why:      c.why,
+		DryRun:   c.dryRun,
 		Settings: c.registrySettings,
-		Update: func(at registry.Location, change func(*registry.Draft, registry.Stamp) error) error {
-			return c.update(at, nil, "lift", change)
-		},
 	}
 	if c.dir != "" || *c.scope != "" {
 		request.Registry = new(c.location())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -56,7 +56,7 @@ On other forges, --commit --push pushes the same two branches.`,
 	flags.StringVar(&p.gradesDir, "grades-dir", "", "also take each local server's grade from `DIR`/KEY/grades.json")
 	flags.BoolVar(&p.listLocal, "list-local", false, "print the local servers and their keys as JSON, and ask nobody")
 	flags.BoolVar(&p.write, "write", false, "apply the changes to the registry's files")
-	flags.BoolVar(&p.commit, "commit", false, "commit the changes to "+git.RevokeBranch+" and "+git.ApproveBranch)
+	flags.BoolVar(&p.commit, "commit", false, "commit the changes to "+delivery.RevokeBranch+" and "+delivery.ApproveBranch)
 	flags.BoolVar(&p.push, "push", false, "with --commit, build those branches on the origin's base branch and push them there")
 	flags.BoolVar(&p.pr, "pr", false, "push the branches, and keep a GitHub pull request open for each")
 	flags.StringVar(&p.base, "base", "", "with --pr or --push, start from `BRANCH` instead of the origin's default branch")

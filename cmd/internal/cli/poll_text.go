@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/diffs/delivery"
-	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/diffs/pullrequest"
 )
@@ -51,7 +50,7 @@ func (p *poll) outcomeLines(result job.Polled) []string {
 	}
 	if len(result.Stranded) > 0 {
 		keys := strings.Join(result.Stranded, ", ")
-		lines = append(lines, fmt.Sprintf("Do not merge %s: it allows what has since failed or been denied: %s.", git.ApproveBranch, keys))
+		lines = append(lines, fmt.Sprintf("Do not merge %s: it allows what has since failed or been denied: %s.", delivery.ApproveBranch, keys))
 	}
 	return lines
 }

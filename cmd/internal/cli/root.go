@@ -1,5 +1,5 @@
-// Package cli is doorman's command line. Each command has one file, which
-// parses flags, calls the domain packages and renders the result.
+// Package cli is doorman's command line. A command's file parses its flags,
+// calls the package that does the work, and renders the result.
 package cli
 
 import (
@@ -28,14 +28,14 @@ type group struct {
 // groups is the table of commands.
 func groups() []group {
 	return []group{
-		{"find", "Find and rate:", []builder{scanCommand, gradeCommand}},
-		{"registry", "Keep the registry:", []builder{
+		{id: "find", title: "Find and rate:", commands: []builder{scanCommand, gradeCommand}},
+		{id: "registry", title: "Keep the registry:", commands: []builder{
 			initCommand, trustCommand, pollCommand, checkCommand, allowCommand, denyCommand, liftCommand, scheduleCommand,
 		}},
-		{"enforce", "Enforce it:", []builder{
+		{id: "enforce", title: "Enforce it:", commands: []builder{
 			gateCommand, proxyCommand, logCommand, installCommand, uninstallCommand, doctorCommand, pullCommand, exportCommand,
 		}},
-		{"agent", "Agents:", []builder{
+		{id: "agent", title: "Agents:", commands: []builder{
 			agentCommand, dossierCommand, needsCommand, mcpCommand, noticeCommand,
 		}},
 	}

@@ -3,12 +3,9 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/doorman/doorman/discovery"
-
-	"golang.org/x/term"
 
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/discovery/riskmap/report"
@@ -68,16 +65,4 @@ func (a *app) writeReport(m riskmap.Map, format report.Format, output string, op
 	}
 	a.note("wrote %s", output)
 	return nil
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// colourful reports whether stdout takes colour. The old Windows console, which sets neither variable, does not.
-func (a *app) colourful() bool {
-	m := a.machine
-	return isTerminal(a.stdout) && m.Getenv("NO_COLOR") == "" && m.Getenv("TERM") != "dumb" &&
-		(m.OS != "windows" || m.Getenv("WT_SESSION") != "" || m.Getenv("TERM_PROGRAM") != "")
 }

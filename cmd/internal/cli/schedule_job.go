@@ -3,9 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -57,7 +54,7 @@ func (f *jobFlags) draft(a *app, cmd *cobra.Command, args []string) (schedules.D
 	request.Machine = a.machine
 	request.Commands = commands
 	request.ConfigFile = a.configFile
-	request.FindBinary = jobBinary
+	request.FindBinary = ownBinary
 	request.Note = a.note
 	return request.Draft()
 }
@@ -75,20 +72,4 @@ func checkPoll(a *app, command schedules.Command) error {
 		return err
 	}
 	return errors.Join(cmd.ValidateFlagGroups(), cmd.ValidateArgs(cmd.Flags().Args()))
-}
-
-// jobBinary returns this program's absolute path. It prefers the link on PATH,
-// which outlives the versioned folder that a package manager points it at.
-func jobBinary() (string, error) {
-	own, err := os.Executable()
-	if err != nil {
-		return "", unfinished(fmt.Errorf("cannot find doorman's own path: %w", err))
-	}
-	link, _ := exec.LookPath("doorman")
-	linkInfo, _ := os.Stat(link)
-	ownInfo, _ := os.Stat(own)
-	if os.SameFile(linkInfo, ownInfo) && filepath.IsAbs(link) {
-		return link, nil
-	}
-	return own, nil
 }

@@ -84,7 +84,7 @@ func decode(m host.Machine, path string, unmarshal func([]byte, any) error, into
 }
 
 func unmarshalTOML(text []byte, into any) error {
-	if deep := tree.TOMLDepth(text); deep != nil {
+	if deep := tree.CheckTOMLLimits(text); deep != nil {
 		return deep
 	}
 	return toml.Unmarshal(text, into)

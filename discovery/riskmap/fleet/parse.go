@@ -101,7 +101,7 @@ func starts(command []string, use identity.Use) bool {
 	l := launch.Bare(command)
 	downloads := len(l.Packages) > 0 && l.Identity.Kind() != identity.Command
 	sameServer := l.Identity == use.Identity && l.Version == use.Version
-	return downloads && sameServer && launch.Whole(command) && slices.Equal(l.CommandLine, command)
+	return downloads && sameServer && launch.Unredacted(command) && slices.Equal(l.CommandLine, command)
 }
 
 func validFindings(findings []Finding) bool {

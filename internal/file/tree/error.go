@@ -10,8 +10,8 @@ import (
 type Error struct {
 	Line  int
 	Cause string
-	// Crowded is set when the fault is only the number of values.
-	Crowded bool
+	// TooManyValues is set when the fault is only the number of values.
+	TooManyValues bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
@@ -22,5 +22,5 @@ func tooDeep(line int) *Error { return &Error{Line: line, Cause: textfile.ErrToo
 const maxValues = 500_000
 
 func tooMany(line int) *Error {
-	return &Error{Line: line, Cause: "it holds more than the limit of 500,000 values", Crowded: true}
+	return &Error{Line: line, Cause: "it holds more than the limit of 500,000 values", TooManyValues: true}
 }

@@ -26,9 +26,9 @@ func TOML(text []byte) (*Node, *Error) {
 	return fromTOML(table, root), nil
 }
 
-// TOMLDepth refuses TOML that passes a limit, such as that on nesting. It must run
+// CheckTOMLLimits refuses TOML that passes a limit, such as that on nesting. It must run
 // before the library, which on such text takes quadratic time or overflows the stack.
-func TOMLDepth(text []byte) *Error {
+func CheckTOMLLimits(text []byte) *Error {
 	_, fault := outlineOf(text)
 	return fault
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -47,7 +48,7 @@ func catchUp(m host.Machine, at registry.Location) (*mark, []registry.Event, err
 	}
 	repo, _ := git.Open(at)
 	if repo != nil {
-		if ref, err := repo.Reference(plumbing.NewBranchReferenceName(git.RevokeBranch), false); err == nil {
+		if ref, err := repo.Reference(plumbing.NewBranchReferenceName(delivery.RevokeBranch), false); err == nil {
 			next.version += " " + ref.Hash().String()
 		}
 	}
@@ -98,7 +99,7 @@ func polled(at registry.Location, repo *git.Repository) ([]registry.Event, error
 		return events, nil
 	}
 	// A branch that cannot be read must not hide the ledger's news.
-	pending, _ := repo.LocalPending(r, git.RevokeBranch)
+	pending, _ := delivery.PendingOn(repo, delivery.RevokeBranch, r)
 	for _, g := range pending {
 		events = append(events, registry.Event{Action: pendingDenial, Identity: g.Identity, Versions: g.Versions})
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
@@ -87,7 +87,7 @@ func describe(judge *standing.Judge, servers []discovery.Server, changes map[sub
 	var lines []string
 	for i, title := range []string{
 		nowDenied:  "Now denied",
-		proposed:   "Failed a grade, but not blocked until you merge the branch " + git.RevokeBranch,
+		proposed:   "Failed a grade, but not blocked until you merge the branch " + delivery.RevokeBranch,
 		nowUnknown: "No longer allowed",
 		nowAllowed: "Allowed or graded anew",
 	} {
