@@ -99,29 +99,8 @@ func standsForToken(segment string) bool {
 	return segment == "*"
 }
 
-// wildcardMatch lets a * in the path of pattern match a token of address, but no ordinary segment such as "admin".
-func wildcardMatch(pattern, address string) bool {
-	if !strings.Contains(pattern, "/*") {
-		return false
-	}
-	want, have := strings.Split(pattern, "/"), strings.Split(address, "/")
-	if len(want) != len(have) {
-		return false
-	}
-	for i := range want {
-		wildcard := i >= firstPathSegment && want[i] == "*" && standsForToken(have[i])
-		if want[i] != have[i] && !wildcard {
-			return false
-		}
-	}
-	return true
-}
-
 // HasToken reports whether a remote identity leaves out part of the real URL:
 // a token, a wildcard or a variable. Such an identity is no address to contact.
 func (id Identity) HasToken() bool {
 	return id.kind == Remote && (id.Family() != id.base || strings.ContainsAny(id.base, "*${"))
 }
-
-// IsPattern reports whether a remote identity has a * that stands for any token. Only a person may write one.
-func (id Identity) IsPattern() bool { return id.kind == Remote && strings.Contains(id.base, "*") }

@@ -98,7 +98,7 @@ func canonicalAuthority(scheme, authority string) (string, error) {
 	if port == "" {
 		return name, nil
 	}
-	if port[0] == '$' || port[0] == '{' {
+	if port == "*" || port[0] == '$' || port[0] == '{' {
 		return name + ":" + port, nil
 	}
 	number, err := strconv.ParseUint(port, 10, 16)

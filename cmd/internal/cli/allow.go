@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/diffs/job"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
@@ -127,20 +126,6 @@ func (c *allow) allowAndReport(saved *registry.Registry, named []standing.Named)
 	}
 	results := c.results("allow", saved.Location, allowed)
 	return allowed, c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") })
-}
-
-func (c *allow) refusal(n standing.Named, err error) error {
-	denied, ok := errors.AsType[*registry.DeniedError](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("cannot allow %s: %w", n, err)
-	case denied.Waiting:
-		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, delivery.RevokeBranch)
-	case denied.Dir == registry.Team(c.machine).Dir:
-		return fmt.Errorf("cannot allow %s: %w in the team's registry", n, err)
-	}
-	return fmt.Errorf("cannot allow %s: %w in %s; `doorman lift %s%s` asks to remove that", n, err,
-		c.machine.Tilde(denied.Dir), escape.Shell(denied.Denial.Key), c.registryFlags(registry.At(c.machine, denied.Dir)))
 }
 
 // warnIfIneffective says so when an allow will not let its server through in this folder.
