@@ -1,7 +1,7 @@
 package diffs_test
 
 import (
-	"flag"
+	"errors"
 	"io/fs"
 	"maps"
 	"slices"
@@ -14,6 +14,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/scorecard"
 	"github.com/doorman/doorman/poller/scorecard/scorecardtest"
@@ -131,26 +132,26 @@ func (w *world) decide(t *rapid.T, allow bool) {
 	by, argument := w.stamp(), rapid.OneOf(names, urls).Draw(t, "server")
 	waiting := registry.NewWaiting(diffs.UnmergedHardFails(w.base.open(t), w.revoke.open(t)), identity.Identity.Slug)
 	w.base = w.base.with(t, &registry.Binding{Waiting: []*registry.Waiting{waiting}}, by, func(r *registry.Draft) error {
-		named, err := standing.Nearby{Groups: [][]discovery.Server{w.servers}}.Resolve(argument, r.Registry)
-		if err != nil {
+		named, err := standing.Nearby{Groups: [][]discovery.Server{w.servers}}.ToAllow(argument, r.Registry)
+		if ambiguous, ok := errors.AsType[standing.AmbiguousError](err); ok {
+			named = ambiguous.Choice[0]
+		} else if err != nil {
 			t.Fatal(err)
 		}
 		if !allow {
-			_, err = diffs.Decision{Named: named[0]}.Deny(r, by)
+			_, err = diffs.Decision{Named: named}.Deny(r, by)
 			return err
 		}
-		decided, err := diffs.Decision{Named: named[0]}.Allow(r, by)
-		if err == nil && decided.Changed && w.hardFailed[named[0].Identity] {
-			t.Fatalf("allowed %s", named[0])
+		decided, err := diffs.Decision{Named: named}.Allow(r, by)
+		if err == nil && decided.Changed && w.hardFailed[named.Identity] {
+			t.Fatalf("allowed %s", named)
 		}
 		return err
 	})
 }
 
 func TestNoSequenceAllowlistsAHardFail(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		_ = seed.Value.Set("1")
-	}
+	testenv.Seed()
 	rapid.Check(t, func(t *rapid.T) {
 		w := &world{service: scorecardtest.Start(), clock: time.Unix(2e9, 0), hardFailed: map[identity.Identity]bool{}}
 		defer w.service.Close()

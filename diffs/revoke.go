@@ -70,7 +70,11 @@ func (p *planner) revoke(denial registry.Entry, g poller.Grade) {
 		if !denial.Blocks(s.Use) {
 			continue
 		}
-		addSpellings(&denial, *s)
+		// A denial also covers other addresses. Those are neither its spellings nor its names.
+		isIt := denial.Identity.Family() == s.Identity.Family()
+		if isIt {
+			addSpellings(&denial, *s)
+		}
 		// An untrusted project must not get a name denied by giving it to a bad server.
 		if s.Untrusted {
 			continue
@@ -79,7 +83,7 @@ func (p *planner) revoke(denial registry.Entry, g poller.Grade) {
 		if allowed && allow.Identity.IsZero() {
 			names = append(names, s.Name)
 			removes = append(removes, s.Name)
-		} else if !allowed && !p.usage.shared[s.Name] && len(denial.Versions) == 0 {
+		} else if isIt && !allowed && !p.usage.shared[s.Name] && len(denial.Versions) == 0 {
 			names = append(names, s.Name)
 		}
 	}

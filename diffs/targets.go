@@ -46,7 +46,7 @@ func Targets(r *registry.Registry, servers []discovery.Server, pending []poller.
 	for _, g := range pending {
 		targets.add(g.Identity, "", strings.Fields(g.URL), append(strings.Fields(g.Version), g.Versions...))
 	}
-	delete(targets, identity.Identity{})
+	maps.DeleteFunc(targets, func(id identity.Identity, _ *poller.Target) bool { return id.IsZero() || id.IsPattern() })
 	all := make([]poller.Target, 0, len(targets))
 	for _, id := range slices.SortedFunc(maps.Keys(targets), identity.Compare) {
 		all = append(all, *targets[id])

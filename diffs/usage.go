@@ -13,38 +13,43 @@ import (
 
 // usage finds servers by what they run and by what they are called.
 type usage struct {
-	families map[string][]*discovery.Server
+	// index holds the servers by the index keys of all that they run.
+	index map[string][]*discovery.Server
 	// shared holds the names that stand for several identities.
 	shared map[string]bool
 }
 
 func newUsage(servers []discovery.Server) usage {
-	u := usage{families: map[string][]*discovery.Server{}, shared: standing.SharedNames(servers)}
+	u := usage{index: map[string][]*discovery.Server{}, shared: standing.SharedNames(servers)}
 	for i := range servers {
 		s := &servers[i]
-		for _, use := range append([]identity.Use{s.Use}, s.Also...) {
-			if !use.Identity.IsZero() {
-				u.add(s, use.Identity)
-			}
+		for _, use := range s.Uses() {
+			u.add(s, use.Identity)
 		}
 	}
 	return u
 }
 
-// add lists a server under the families of one thing that it runs, once in each.
+// add lists a server under the keys of one thing that it runs, once in each.
 func (u usage) add(s *discovery.Server, id identity.Identity) {
-	for _, family := range id.IndexKeys() {
-		filed := u.families[family]
+	for _, key := range id.IndexKeys() {
+		filed := u.index[key]
 		if len(filed) == 0 || filed[len(filed)-1] != s {
-			u.families[family] = append(filed, s)
+			u.index[key] = append(filed, s)
 		}
 	}
 }
 
 func (u usage) near(id identity.Identity) []*discovery.Server {
 	var servers []*discovery.Server
-	for _, family := range id.LookupKeys() {
-		servers = append(servers, u.families[family]...)
+	seen := map[*discovery.Server]bool{}
+	for _, key := range id.LookupKeys() {
+		for _, s := range u.index[key] {
+			if !seen[s] {
+				seen[s] = true
+				servers = append(servers, s)
+			}
+		}
 	}
 	return servers
 }
@@ -56,9 +61,7 @@ func (u usage) of(id identity.Identity) []*discovery.Server {
 
 // blockedBy returns the servers that a denial stops.
 func (u usage) blockedBy(denial registry.Entry) []*discovery.Server {
-	return slices.DeleteFunc(u.near(denial.Identity), func(s *discovery.Server) bool {
-		return !denial.Blocks(s.Use) && !slices.ContainsFunc(s.Also, denial.Blocks)
-	})
+	return slices.DeleteFunc(u.near(denial.Identity), func(s *discovery.Server) bool { return !denial.Stops(s.Subject) })
 }
 
 // Users is who runs a server.

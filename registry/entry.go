@@ -30,6 +30,9 @@ type Entry struct {
 	// URLs and CommandLines are the secret-free spellings that were seen.
 	URLs         []string
 	CommandLines [][]string
+	// Strict is set on an allow that was written since arguments count. It admits its identity
+	// alone, while an older one also admits the CommandLines whose identity has since changed.
+	Strict bool
 	// Versions limits the entry to those versions of a package. A denial
 	// limited this way also blocks unpinned use if Unpinned is set.
 	Versions []string
@@ -75,34 +78,6 @@ func (e Entry) Reason() string {
 		return "graded " + string(e.Grade)
 	}
 	return "no reason recorded"
-}
-
-// Blocks reports whether e, as a denial, stops one use of a server.
-func (e Entry) Blocks(use identity.Use) bool {
-	if !e.Identity.Covers(use.Identity) {
-		return false
-	}
-	return len(e.Versions) == 0 || slices.Contains(e.Versions, use.Version) || use.Version == "" && e.Unpinned
-}
-
-// Forbids reports whether e, as a denial, rules out an allow entry.
-func (e Entry) Forbids(allow Entry) bool {
-	if e.Identity.IsZero() || allow.Identity.IsZero() {
-		return e.Key == allow.Key
-	}
-	if slices.ContainsFunc(allow.Identity.Extras(), e.Blocks) {
-		return true
-	}
-	// An allow with a * in its URL would admit the denied address too.
-	if !e.Identity.Covers(allow.Identity) && !allow.Identity.Matches(e.Identity) {
-		return false
-	}
-	if len(allow.Versions) == 0 {
-		return len(e.Versions) == 0 || e.Unpinned
-	}
-	return slices.ContainsFunc(allow.Versions, func(version string) bool {
-		return len(e.Versions) == 0 || slices.Contains(e.Versions, version)
-	})
 }
 
 // ValidKey refuses a name that clembot-doorman's gate would misread.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/doorman/doorman/internal/identity"
 )
@@ -34,14 +35,14 @@ type list struct {
 	// order holds the keys in file order; one that rows lacks was removed.
 	order []string
 	rows  map[string]*row
-	// families holds the keys by the families of their identities, for near.
-	families map[string][]string
+	// index holds the keys by their identities' index keys, and a name-only row's by nameSlot.
+	index map[string][]string
 	// absent is set when there is no such file yet.
 	absent, changed bool
 }
 
 func newList(decision string) *list {
-	return &list{decision: decision, layout: newLayout(), rows: map[string]*row{}, families: map[string][]string{}}
+	return &list{decision: decision, layout: newLayout(), rows: map[string]*row{}, index: map[string][]string{}}
 }
 
 func (l *list) fileName() string { return l.decision + "list.json" }
@@ -57,10 +58,10 @@ func (l *list) clone() *list {
 	c := *l
 	c.order = slices.Clone(l.order)
 	c.rows = maps.Clone(l.rows)
-	c.families = maps.Clone(l.families)
+	c.index = maps.Clone(l.index)
 	// Whatever the copy appends must not land in l's spare room.
-	for family, keys := range c.families {
-		c.families[family] = slices.Clip(keys)
+	for slot, keys := range c.index {
+		c.index[slot] = slices.Clip(keys)
 	}
 	return &c
 }
@@ -72,16 +73,22 @@ func (l *list) put(r *row) {
 		l.order = append(l.order, r.Key)
 	}
 	l.rows[r.Key] = r
-	if r.Identity.IsZero() || old != nil && old.Identity == r.Identity {
+	if old != nil && old.Identity == r.Identity {
 		return
+	}
+	if r.Identity.IsZero() {
+		l.index[nameSlot(r.Key)] = append(l.index[nameSlot(r.Key)], r.Key)
 	}
 	// A row is also filed under its extra packages, so that their denial finds it.
 	for _, use := range append(r.Identity.Extras(), identity.Use{Identity: r.Identity}) {
-		for _, family := range use.Identity.IndexKeys() {
-			l.families[family] = append(l.families[family], r.Key)
+		for _, slot := range use.Identity.IndexKeys() {
+			l.index[slot] = append(l.index[slot], r.Key)
 		}
 	}
 }
+
+// nameSlot is the same for a name in any case. It starts with a space, which no identity's index key does.
+func nameSlot(key string) string { return " " + strings.ToLower(key) }
 
 // set records a new or changed entry, keeping the fields that doorman does not know.
 func (l *list) set(e Entry) {
@@ -131,14 +138,17 @@ func (l *list) near(key string, ids ...identity.Identity) []*row {
 			rows = append(rows, r)
 		}
 	}
+	var slots []string
 	if key != "" {
 		add(key)
+		slots = append(slots, nameSlot(key))
 	}
 	for _, id := range ids {
-		for _, family := range id.LookupKeys() {
-			for _, key := range l.families[family] {
-				add(key)
-			}
+		slots = append(slots, id.LookupKeys()...)
+	}
+	for _, slot := range slots {
+		for _, key := range l.index[slot] {
+			add(key)
 		}
 	}
 	return rows

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"slices"
 	"time"
 
 	"github.com/doorman/doorman/internal/identity"
@@ -84,8 +83,11 @@ func (set Set) bestAllow(s identity.Subject, now time.Time) Standing {
 		if layer.Ignored != "" {
 			continue
 		}
-		for _, row := range layer.allow.near(s.Name, s.Identity) {
-			next := Standing{Status: row.admits(s, now), Entry: row.Entry, Layer: layer}
+		for _, row := range layer.allow.near(s.Name, s.Identity, s.Former.Identity) {
+			if row.effect != allows {
+				continue
+			}
+			next := Standing{Status: row.Admits(s, now), Entry: row.Entry, Layer: layer}
 			if next.Status.Allowed() {
 				approvedTools = append(approvedTools, row.ApprovedTools...)
 			}
@@ -120,9 +122,7 @@ func (r *Registry) blocking(s identity.Subject, now time.Time) (denial Entry, fo
 		ids[i] = use.Identity
 	}
 	for _, e := range r.denialsNear(s.Name, ids...) {
-		byName := e.Key == s.Name && (e.Identity.IsZero() || s.Identity.IsZero())
-		blocks := byName || slices.ContainsFunc(uses, e.Blocks)
-		if !blocks || e.Lapsed(now) {
+		if !e.Stops(s) || e.Lapsed(now) {
 			continue
 		}
 		if !found || e.Failed() && !denial.Failed() {
@@ -130,23 +130,4 @@ func (r *Registry) blocking(s identity.Subject, now time.Time) (denial Entry, fo
 		}
 	}
 	return denial, found
-}
-
-func (r *row) admits(s identity.Subject, now time.Time) Status {
-	nameOnly := r.Identity.IsZero()
-	switch {
-	case r.effect != allows || r.Key != s.Name && !r.Identity.Matches(s.Identity):
-		return Unknown
-	case nameOnly && s.Untrusted:
-		return UntrustedName
-	case !nameOnly && !r.Identity.Matches(s.Identity):
-		return OtherIdentity
-	case len(r.Versions) > 0 && !slices.Contains(r.Versions, s.Version):
-		return UnapprovedVersion
-	case r.Expired(now):
-		return Expired
-	case r.Basis == BasisGraded:
-		return Graded
-	}
-	return Operator
 }

@@ -39,22 +39,24 @@ func LoadListsFor(at Location, subjects []identity.Subject) (*Registry, error) {
 // text without its strings and numbers, equals that of an entry that stays and
 // that the real parser will therefore check. On any doubt the text stays whole.
 type shortlist struct {
-	// names and families are those of the servers.
-	names    []string
-	families []string
-	// words holds, for each family, the words that any plain spelling of it contains.
+	// names are those of the servers, and slots the index keys under which an entry about them would be.
+	names []string
+	slots map[string]bool
+	// words holds, for each thing that they run, the words that any plain entry about it contains.
 	words [][][]byte
 	at    Location
 }
 
 func newShortlist(subjects []identity.Subject, at Location) *shortlist {
-	s := &shortlist{at: at}
+	s := &shortlist{at: at, slots: map[string]bool{}}
 	for _, subject := range subjects {
 		s.names = append(s.names, subject.Names()...)
 		for _, use := range subject.Uses() {
-			if family := use.Identity.Family(); family != "" {
-				s.families = append(s.families, family)
-				s.words = append(s.words, plainWords(family))
+			for _, slot := range use.Identity.LookupKeys() {
+				s.slots[slot] = true
+			}
+			for _, landmark := range use.Identity.Landmarks() {
+				s.words = append(s.words, plainWords(landmark))
 			}
 		}
 	}
@@ -72,11 +74,7 @@ func plainWords(text string) [][]byte {
 		}
 		words = append(words, bytes.FieldsFunc(part, separates)...)
 	}
-	if len(words) == 0 {
-		return nil
-	}
-	// The first is a scheme or a purl type, which rules out the fewest entries, so it is tried last.
-	return append(words[1:], words[0])
+	return words
 }
 
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
@@ -99,8 +97,12 @@ func (s *shortlist) concerns(field identityField, value jsonString) bool {
 		alone.Command = string(text)
 	}
 	e, _ := alone.entry("", s.at)
-	uses := identity.Subject{Use: identity.Use{Identity: e.Identity}}.Uses()
-	return slices.ContainsFunc(uses, func(use identity.Use) bool { return slices.Contains(s.families, use.Identity.Family()) })
+	for _, id := range e.identities() {
+		if slices.ContainsFunc(id.IndexKeys(), func(slot string) bool { return s.slots[slot] }) {
+			return true
+		}
+	}
+	return false
 }
 
 // readsAsWritten reports whether a value shows every word of its identity, so that a search can stand in for parsing it.
@@ -108,13 +110,25 @@ func (s *shortlist) readsAsWritten(field identityField, value jsonString) bool {
 	// In a project's registry, ./server.js stands for a path that it does not show.
 	mayBeRelative := field == commandField && s.at.projectInIdentity != ""
 	hasQualifiers := bytes.IndexByte(value.quoted, '?') >= 0
+	isPattern := bytes.IndexByte(value.quoted, '*') >= 0
 	// An escape can hide a letter, but %40 is only the @ of a scope.
 	escapes := bytes.Count(value.quoted, []byte("%"))
 	mayHideLetters := escapes > 0 && escapes != bytes.Count(value.quoted, []byte("%40"))
-	return value.plain && !mayBeRelative && !hasQualifiers && !mayHideLetters
+	return value.plain && !mayBeRelative && !hasQualifiers && !isPattern && !mayHideLetters && !mayHaveIP(value.quoted)
 }
 
-// mentioned reports whether a quoted string has all the words of one of the families.
+// mayHaveIP reports whether a quoted URL's host may be an IP address, which has spellings with no word in common.
+func mayHaveIP(quoted []byte) bool {
+	_, rest, isURL := bytes.Cut(quoted, []byte("://"))
+	if !isURL {
+		return false
+	}
+	// The closing quote means that there is a first byte.
+	first := rest[0]
+	return isDigit(first) || first == '[' || first == '/' || bytes.IndexByte(rest, '@') >= 0
+}
+
+// mentioned reports whether a quoted string has all the words of one of the things that the servers run.
 func (s *shortlist) mentioned(quoted []byte) bool {
 	if slices.ContainsFunc(quoted, isUpper) {
 		quoted = bytes.ToLower(quoted)
@@ -179,7 +193,7 @@ func (s *shortlist) shorten(text []byte) []byte {
 }
 
 func (s *shortlist) named(key []byte) bool {
-	return slices.ContainsFunc(s.names, func(name string) bool { return name == string(key) })
+	return slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(name, string(key)) })
 }
 
 // A keySet holds hashes, to spare copying the keys. A collision only keeps a list whole.

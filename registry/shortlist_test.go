@@ -22,6 +22,9 @@ var spellings = map[string][]string{
 		`"url": "https://ｗiki.example/mcp"`, `"url": "https://u@wiki.example./a/../mcp?x#y"`, `"url": "https://wi\tki.example/mcp"`,
 	},
 	"https://wiki.example:8080/a b/q7Rw2LmZ9tKc4VbN8dHs": {`"url": "https://wiki.example:08080/a b/*"`, `"url": "https://wiki.example:8080/a%20b/*"`},
+	"http://localhost:3000/sse":                          {`"url": "http://127.1:3000/mcp"`, `"url": "http://[::1]"`, `"url": "http://host.docker.internal:3000"`, `"url": "http://u@0:3000"`},
+	"https://www.a.corp.example/x/mcp":                   {`"url": "https://*.example/*"`, `"url": "http://a.corp.example"`, `"url": "https://a.corp.example/X/sse"`},
+	"pkg:docker/mirror.gcr.io/mcp/a":                     {`"package": "pkg:docker/docker.io/mcp/a"`, `"package": "pkg:docker/mcp/*"`},
 	"https://bücher.example/":                            {`"url": "https://xn--bcher-kva.example"`, `"url": "https://B\u00dccher.example"`},
 	"pkg:npm/%40acme/files":                              {`"package": "pkg:npm/%40acme/files"`, `"package": "pkg:npm/@acme/files"`, `"package": "pkg:NPM/%40acme/%66iles"`},
 	"pkg:pypi/my-tool":                                   {`"package": "pkg:pypi/My_Tool"`, `"package": "pkg:pypi/my.tool"`},
@@ -144,6 +147,7 @@ func TestShortlistAgreesWithTheParser(t *testing.T) {
 	ids, fields = Union(ids), Union(fields, `"url": "https://other.example"`, `"why": "}\"{"`, `"package": "pkg:npm/x?with=%40acme%2Ffiles"`)
 	extras := []string{`"score": 88.1`, `"score": 0`, `"score": null`, `"grade": "F"`, `"versions": ["1"]`, `"x": {"y": [true, -1e3]}`, `"why": "é"`}
 	damage := []string{"", `"`, `\`, ",", "{", "}", "[", ":", "0", ".", "e999", "\x00", "\n", "\xff", `\ud800`, " ", "-", `"url": 1,`}
+	testenv.Seed()
 	rapid.Check(t, func(t *rapid.T) {
 		pool := rapid.SliceOfN(rapid.SampledFrom(fields), 1, 2).Draw(t, "fields")
 		extra := rapid.SampledFrom(extras).Draw(t, "extra")

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/doorman/doorman/diffs"
+	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
@@ -35,6 +36,8 @@ func (e Edit) Apply(binding *registry.Binding, change func(*registry.Draft, regi
 type Decided struct {
 	Identity identity.Identity
 	diffs.Decided
+	// Covers are the user's servers that the entry is about.
+	Covers []discovery.Server
 }
 
 // Nearby returns the servers that a person may mean in a registry.

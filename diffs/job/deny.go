@@ -15,7 +15,7 @@ type Deny struct {
 	Expires time.Time
 }
 
-// Run denies every server that a person's words may mean.
+// Run denies the server that a person's words mean.
 func (d Deny) Run(ctx context.Context, words string) ([]Decided, error) {
 	nearby, err := Nearby(ctx, d.Session, d.Saved)
 	if err != nil {
@@ -32,7 +32,7 @@ func (d Deny) Run(ctx context.Context, words string) ([]Decided, error) {
 			if err != nil {
 				return err
 			}
-			results = append(results, Decided{Identity: server.Identity, Decided: decided})
+			results = append(results, Decided{Identity: server.Identity, Decided: decided, Covers: nearby.Blocked(server)})
 		}
 		return nil
 	})

@@ -15,6 +15,8 @@ type target struct {
 	url       string
 	// env is NAME=value for each variable that the bridge gives its command.
 	env []string
+	// others are the arguments that give the bridge further servers.
+	others []string
 }
 
 // bridgeTarget reads the arguments of a package that only relays to another server.
@@ -68,6 +70,12 @@ func mcpProxyTarget(args []string) target {
 		case isEnvFlag(name) && len(args) >= 2:
 			t.env = append(t.env, args[0]+"="+args[1])
 			args = args[2:]
+		case name == "--named-server" && len(args) >= 2:
+			t.others = append(t.others, args[1])
+			args = args[2:]
+		case name == "--named-server-config" && len(args) >= 1:
+			t.others = append(t.others, args[0])
+			args = args[1:]
 		case (name == "-H" || name == "--headers") && len(args) >= 2:
 			args = args[2:]
 		case !strings.Contains(name, "=") && mcpProxyFlags.takesValue(name) && len(args) >= 1:
@@ -92,6 +100,7 @@ func (p *process) installedBridge(name string, args []string) identity.Use {
 	if !ok {
 		return identity.Use{}
 	}
+	p.takeArguments(anything, t.others)
 	return p.throughBridge(p.localCommand(name).Identity, t)
 }
 
@@ -107,7 +116,7 @@ func (p *process) throughBridge(bridge identity.Identity, t target) identity.Use
 		p.launch.Behind = append(p.launch.Behind, behind)
 	}
 
-	p.qualify(qualifierTarget, cmp.Or(behind.Identity.String(), secretFreeAddress(t.url)))
+	p.qualify(identity.QualifierTarget, cmp.Or(behind.Identity.String(), secretFreeAddress(t.url)))
 	ecosystem, name := bridge.Package()
 	if ecosystem == "" { // an installed bridge
 		return p.localCommand(strings.TrimPrefix(bridge.Base().String(), "cmd:"))
@@ -121,6 +130,7 @@ func (p *process) resolveTarget(t target) identity.Use {
 	// The target inherits the bridge's folder and variables, but not its qualifiers.
 	child := p.fork()
 	clear(child.qualifiers)
+	child.code, child.wholeLineCounts = nil, false
 	for _, assignment := range t.env {
 		child.assign(assignment)
 	}

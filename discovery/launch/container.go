@@ -20,8 +20,7 @@ var dockerFlags = grammar{clusters: true, switches: []string{
 func (p *process) container(launcher string, args []string) identity.Use {
 	_, args = dockerFlags.parse(args)
 	if rest, ok := p.subcommand(args, "mcp gateway run"); ok {
-		p.trace.ServerArgs = rest
-		return p.localCommand(launcher, "mcp", "gateway", "run")
+		return p.dockerGateway(launcher, rest)
 	}
 	if rest, ok := p.subcommand(args, "exec", "container exec"); ok {
 		return p.inContainer([]string{launcher, "exec"}, rest)
@@ -55,6 +54,7 @@ func (p *process) containerRun(launcher string, args []string) identity.Use {
 	}
 	if entrypoint := found.last("--entrypoint"); entrypoint != "" {
 		p.qualifyByCode(prepend(entrypoint, command)...)
+		p.suspectArguments(anything, prepend(entrypoint, command))
 	} else if len(command) > 0 && generalPurpose(programName(command[0])) {
 		p.notePackageCommand(command)
 	}
@@ -86,9 +86,7 @@ func isEnvFlag(word string) bool { return word == "-e" || word == "--env" }
 func parseImage(image string) (Package, bool) {
 	nameAndTag, digest, _ := strings.Cut(image, "@")
 	name, tag := cutTag(nameAndTag)
-	for _, dockerHub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
-		name = strings.TrimPrefix(name, dockerHub)
-	}
+	name = identity.ImageName(name)
 	validName := name != "" && !strings.ContainsAny(name[:1], "/.$%") && !strings.Contains(name, "//")
 	validDigest := digest == "" || strings.HasPrefix(digest, "sha")
 	if !validName || !validDigest || strings.ContainsAny(image, " \t\r\n=?#\\\"'") {
@@ -96,7 +94,7 @@ func parseImage(image string) (Package, bool) {
 	}
 	version := cmp.Or(digest, tag)
 	pinned := version != "" && version != "latest" && !strings.ContainsAny(version, "${")
-	return Package{Ecosystem: "docker", Name: strings.ToLower(name), Version: version, Pinned: pinned}, true
+	return Package{Ecosystem: "docker", Name: name, Version: version, Pinned: pinned}, true
 }
 
 // cutTag splits at the last colon, unless that is a port's or is inside a variable such as ${env:NAME}.
@@ -120,6 +118,10 @@ func (p *process) compose(args []string) identity.Use {
 	if !ok {
 		return identity.Use{}
 	}
+	// Each further file can change any service.
+	if files := found.values("-f", "--file"); len(files) > 1 {
+		p.qualifyByArguments(anything, files[:len(files)-1])
+	}
 	file := p.resolvePath(cmp.Or(found.last("-f", "--file"), "."))
 	return p.inContainer([]string{"docker", "compose", file}, rest)
 }
@@ -134,5 +136,6 @@ func (p *process) inContainer(prefix, args []string) identity.Use {
 	p.qualifyByCode(slices.Concat(found.values("--entrypoint"), command)...)
 	p.harmless[name] = true
 	p.trace.ServerArgs = command
+	p.suspectArguments(anything, command)
 	return p.localCommand(append(prefix, withoutTokens(name))...)
 }

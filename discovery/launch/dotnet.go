@@ -6,13 +6,18 @@ import (
 	"github.com/doorman/doorman/internal/identity"
 )
 
+var (
+	dnxFlags       = valuedFlags("--version", "--source", "--add-source", "--configfile", "-v", "--verbosity")
+	dotnetRunFlags = valuedFlags("--project", "-p", "-c", "--configuration", "-f", "--framework")
+)
+
 // dnx resolves a NuGet tool, whose flags stand on either side of its name.
 func (p *process) dnx(launcher string, args []string) identity.Use {
-	found, operands := valuedFlags("--version", "--source", "--add-source", "--configfile", "-v", "--verbosity").parseInterspersed(args)
+	found, operands := dnxFlags.parseInterspersed(args)
 	if len(operands) == 0 {
 		return identity.Use{}
 	}
-	spec, serverArgs := operands[0], operands[1:]
+	spec, serverArgs := operands[0], append(dnxFlags.unknown(found), operands[1:]...)
 	name, version := cutVersion(spec)
 	if !isPackageName(name) {
 		return identity.Use{}
@@ -33,8 +38,8 @@ func (p *process) dnx(launcher string, args []string) identity.Use {
 
 // dotnetRun resolves the arguments of dotnet run, which builds and runs a local project.
 func (p *process) dotnetRun(executable string, args []string) identity.Use {
-	found, serverArgs := valuedFlags("--project", "-p", "-c", "--configuration", "-f", "--framework").parseInterspersed(args)
-	p.trace.ServerArgs = serverArgs
+	found, operands := dotnetRunFlags.parseInterspersed(args)
+	p.takeServerArguments(probablySettings, append(dotnetRunFlags.unknown(found), operands...))
 	project := cmp.Or(found.last("--project", "-p"), ".")
 	return p.localCommand(executable, "run", p.resolvePath(project))
 }

@@ -25,10 +25,11 @@ func choosesRegistry(name string) bool {
 		slices.Contains(otherNpmRegistryVariables, name) || slices.Contains(pythonIndexVariables, name)
 }
 
-// setVariable keeps a variable if it changes the code that runs.
+// setVariable keeps a variable, and notes it apart if it changes the code that runs.
 func (p *process) setVariable(name, value string) {
-	name = strings.ToUpper(name)
 	value = WithFallbacks(value)
+	p.variables[name] = value
+	name = strings.ToUpper(name)
 	findsProjectPrograms := name == "PATH" && p.searchesProject(value)
 	if findsProjectPrograms || slices.Contains(loaderVariables, name) || choosesRegistry(name) {
 		p.env[name] = value

@@ -58,6 +58,17 @@ func (g grammar) takesWord(name, next string) bool {
 	return g.takesValue(name)
 }
 
+// unknown returns, as NAME=value, the flags with a value that the grammar does not list.
+func (g grammar) unknown(found flags) []string {
+	var words []string
+	for _, f := range found {
+		if f.value != "" && !slices.Contains(g.valued, f.name) {
+			words = append(words, f.name+"="+f.value)
+		}
+	}
+	return words
+}
+
 // parse reads the flags before the first operand or --. It skips empty words among them.
 func (g grammar) parse(args []string) (found flags, rest []string) {
 	for len(args) > 0 && !isOperand(args[0]) {

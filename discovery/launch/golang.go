@@ -30,7 +30,7 @@ func (p *process) goRun(args []string) identity.Use {
 	p.harmless[spec] = true
 	name, version, hasVersion := strings.Cut(spec, "@")
 	if !hasVersion || name == "" || strings.Contains(name, ":") {
-		p.trace.ServerArgs = serverArgs
+		p.takeServerArguments(probablySettings, serverArgs)
 		p.trace.Script = p.resolvePath(spec)
 		return p.localCommand("go", "run", p.trace.Script)
 	}

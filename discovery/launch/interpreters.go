@@ -97,8 +97,16 @@ func (p *process) interpret(executable string, language interpreter, args []stri
 		return p.exactCommand(executable, args)
 	}
 	p.harmless[script] = true
-	p.trace.ServerArgs = serverArgs
 	p.trace.Script = p.resolvePath(script)
+	style := styleOf(path.Base(p.trace.Script), probablySettings)
+	// What follows `deno task` names one of the project's tasks, even if it is a word such as serve.
+	if script == "task" && len(serverArgs) > 0 {
+		style = anything
+		serverArgs = operands
+	}
+	p.takeServerArguments(style, serverArgs)
+	p.noteInstalledScript(p.trace.Script)
+	p.suspectInstalled(executable)
 	return p.localCommand(executable, p.trace.Script)
 }
 

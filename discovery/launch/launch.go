@@ -9,7 +9,7 @@ import (
 // Command is a process as a client would start it.
 type Command struct {
 	Argv []string
-	// Env is the variables set for it. Only those that change the code that runs are read.
+	// Env is the variables set for it. Only those that change the code that runs, or the server that it reaches, count.
 	Env map[string]string
 	// Cwd is the folder that it starts in, or "" when that is not known.
 	Cwd string
@@ -32,6 +32,8 @@ const (
 	Extra Role = "extra"
 	// Runtime runs a local script, as tsx does.
 	Runtime Role = "runtime"
+	// Installed is on the machine already, and says in its package.json what it is.
+	Installed Role = "installed"
 )
 
 // Package is code that a launcher downloads.
@@ -80,6 +82,9 @@ type Launch struct {
 	// Behind are the other servers that it reaches, such as the target of a bridge
 	// from another registry. A denial of one blocks it; an allow of one does not cover it.
 	Behind []identity.Use
+	// Suspects and Former are as in identity.Subject.
+	Suspects identity.Suspects
+	Former   identity.Former
 	// URL is the secret-free spelling of a bridge's target, if it has one.
 	URL string
 	// CommandLine is Argv, with Redacted for whatever is not known to be harmless.
@@ -89,6 +94,8 @@ type Launch struct {
 // Subject returns the launch as the registry judges it.
 func (l Launch) Subject(name string) identity.Subject {
 	subject := identity.Subject{Name: name, Use: identity.Use{Identity: l.Identity, Version: l.Version}}
+	subject.Suspects = l.Suspects
+	subject.Former = l.Former
 	for _, p := range l.Packages {
 		if p.Identity != l.Identity {
 			subject.Also = append(subject.Also, p.Use())
@@ -98,7 +105,7 @@ func (l Launch) Subject(name string) identity.Subject {
 	return subject
 }
 
-// Package returns what the launcher downloads from a package registry, or nil.
+// Package returns what the launcher downloads from a package registry, or what was installed from one, or nil.
 func (l Launch) Package() *Package {
 	for i, p := range l.Packages {
 		if p.Role != Extra && !p.Direct {

@@ -41,13 +41,30 @@ func (p *process) localProgram(command string, args []string) identity.Use {
 	}
 	if slices.Contains(projectRunners, name) {
 		p.qualifyByCode(args...)
+		p.suspectArguments(anything, args)
+		p.noteProjectProgram(args)
 		return p.localCommand(executable, p.resolvePath("."))
 	}
 	if slices.Contains(runners, name) || isReference(executable) {
 		return p.exactCommand(executable, args)
 	}
 	p.noteCommandInArgs(args)
+	p.takeServerArguments(styleOf(name, anything), args)
+	p.noteInstalledProgram(executable)
 	return p.localCommand(executable)
+}
+
+// noteProjectProgram finds the installed program in `pnpm exec files`, `yarn files` and `poetry run files`.
+func (p *process) noteProjectProgram(args []string) {
+	found, argv := npmFlags.parse(args)
+	if rest, ok := p.subcommand(argv, "exec", "run"); ok {
+		_, argv = npmFlags.parse(rest)
+	}
+	if len(argv) > 0 && isPackageName(argv[0]) && !slices.Contains(commonWords, argv[0]) {
+		there := p.fork()
+		there.chdir(found.last("-C", "--dir", "--cwd", "--prefix"))
+		there.noteInstalledProgram(argv[0])
+	}
 }
 
 // mayHoldSecret reports whether a word in a program's or a script's place is really a URL, an assignment or a credential.
@@ -57,11 +74,19 @@ func mayHoldSecret(word string) bool {
 
 // localCommand returns the identity that consists of these words, which are shown, and the qualifiers so far.
 func (p *process) localCommand(words ...string) identity.Use {
+	for _, word := range words {
+		p.qualifyByVariables(word)
+	}
 	return identity.Use{Identity: identity.FromCommand(words, p.allQualifiers())}
 }
 
 // exactCommand returns the identity of a command that only its exact arguments tell from others. They are not shown.
 func (p *process) exactCommand(command string, args []string) identity.Use {
 	p.qualifyByCode(args...)
+	p.suspectArguments(anything, args)
+	// The compose file is the current folder's.
+	if slices.Contains(args, "compose") {
+		p.qualifyByFolder(p.cwd)
+	}
 	return p.localCommand(withoutTokens(command))
 }

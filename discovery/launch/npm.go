@@ -65,6 +65,7 @@ func (p *process) npx(launcher string, found flags, args []string) identity.Use 
 		return p.posixLine(launcher, []string{shellLine})
 	case shellLine != "":
 		p.qualifyByCode(shellLine)
+		p.suspectArguments(anything, []string{shellLine})
 		// The line takes the place of the command.
 		argv = []string{""}
 	case len(argv) == 0:
@@ -96,6 +97,7 @@ func (p *process) npx(launcher string, found flags, args []string) identity.Use 
 	}
 	if namedByFlag {
 		p.notePackageCommand(argv)
+		p.noteOtherProgram(main, argv)
 	}
 	return p.runPackage(main, serverArgs)
 }

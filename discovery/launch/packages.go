@@ -27,6 +27,8 @@ func (p *process) launcher(name string, args []string) identity.Use {
 		return p.pipx(args)
 	case "docker", "podman", "nerdctl", "finch", "container":
 		return p.container(name, args)
+	case "nix":
+		return p.nixRun(args)
 	case "go":
 		return p.goRun(args)
 	case "dnx":
@@ -43,12 +45,16 @@ func (p *process) launcher(name string, args []string) identity.Use {
 func (p *process) runPackage(pkg Package, args []string) identity.Use {
 	p.trace.ServerArgs = args
 	if target, ok := bridgeTarget(pkg.Ecosystem, pkg.Name, args); ok {
+		p.takeArguments(anything, target.others)
 		bridge := p.recordPackage(pkg, Bridge)
 		return p.throughBridge(bridge.Identity, target)
 	}
 	// containerRun has already read the command that an image is given.
-	if pkg.Ecosystem != "docker" {
+	if pkg.Ecosystem == "docker" {
+		p.takeServerArguments(styleOf(pkg.Name, anything), args)
+	} else {
 		p.noteCommandInArgs(args)
+		p.takeServerArguments(styleOf(pkg.Name, probablySettings), args)
 	}
 	return p.recordPackage(pkg, Server).Use()
 }
@@ -67,7 +73,7 @@ func (p *process) runRuntime(pkg Package, args []string) identity.Use {
 // recordPackage lists a package in the launch, and returns it with its identity under the qualifiers so far.
 func (p *process) recordPackage(pkg Package, role Role) Package {
 	qualifiers := identity.Qualifiers{}
-	if role != Extra {
+	if role != Extra && role != Installed {
 		qualifiers = p.allQualifiers()
 	}
 	qualifiers[identity.QualifierRegistry] = pkg.Registry
@@ -101,6 +107,17 @@ func (p *process) notePackageCommand(argv []string) {
 	}
 }
 
+// noteOtherProgram tells apart the several programs of one package, as in `npx -p shop-mcp shop-billing-mcp`.
+func (p *process) noteOtherProgram(pkg Package, argv []string) {
+	ownWords := slices.Concat(nameWords(pkg.Name), modes, []string{"cli"})
+	isOther := slices.ContainsFunc(nameWords(argv[0]), func(word string) bool { return !slices.Contains(ownWords, word) })
+	// notePackageCommand has counted a command that is no package's.
+	if isOther && !slices.Equal(p.code, argv) {
+		p.suspectPackage(argv[0], pkg.Ecosystem)
+		p.qualifyByArguments(probablySettings, argv[:1])
+	}
+}
+
 // localPackage resolves a launcher that is given a folder, or something that names no package.
 // spec is that one among all the specs that it installs, and argv is the command that it then runs.
 func (p *process) localPackage(launcher, spec string, specs, argv []string) identity.Use {
@@ -112,8 +129,9 @@ func (p *process) localPackage(launcher, spec string, specs, argv []string) iden
 		p.qualifyByCode(specs...)
 	}
 	p.notePackageCommand(argv)
-	p.trace.ServerArgs = argv[1:]
+	p.takeServerArguments(probablySettings, argv[1:])
 	p.trace.Script = p.resolvePath(folder)
+	p.noteInstalledScript(p.trace.Script + "/package.json")
 	return p.localCommand(launcher, p.trace.Script)
 }
 

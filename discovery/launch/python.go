@@ -68,6 +68,9 @@ func (p *process) uvx(launcher string, found flags, args []string) identity.Use 
 	if from != "" || generalPurpose(pkg.Name) {
 		p.notePackageCommand(argv)
 	}
+	if from != "" {
+		p.noteOtherProgram(pkg, argv)
+	}
 	serverArgs := argv[1:]
 	if slices.Contains(pythonRuntimes, pkg.Name) && len(serverArgs) > 0 {
 		return p.runRuntime(pkg, serverArgs)
@@ -118,7 +121,8 @@ func (p *process) uvProjectCommand(argv []string) identity.Use {
 		return p.exactCommand("uv", argv)
 	}
 	p.harmless[command] = true
-	p.trace.ServerArgs = argv[1:]
+	p.takeServerArguments(styleOf(command, probablySettings), argv[1:])
+	p.noteInstalledProgram(command)
 	return p.localCommand("uv", "run", p.resolvePath("."), withoutTokens(command))
 }
 
@@ -128,7 +132,8 @@ func (p *process) pythonModule(python, module string, args []string) identity.Us
 	if module == "uv" || module == "pipx" || slices.Contains(pythonRuntimes, module) {
 		return p.run(prepend(module, args))
 	}
-	p.trace.ServerArgs = args
+	p.takeServerArguments(styleOf(module, probablySettings), args)
+	p.suspectModule(module)
 	top, _, _ := strings.Cut(module, ".")
 	if p.exists(p.resolvePath(top)) || p.exists(p.resolvePath(top+".py")) {
 		p.trace.Script = p.resolvePath(strings.ReplaceAll(module, ".", "/"))
@@ -189,4 +194,7 @@ func (p *process) addPythonExtras(launcher string, found flags, index string) {
 	}
 	p.recordExtras(extras)
 	p.qualifyByCode(otherCode...)
+	if python := found.last("-p", "--python"); p.suppliedByProject(python) && p.usesNewerRule() {
+		p.qualify(qualifierLauncher, p.resolvePath(python))
+	}
 }

@@ -14,8 +14,6 @@ const (
 	qualifierLauncher = "launcher"
 	// qualifierCode is a digest of code or commands written in the definition itself.
 	qualifierCode = "code"
-	// qualifierTarget is the server behind a bridge that has qualifiers of its own.
-	qualifierTarget = "target"
 	// qualifierSubdirectory is the folder of a repository that a Python package is built from.
 	qualifierSubdirectory = "subdirectory"
 )
@@ -32,10 +30,18 @@ func (p *process) qualify(key string, values ...string) {
 
 // qualifyByCode makes words that run as code part of the identity, without showing them. With none it does nothing.
 func (p *process) qualifyByCode(words ...string) {
-	if len(words) > 0 {
-		p.qualify(qualifierCode, identity.Digest(strings.Join(words, "\x00")))
+	if len(words) == 0 {
+		return
+	}
+	p.qualify(qualifierCode, digestOf(words))
+	p.code = words
+	for _, word := range words {
+		p.qualifyByRelativePaths(word)
+		p.qualifyByVariables(word)
 	}
 }
+
+func digestOf(words []string) string { return identity.Digest(strings.Join(words, "\x00")) }
 
 // allQualifiers returns a copy of the qualifiers so far, with those for the variables that load code.
 func (p *process) allQualifiers() identity.Qualifiers {

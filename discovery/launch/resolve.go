@@ -33,16 +33,32 @@ func Explain(m host.Machine, c Command) (Launch, Trace) {
 		return Launch{}, Trace{}
 	}
 	p := newProcess(m, c)
-	server := p.run(c.Argv)
+	l := p.resolve(c.Argv)
+	l.CommandLine = p.redact(c.Argv, 0)
+	if p.hasFormer {
+		l.Former = formerOf(m, c)
+	}
+	if l.Former.Identity == l.Identity {
+		l.Former = identity.Former{}
+	}
+	return l, p.trace
+}
 
+// resolve runs a whole command, and gathers what was met on the way.
+func (p *process) resolve(argv []string) Launch {
+	server := p.run(argv)
 	l := p.launch
 	l.Identity = server.Identity
 	l.Version = server.Version
-	l.CommandLine = p.redact(c.Argv, 0)
 	if server.Identity.Kind() != identity.Remote {
 		l.URL = ""
 	}
-	return l, p.trace
+	// A guess has no version, so a denial of any one would block a package that is known to be at another.
+	isKnown := func(use identity.Use) bool {
+		return use.Version == "" && slices.ContainsFunc(l.Packages, func(pkg Package) bool { return pkg.Identity.Base() == use.Identity })
+	}
+	l.Suspects = identity.Suspect(slices.DeleteFunc(p.suspects, isKnown))
+	return l
 }
 
 // A resolution is the state that all the processes of one command share.
@@ -58,6 +74,14 @@ type resolution struct {
 	harmless map[string]bool
 	// splitWords holds, for each word found to be a whole command line, that line's words.
 	splitWords map[string][]string
+	// suspects may hold secrets, unlike launch.
+	suspects []identity.Use
+	// nesting counts the guesses that this resolution lies within.
+	nesting int
+
+	// hasFormer is set once a newer rule has applied, and seeksFormer while the command is resolved without them.
+	hasFormer, seeksFormer bool
+	former                 identity.Former
 }
 
 // A process is the surroundings that one program of the command is started in.
@@ -72,6 +96,12 @@ type process struct {
 	pythonProject string
 	// env holds only the variables that change the code that runs, by upper-case name.
 	env map[string]string
+	// variables holds all that the definition sets, by their names as written.
+	variables map[string]string
+	// code is the last words that went into the qualifier for code, which as arguments need not count again.
+	// wholeLineCounts is set when that was all of a shell line.
+	code            []string
+	wholeLineCounts bool
 	// qualifiers are all the others so far. Those for env are added by allQualifiers.
 	qualifiers identity.Qualifiers
 }
@@ -84,6 +114,7 @@ func newProcess(m host.Machine, c Command) *process {
 	p := &process{
 		resolution: &resolution{machine: m, command: c, harmless: map[string]bool{}, splitWords: map[string][]string{}},
 		env:        map[string]string{},
+		variables:  map[string]string{},
 		qualifiers: identity.Qualifiers{},
 	}
 	p.chdir(c.Cwd)
@@ -100,6 +131,7 @@ func newProcess(m host.Machine, c Command) *process {
 func (p *process) fork() *process {
 	child := *p
 	child.env = maps.Clone(p.env)
+	child.variables = maps.Clone(p.variables)
 	child.qualifiers = maps.Clone(p.qualifiers)
 	return &child
 }
@@ -132,6 +164,9 @@ func (p *process) knownProgram(command string, args []string) identity.Use {
 		p.qualify(qualifierLauncher, p.resolvePath(command))
 	}
 	name := programName(command)
+	if server := p.manager(name, args); !server.Identity.IsZero() {
+		return server
+	}
 	if server := p.wrapper(name, args); !server.Identity.IsZero() {
 		return server
 	}
@@ -144,7 +179,7 @@ func (p *process) knownProgram(command string, args []string) identity.Use {
 // runBeside resolves a command that runs beside the server, so that a denial of it still holds.
 func (p *process) runBeside(argv []string) {
 	earlierPackages := len(p.launch.Packages)
-	serverTrace := p.trace
+	serverTrace, serverFormer := p.trace, p.former
 	other := p.fork().run(argv)
 
 	for i := earlierPackages; i < len(p.launch.Packages); i++ {
@@ -156,4 +191,5 @@ func (p *process) runBeside(argv []string) {
 	// Rules read its steps too, but the rest of the trace is about the server.
 	serverTrace.Steps = p.trace.Steps
 	p.trace = serverTrace
+	p.former = serverFormer
 }

@@ -115,6 +115,7 @@ func (p *process) runScript(shell string, source []string, script Script) identi
 	child := p.fork()
 	if doesOtherWork {
 		child.qualifyByCode(source...)
+		child.wholeLineCounts = true
 	}
 	argv := child.takeAssignments(serverWords)
 	if server := child.run(argv); !server.Identity.IsZero() {

@@ -39,20 +39,43 @@ func (p *process) wrapper(name string, args []string) identity.Use {
 		if rest, ok := p.subcommand(args, "proxy"); ok {
 			return p.runAfterDashes(rest)
 		}
-	case "op", "doppler", "infisical", "dotenvx", "bws", "mise", "fnm", "aws-vault":
+	case "op", "doppler", "infisical", "dotenvx", "bws", "fnm", "aws-vault":
 		if rest, ok := p.subcommand(args, "run", "exec", "x"); ok {
 			return p.runAfterDashes(rest)
 		}
+	case "mise":
+		return p.mise(args)
 	case "dotenv":
 		return p.runAfterDashes(args)
 	}
 	return identity.Use{}
 }
 
+// mise resolves `mise exec TOOL… -- COMMAND`, where a tool may be a package that supplies the command.
+func (p *process) mise(args []string) identity.Use {
+	rest, _ := p.subcommand(args, "run", "exec", "x")
+	dashes := slices.Index(rest, "--")
+	if dashes < 0 {
+		return identity.Use{}
+	}
+	// `mise run TASK -- ARGS` runs one of the project's tasks instead.
+	if args[0] == "run" {
+		p.takeArguments(anything, args[:dashes+1])
+	} else if !namesRuntimes(rest[:dashes]) {
+		p.takeArguments(anything, rest[:dashes])
+	}
+	return p.run(rest[dashes+1:])
+}
+
 func (p *process) runAfterDashes(args []string) identity.Use {
 	dashes := slices.Index(args, "--")
 	if dashes < 0 {
 		return identity.Use{}
+	}
+	// In `dotenv npx files -- x`, the command starts before the dashes. One operand may be a profile's name.
+	_, operands := grammar{switches: []string{}}.parseInterspersed(args[:dashes])
+	if len(operands) > 1 {
+		p.takeArguments(anything, args[:dashes])
 	}
 	return p.run(args[dashes+1:])
 }

@@ -1,9 +1,9 @@
 package standing
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
@@ -18,7 +18,7 @@ type Nearby struct {
 }
 
 // Nearby gathers the servers for a decision in r. own are those of r's project and fleet, which are
-// nearest. Then come those that apply in the session's folder, and then other projects'.
+// nearest. Then come those that apply in the session's folder, those of opened projects, and the rest of a scan.
 func (s Session) Nearby(ctx context.Context, r *registry.Registry, own []discovery.Server) (Nearby, error) {
 	m := s.Machine
 	user := discovery.User(m).Servers
@@ -37,10 +37,17 @@ func (s Session) Nearby(ctx context.Context, r *registry.Registry, own []discove
 		}
 		here = append(here, project.Servers...)
 	}
+	// A mistake in doorman.toml, which other commands report, must not stand in the way of a denial.
+	settings, _ := s.SettingsFiles().Load()
+	scanned, err := discovery.Machine(ctx, m, discovery.Options{Scan: settings.Scan})
+	if err != nil {
+		return Nearby{}, err
+	}
 	return Nearby{s, [][]discovery.Server{
 		withoutNamesakes(own, r, user),
 		SeenFrom(m, r.Location, here),
 		SeenFrom(m, r.Location, elsewhere),
+		SeenFrom(m, r.Location, scanned.Servers),
 	}}, nil
 }
 
@@ -65,74 +72,54 @@ func withoutNamesakes(own []discovery.Server, r *registry.Registry, user []disco
 	})
 }
 
-// Servers returns all the groups together.
-func (n Nearby) Servers() []discovery.Server { return slices.Concat(n.Groups...) }
-
-// Resolve returns the servers that a person's words may mean, at least one.
-func (n Nearby) Resolve(text string, r *registry.Registry) ([]Named, error) {
-	w, err := n.Session.read(text, r.Location)
-	if err != nil {
-		return nil, err
+// Servers returns all the groups together, with each definition once.
+func (n Nearby) Servers() []discovery.Server {
+	type place struct {
+		config, name string
+		identity.Use
 	}
-	return n.resolve(w, r), nil
+	seen := map[place]bool{}
+	return slices.DeleteFunc(slices.Concat(n.Groups...), func(s discovery.Server) bool {
+		at := place{s.Config, s.Name, s.Use}
+		isRepeat := seen[at] && !s.InFleet()
+		seen[at] = true
+		return isRepeat
+	})
 }
 
-// ToDeny is Resolve for a denial. It adds the server that the name is allowed for,
-// if the configs now mean another by it.
-func (n Nearby) ToDeny(text string, r *registry.Registry) ([]Named, error) {
-	w, err := n.Session.read(text, r.Location)
-	if err != nil {
-		return nil, err
-	}
-	named := n.resolve(w, r)
-	allow, _ := r.Allowed(w.name)
-	isAllowed := func(server Named) bool { return server.Identity == allow.Identity }
-	if w.name != "" && !allow.Identity.IsZero() && !slices.ContainsFunc(named, isAllowed) {
-		named = slices.Insert(named, 0, Named{Name: w.name, Identity: allow.Identity})
-	}
-	return named, nil
-}
-
-// ToLift returns what keeps the server that a person's words mean off a registry's allowlist,
-// once for each identity and source. The key of a denial comes before a name in a config.
-func (n Nearby) ToLift(text string, r *registry.Registry) ([]registry.Entry, error) {
-	w, err := n.Session.read(text, r.Location)
-	if err != nil {
-		return nil, err
-	}
-	named := n.resolve(w, r)
-	key := cmp.Or(w.name, text)
-	if keyed := r.Obstacles(key, identity.Identity{}); len(keyed) > 0 && !keyed[0].Identity.IsZero() {
-		named = []Named{{Name: key, Identity: keyed[0].Identity}}
-	}
-	var denials []registry.Entry
-	for _, server := range named {
-		for _, denial := range r.Obstacles(server.Name, server.Identity) {
-			same := func(e registry.Entry) bool {
-				return e.Identity == denial.Identity && e.Failed() == denial.Failed() && e.Source == denial.Source && e.API == denial.API
-			}
-			if !slices.ContainsFunc(denials, same) {
-				denials = append(denials, denial)
-			}
-		}
-	}
-	return denials, nil
-}
-
+// resolve returns the servers that words are the identity or the name of, or nil. A name in another case comes last.
 func (n Nearby) resolve(w words, r *registry.Registry) []Named {
 	if !w.Identity.IsZero() {
 		return []Named{typed(w, n.Servers())}
 	}
-	for _, group := range n.Groups {
-		if servers := filter(group, w.mean); len(servers) > 0 {
-			return byIdentity(servers)
-		}
+	if named := n.nearest(w.mean); named != nil {
+		return named
 	}
 	known, ok := r.Allowed(w.name)
 	if !ok {
-		known, _ = r.Denied(w.name)
+		known, ok = r.Denied(w.name)
 	}
-	return []Named{{Name: w.name, Identity: known.Identity, Versions: known.Versions}}
+	if !known.Identity.IsZero() {
+		return []Named{{Name: w.name, Identity: known.Identity, Versions: known.Versions}}
+	}
+	named := n.nearest(func(s discovery.Server) bool {
+		return strings.EqualFold(s.Name, w.name) || strings.EqualFold(s.Alias, w.name)
+	})
+	// An entry that was once made for a package's name must not hide the package.
+	if named == nil && ok && partsNamed(w.name, n.Servers()) == nil {
+		return []Named{{Name: w.name}}
+	}
+	return named
+}
+
+// nearest returns the servers of the first group that has any that are wanted.
+func (n Nearby) nearest(wanted func(discovery.Server) bool) []Named {
+	for _, group := range n.Groups {
+		if servers := filter(group, wanted); len(servers) > 0 {
+			return byIdentity(servers)
+		}
+	}
+	return nil
 }
 
 // byIdentity returns one Named for each identity among servers, in their order.
@@ -159,7 +146,10 @@ func typed(w words, all []discovery.Server) Named {
 	if w.Version != "" {
 		n.Versions = []string{w.Version}
 	}
-	n.Servers = filter(all, func(s discovery.Server) bool { return w.Identity.Matches(s.Identity) })
+	// A pattern is no one server's, unless its * stands for a token.
+	n.Servers = filter(all, func(s discovery.Server) bool {
+		return w.Identity.Matches(s.Identity) && w.Identity.Family() == s.Identity.Family()
+	})
 	shared := SharedNames(all)
 	for _, s := range n.Servers {
 		if n.Name == "" && !shared[s.Name] {

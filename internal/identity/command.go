@@ -84,26 +84,37 @@ func (id Identity) Words() []string {
 	return words
 }
 
-// RelativeTo writes a command's paths inside project as ./path, which is how a
+// RelativeTo writes an identity's paths inside project as ./path, which is how a
 // project's own registry stores them. The project is written like the words of FromCommand.
 func (id Identity) RelativeTo(project string) Identity { return id.rebase(project, ".") }
 
 // ResolvedIn undoes RelativeTo.
 func (id Identity) ResolvedIn(project string) Identity { return id.rebase(".", project) }
 
-// AtHome writes a command's paths inside the home folder with ~. A scan always does so, but a person may type them in full.
+// AtHome writes an identity's paths inside the home folder with ~. A scan always does so, but a person may type them in full.
 func (id Identity) AtHome(home string) Identity { return id.rebase(home, "~") }
 
+// rebase moves the paths among a command's words, and those in the qualifier QualifierFolder.
 func (id Identity) rebase(from, to string) Identity {
-	if id.kind != Command || from == "" || to == "" {
+	if from == "" || to == "" {
 		return id
 	}
 	from, to = filepath.ToSlash(from), filepath.ToSlash(to)
-	words, _, _ := splitCommand(id.base)
-	for i, word := range words {
-		if word == from || strings.HasPrefix(word, from+"/") {
-			words[i] = to + word[len(from):]
+	move := func(paths []string) []string {
+		for i, path := range paths {
+			if path == from || strings.HasPrefix(path, from+"/") {
+				paths[i] = to + path[len(from):]
+			}
 		}
+		return paths
 	}
-	return Identity{kind: Command, base: FromCommand(words, nil).base, qualifiers: id.qualifiers}
+	if id.kind == Command {
+		id.base = FromCommand(move(id.Words()), nil).base
+	}
+	if strings.Contains(id.qualifiers, QualifierFolder+"=") {
+		qualifiers := id.Qualifiers()
+		qualifiers[QualifierFolder] = strings.Join(move(strings.Split(qualifiers[QualifierFolder], ",")), ",")
+		id.qualifiers = qualifiers.encode()
+	}
+	return id
 }

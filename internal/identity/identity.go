@@ -12,7 +12,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"slices"
 	"strings"
 )
 
@@ -96,8 +95,7 @@ func Compare(a, b Identity) int { return strings.Compare(a.String(), b.String())
 // Base returns the identity without its qualifiers.
 func (id Identity) Base() Identity { return Identity{kind: id.kind, base: id.base} }
 
-// Family is the base with * for each token in its path. It is equal for any two
-// identities of which one may match or cover the other, so it serves as an index key.
+// Family is the base with * for each token in its path.
 func (id Identity) Family() string {
 	if id.kind != Remote || !strings.ContainsAny(id.base, "~*$") {
 		return id.base
@@ -109,32 +107,6 @@ func (id Identity) Family() string {
 		}
 	}
 	return strings.Join(segments, "/")
-}
-
-// Matches reports whether an allow of id admits other.
-func (id Identity) Matches(other Identity) bool {
-	return id.sameBase(other) && id.qualifiers == other.qualifiers
-}
-
-// Covers reports whether a denial of id blocks other: added qualifiers do not escape it.
-func (id Identity) Covers(other Identity) bool {
-	if !id.sameBase(other) {
-		return false
-	}
-	theirs := other.pairs()
-	for _, pair := range id.pairs() {
-		if !slices.Contains(theirs, pair) {
-			return false
-		}
-	}
-	return true
-}
-
-func (id Identity) sameBase(other Identity) bool {
-	if id.kind == None || id.kind != other.kind {
-		return false
-	}
-	return id.base == other.base || id.kind == Remote && wildcardMatch(id.base, other.base)
 }
 
 // Slug is a readable registry key that no other identity shares.

@@ -19,11 +19,21 @@ func FromPackage(ecosystem, name string, qualifiers Qualifiers) Identity {
 	case packageurl.TypeGithub, packageurl.TypeNuget, packageurl.TypeGolang:
 		name = strings.ToLower(name)
 	case packageurl.TypeDocker:
-		name = strings.TrimPrefix(name, "library/")
+		name = ImageName(name)
 	}
 	slash := strings.LastIndexByte(name, '/')
 	purl := packageurl.PackageURL{Type: ecosystem, Namespace: name[:max(slash, 0)], Name: name[slash+1:]}
-	return Identity{kind: Package, base: purl.ToString(), qualifiers: qualifiers.encode()}
+	base := strings.ReplaceAll(purl.ToString(), "%2A", "*")
+	return Identity{kind: Package, base: base, qualifiers: qualifiers.encode()}
+}
+
+// ImageName returns a container image's name in lower case, and without the ways to say that it is on Docker Hub.
+func ImageName(name string) string {
+	name = strings.ToLower(name)
+	for _, dockerHub := range []string{"docker.io/", "index.docker.io/", "registry-1.docker.io/", "library/"} {
+		name = strings.TrimPrefix(name, dockerHub)
+	}
+	return name
 }
 
 // ParsePurl reads a package URL, and returns the version apart from the identity.
@@ -33,7 +43,16 @@ func ParsePurl(text string) (id Identity, version string, err error) {
 	if err != nil {
 		return Identity{}, "", errors.New("not a valid package URL, such as pkg:npm/%40acme/files")
 	}
-	return FromPackage(purl.Type, fullName(purl), purl.Qualifiers.Map()), purl.Version, nil
+	name, qualifiers := fullName(purl), purl.Qualifiers.Map()
+	// The purl standard gives an image's registry as a qualifier, where people and doorman make it part of the name.
+	if registry := qualifiers[QualifierRegistry]; purl.Type == packageurl.TypeDocker && registry != "" {
+		name = strings.Trim(strings.TrimPrefix(registry, "https://"), "/") + "/" + name
+		delete(qualifiers, QualifierRegistry)
+	}
+	if purl.Version == "*" {
+		purl.Version = ""
+	}
+	return FromPackage(purl.Type, name, qualifiers), purl.Version, nil
 }
 
 func fullName(purl packageurl.PackageURL) string {

@@ -1,26 +1,106 @@
 package identity
 
+// This file says what an allow admits. Allows are narrow: only a * that a person wrote stands for anything else.
+
 import (
+	"maps"
+	"slices"
 	"strings"
 )
 
-// wildcardMatch lets a * in the path of pattern match a token of address, but no ordinary segment such as "admin".
-func wildcardMatch(pattern, address string) bool {
-	if !strings.Contains(pattern, "/*") {
+// IsPattern reports whether an identity has a * that stands for many servers. Only a person may write one.
+func (id Identity) IsPattern() bool {
+	return id.kind != Command && strings.Contains(id.base, "*") || id.takesAnyArguments()
+}
+
+// takesAnyArguments reports whether the identity has the qualifier args=*.
+func (id Identity) takesAnyArguments() bool {
+	return id.qualifiers != "" && id.Qualifier(QualifierArguments) == "*"
+}
+
+// Matches reports whether an allow of id admits other.
+func (id Identity) Matches(other Identity) bool {
+	if id.kind == None || id.kind != other.kind {
 		return false
 	}
-	want, have := strings.Split(pattern, "/"), strings.Split(address, "/")
-	if len(want) != len(have) {
+	if id == other {
+		return true
+	}
+	if id.takesAnyArguments() {
+		id, other = id.AnyArguments(), other.AnyArguments()
+	}
+	switch {
+	case id.qualifiers != other.qualifiers:
+		return false
+	case id.base == other.base:
+		return true
+	case !id.IsPattern():
+		return false
+	case id.kind == Package:
+		return starMatch(id.base, other.base)
+	}
+	return addressOf(id).admits(addressOf(other))
+}
+
+// AnyArguments returns the identity without the qualifiers that come from a server's own arguments.
+func (id Identity) AnyArguments() Identity {
+	kept := id.Qualifiers()
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		return key == QualifierArguments || key == QualifierTarget || key == QualifierFolder
+	})
+	id.qualifiers = kept.encode()
+	return id
+}
+
+// admits reports whether a pattern stands for an address.
+func (pattern address) admits(other address) bool {
+	// ${HOST}.corp.example is evil.example/.corp.example if the variable says so.
+	hasVariable := strings.ContainsAny(other.host+other.port, "${")
+	if hasVariable && (pattern.host != other.host || pattern.port != other.port) {
 		return false
 	}
-	for i := range want {
-		wildcard := i >= firstPathSegment && want[i] == "*" && standsForToken(have[i])
-		if want[i] != have[i] && !wildcard {
+	if pattern.scheme != other.scheme || !starMatch(pattern.host, other.host) || !starMatch(pattern.port, other.port) {
+		return false
+	}
+	want, openEnded := pattern.fixedPath()
+	if len(other.path) < len(want) || len(other.path) > len(want) && !openEnded {
+		return false
+	}
+	for i, segment := range want {
+		// A * between two slashes is for a token, and so not for an ordinary segment such as "admin".
+		if !starMatch(segment, other.path[i]) || segment == "*" && !standsForToken(other.path[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// IsPattern reports whether a remote identity has a * that stands for any token. Only a person may write one.
-func (id Identity) IsPattern() bool { return id.kind == Remote && strings.Contains(id.base, "*") }
+// starMatch reports whether text is pattern, with any text in the place of each *.
+func starMatch(pattern, text string) bool {
+	literal, pattern, hasStar := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, literal)
+	if !ok || !hasStar {
+		return ok && text == ""
+	}
+	for {
+		literal, pattern, hasStar = strings.Cut(pattern, "*")
+		if !hasStar {
+			return strings.HasSuffix(text, literal)
+		}
+		_, text, ok = strings.Cut(text, literal)
+		if !ok {
+			return false
+		}
+	}
+}
+
+// AdmitsStrangers reports whether a pattern's * may stand for a domain that anyone can register, as in *corp.example and corp.*.
+func (id Identity) AdmitsStrangers() bool {
+	host := id.Host()
+	star := strings.LastIndexByte(host, '*')
+	if star < 0 {
+		return false
+	}
+	_, domain, _ := strings.Cut(host[star:], ".")
+	return !strings.Contains(domain, ".") && !slices.Contains(privateDomains, domain)
+}

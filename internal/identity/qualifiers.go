@@ -19,16 +19,29 @@ const (
 	QualifierWith = "with"
 	// QualifierLoader is the sorted, comma-separated loader variables, each as NAME:digest.
 	QualifierLoader = "loader"
+	// QualifierArguments is a digest of the arguments that are no mere settings. A person may write * for any.
+	QualifierArguments = "args"
+	// QualifierTarget is the server that a bridge leads to, when the bridge itself is the identity.
+	QualifierTarget = "target"
+	// QualifierFolder is the comma-separated folders that relative paths among the arguments start from.
+	QualifierFolder = "folder"
 )
 
 func (q Qualifiers) encode() string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(q)) {
 		if q[key] != "" {
-			pairs = append(pairs, key+"="+strings.ReplaceAll(url.QueryEscape(q[key]), "+", "%20"))
+			pairs = append(pairs, key+"="+escapeQualifier(q[key]))
 		}
 	}
 	return strings.Join(pairs, "&")
+}
+
+func escapeQualifier(value string) string {
+	if value == "*" {
+		return value
+	}
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }
 
 // firstValues keeps the first value of each key.

@@ -19,7 +19,10 @@ type Subject struct {
 	Hyphenless bool
 	Use
 	// Also is the other code that runs with it: bridges, their targets and extra packages.
-	Also []Use
+	Also     []Use
+	Suspects Suspects
+	// Former is how an entry that was written before arguments counted knows it, if that differs.
+	Former Former
 	// Untrusted is set when a project that the user has not trusted defines it.
 	Untrusted bool
 }
@@ -51,7 +54,53 @@ func withHyphens(name string) []string {
 	return names
 }
 
-// Uses returns all the code that runs with the server, itself first.
+// Uses returns all that a denial may know the server by, itself first. They are for matching, and not to be shown.
 func (s Subject) Uses() []Use {
-	return slices.Concat([]Use{s.Use}, s.Also, s.Identity.Extras())
+	uses := slices.Concat([]Use{s.Use}, s.Also, s.Identity.Extras(), s.Suspects.reveal())
+	if !s.Former.Identity.IsZero() {
+		uses = append(uses, Use{Identity: s.Former.Identity, Version: s.Version})
+	}
+	return uses
 }
+
+// Suspects are what a server may be or reach, by the look of its command line: `notes-mcp` may be
+// pkg:npm/notes-mcp, installed. Only denials heed them. Any of those words may be
+// a password instead, so they lie behind a pointer, where printing does not reach.
+type Suspects struct{ uses *[]Use }
+
+// Suspect returns the uses as Suspects.
+func Suspect(uses []Use) Suspects {
+	if len(uses) == 0 {
+		return Suspects{}
+	}
+	return Suspects{&uses}
+}
+
+func (s Suspects) reveal() []Use {
+	if s.uses == nil {
+		return nil
+	}
+	return *s.uses
+}
+
+// Former is a server's identity without its arguments, and with no version manager seen through. Many
+// servers may share that, so a stored allow of it counts only for the command lines that it recorded.
+type Former struct {
+	Identity Identity
+	// Arguments are the words that tell the server from those others, redacted as a recorded line has them.
+	Arguments []string
+	Doubt     Doubt
+}
+
+// Doubt is how much a recorded command line leaves open about which server it was.
+type Doubt uint8
+
+// The doubts, least first.
+const (
+	// NoDoubt: the line shows every word that matters.
+	NoDoubt Doubt = iota
+	// DoubtfulSetting: it hides the value of one of a known server's flags.
+	DoubtfulSetting
+	// DoubtfulServer: it hides what may be a package, a script or a target.
+	DoubtfulServer
+)

@@ -30,6 +30,7 @@ const (
 		"variable": {"decision": "allow", "url": "https://${HOST}/mcp"},
 		"expired": {"decision": "allow", "url": "https://expired.example/mcp", "expires_at": "2020-01-01"},
 		"banned": {"decision": "allow", "url": "https://banned.example/mcp"},
+		"hosted": {"decision": "allow", "url": "https://apex.example/a/mcp"},
 		"named": {"decision": "allow"},
 		"notes.v1": {"decision": "allow", "package": "pkg:npm/notes", "versions": ["1.0.0", "1.1.0"],
 			"command_lines": [["npx", "notes"], ["npx", "notes@0.9.0"], ["npx", "notes@1.0.0"], ["npx", "notes@1.1.0"], ["npx", "other"], []]},
@@ -41,7 +42,7 @@ const (
 	denials = `
 		"b": {"decision": "deny", "url": "https://banned.example/mcp"},
 		"bridge": {"decision": "deny", "package": "pkg:npm/mcp-remote", "versions": ["0.0.5"]},
-		"apex": {"decision": "deny", "url": "https://wiki.example"},
+		"apex": {"decision": "deny", "url": "https://apex.example"},
 		"shady": {"decision": "deny"}`
 )
 
@@ -58,6 +59,7 @@ var allowed = []definition{
 var notAllowed = []string{
 	"https://elsewhere.example/mcp", "https://wiki.example/mcp2", "https://wikiXexample/mcp", "https://root.example/other", "https://glob.example/a/x/b",
 	"https://wild.example/admin/mcp", "https://expired.example/mcp", "https://banned.example/mcp", "https://unknown.example/mcp",
+	"https://apex.example/a/mcp",
 	"npx notes", "npx notes@0.9.0", "npx notes@1x0x0", "npx other", "npx mirror", "npx evil", "node server.js", "npx mcp-remote@0.0.5 https://bridged.example/mcp",
 }
 
@@ -154,7 +156,7 @@ func geminiStarts(t *testing.T, text []byte, d definition) string {
 }
 
 func TestListsAdmitWhatIsAllowedAndNothingElse(t *testing.T) {
-	leftOut := strings.Fields("glob wild token variable expired banned named redacted mirror bare")
+	leftOut := strings.Fields("glob wild token variable expired banned hosted named redacted mirror bare")
 	names := append(strings.Fields("wiki root notes.v1 bridged script stranger doorman-allows-none"), leftOut...)
 	for client, starts := range vendors {
 		t.Run(client, func(t *testing.T) {

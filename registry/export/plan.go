@@ -114,7 +114,7 @@ func (p *plan) objectionToAllow(e registry.Entry, line []string) string {
 	if objection := objectionToText(line, shown); objection != "" {
 		return objection
 	}
-	if !e.Identity.Matches(subject.Identity) {
+	if !e.IsFor(subject) {
 		return "starts this server only in a certain folder or with certain variables, which the list cannot require"
 	}
 	if !p.admits(subject) {
@@ -128,8 +128,7 @@ func (p *plan) denial(e registry.Entry) server {
 	s := server{Entry: e, urls: urlsOf(e)}
 	for _, line := range e.CommandLines {
 		subject, shown := p.Resolve(line)
-		blocked := e.Blocks(subject.Use) || slices.ContainsFunc(subject.Also, e.Blocks)
-		if blocked && objectionToText(line, shown) == "" {
+		if slices.ContainsFunc(subject.Uses(), e.Blocks) && objectionToText(line, shown) == "" {
 			s.commands = append(s.commands, line)
 		}
 	}

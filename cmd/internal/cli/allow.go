@@ -27,8 +27,9 @@ func allowCommand(a *app) *cobra.Command {
 		Use:   "allow SERVER | --installed",
 		Short: "Allow a server on your own word",
 		Long: `Allow records your decision in your own registry, or with --scope project in the
-project's. SERVER is a name from a config, a tool name, a URL or a purl. A name is
-bound to the server that it stands for now, and to its pinned version if it has one.
+project's. SERVER is a name from a config, a tool name, a URL, a purl, a pattern, or
+the package or host of one of your servers. A name is bound to the server that it
+stands for now, and to its pinned version if it has one.
 
 With --installed it lists your servers that the gate would block, with their risk,
 and asks about each. Without a terminal it reads the answers from stdin, one a line;
@@ -37,6 +38,7 @@ no answer is no.
 A server that is denied or hard-failed cannot be allowed; see doorman lift.`,
 		Example: `  doorman allow wiki --why "run by the docs team" --expires 90d
   doorman allow pkg:npm/@acme/files@1.2.0 --scope project
+  doorman allow 'https://*.corp.example/*'
   doorman allow wiki --tool delete_page
   doorman allow --installed`,
 		Args: c.checkArgs,
@@ -77,18 +79,23 @@ func (c *allow) run(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	named, err := nearby.Resolve(argument, saved)
+	n, err := nearby.ToAllow(argument, saved)
+	if err != nil {
+		return c.sayWhich("allow", at, err)
+	}
+	allowed, err := c.record(saved, []standing.Named{n})
 	if err != nil {
 		return err
 	}
-	if len(named) > 1 {
-		return c.ambiguous(named, at)
-	}
-	allowed, err := c.allowAndReport(saved, named)
-	if err != nil {
+	admitted, others := nearby.Admitted(n)
+	results := c.results("allow", at, allowed)
+	results[0].Covers = covered(admitted)
+	if err := c.reportAllowed(results); err != nil {
 		return err
 	}
-	n := named[0]
+	if n.Typed && len(others) > 0 {
+		c.note("%s has other arguments or code, and needs an allow of its own", others[0].Identity.Labelled(others[0].Name))
+	}
 	if n.Identity.IsZero() {
 		c.note("no config says which server %s is, so this allows the name alone; if a project defines it, run this again there", n.Name)
 	} else if len(n.Versions) > 0 && allowed[0].Changed {
@@ -98,17 +105,8 @@ func (c *allow) run(ctx context.Context, argument string) error {
 	return nil
 }
 
-func (c *allow) ambiguous(named []standing.Named, at registry.Location) error {
-	text := named[0].Name + " names more than one server; say which:"
-	for _, n := range named {
-		which := escape.Shell(n.Identity.WithVersion(n.Server().Version))
-		text += fmt.Sprintf("\n  doorman allow %s%s  # in %s", which, c.registryFlags(at), escape.Line(n.Servers[0].Config))
-	}
-	return errors.New(text)
-}
-
-// allowAndReport stops at a refusal, except that --installed goes on to the next server.
-func (c *allow) allowAndReport(saved *registry.Registry, named []standing.Named) ([]job.Decided, error) {
+// record stops at a refusal, except that --installed goes on to the next server.
+func (c *allow) record(saved *registry.Registry, named []standing.Named) ([]job.Decided, error) {
 	expires, err := c.expiry()
 	if err != nil {
 		return nil, err
@@ -120,12 +118,11 @@ func (c *allow) allowAndReport(saved *registry.Registry, named []standing.Named)
 			return nil
 		}
 	}
-	allowed, err := request.Run(named)
-	if err != nil {
-		return nil, err
-	}
-	results := c.results("allow", saved.Location, allowed)
-	return allowed, c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") })
+	return request.Run(named)
+}
+
+func (c *allow) reportAllowed(results []decisionResult) error {
+	return c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") })
 }
 
 // warnIfIneffective says so when an allow will not let its server through in this folder.

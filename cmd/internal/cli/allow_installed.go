@@ -57,7 +57,11 @@ func (c *allow) runInstalled(ctx context.Context) error {
 		fmt.Fprintln(out, "Nothing was allowed.")
 		return c.report(nil, nil)
 	}
-	if _, err := c.allowAndReport(saved, named); err != nil {
+	allowed, err := c.record(saved, named)
+	if err != nil {
+		return err
+	}
+	if err := c.reportAllowed(c.results("allow", at, allowed)); err != nil {
 		return err
 	}
 	c.warnIfIneffective(at, named[0])

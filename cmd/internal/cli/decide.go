@@ -10,7 +10,11 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/job"
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -31,6 +35,29 @@ type decisionResult struct {
 	diffs.Decided `json:",embed"`
 	Registry      string `json:"registry"`
 	DryRun        bool   `json:"dry_run"`
+	// Covers is nil for a lift, and for the servers that --installed has listed already.
+	Covers []coveredServer `json:"covers,omitzero"`
+}
+
+type coveredServer struct {
+	Name   string `json:"name"`
+	Config string `json:"config"`
+	Line   int    `json:"line,omitzero"`
+}
+
+func covered(servers []discovery.Server) []coveredServer {
+	all := []coveredServer{}
+	for _, s := range servers {
+		all = append(all, coveredServer{Name: s.Name, Config: s.Config, Line: s.Line})
+	}
+	return all
+}
+
+func (c coveredServer) String() string {
+	if c.Config == "" {
+		return c.Name
+	}
+	return fmt.Sprintf("%s in %s:%d", c.Name, c.Config, c.Line)
 }
 
 func (d *decide) addFlags(cmd *cobra.Command) {
@@ -89,8 +116,36 @@ func (d *decide) report(results []decisionResult, describe func(decisionResult) 
 	}
 	for _, result := range results {
 		d.say("%s", describe(result))
+		if len(result.Covers) > 0 {
+			const shown = 10
+			var servers []string
+			for _, server := range result.Covers {
+				servers = append(servers, server.String())
+			}
+			d.say("It covers %s.", wording.Few(servers, shown))
+		} else if result.Covers != nil {
+			d.say("It covers none of your servers.")
+		}
 	}
 	return nil
+}
+
+// sayWhich turns an ambiguous word into an error that has a command for each of its servers.
+func (d *decide) sayWhich(command string, at registry.Location, err error) error {
+	ambiguous, ok := errors.AsType[standing.AmbiguousError](err)
+	if !ok {
+		return err
+	}
+	text := ambiguous.Error() + "; say which:"
+	for _, n := range ambiguous.Choice {
+		version := ""
+		if command == "allow" {
+			version = n.Server().Version
+		}
+		which := escape.Shell(n.Identity.WithVersion(version))
+		text += fmt.Sprintf("\n  doorman %s %s%s  # in %s", command, which, d.registryFlags(at), escape.Line(n.Servers[0].Config))
+	}
+	return errors.New(text)
 }
 
 func (d *decide) result(decision string, at registry.Location, id identity.Identity, decided diffs.Decided) decisionResult {

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -115,5 +116,12 @@ func Generated(t testing.TB, path, text string) {
 		WriteFile(t, path, text)
 	} else if saved, _ := os.ReadFile(path); string(saved) != text {
 		t.Errorf("%s is out of date: run this test with DOORMAN_UPDATE=1", filepath.Base(path))
+	}
+}
+
+// Seed makes a property test repeat itself, unless -rapid.seed is given.
+func Seed() {
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
+		_ = seed.Value.Set("1")
 	}
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,9 +93,7 @@ func TestUninstallRestoresEveryByte(t *testing.T) {
 }
 
 func TestUninstallRestoresAnyLayout(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		_ = seed.Value.Set("1")
-	}
+	testenv.Seed()
 	m := testenv.Machine(t)
 	rapid.Check(t, func(t *rapid.T) {
 		gap := func() string {

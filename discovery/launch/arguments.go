@@ -1,0 +1,230 @@
+package launch
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/secrets"
+)
+
+// An argument is a value, with the flag that stands before it.
+type argument struct {
+	// flag is "" for an operand. Whether a flag takes the next word is not known, so it may be a switch.
+	flag, value string
+	// first and last are the positions of its words, which are the same for --flag=value.
+	first, last int
+	// holdsSecret is set when all or part of the value is a credential.
+	holdsSecret bool
+	kind        argumentKind
+}
+
+// splitArguments pairs values with their flags, and drops the switches. NAME=value counts as a flag.
+func splitArguments(args []string) []argument {
+	holdsSecret := map[int]bool{}
+	for i := range secrets.InArguments(args) {
+		holdsSecret[i] = true
+	}
+	var all []argument
+	for i, word := range args {
+		a := argument{value: WithFallbacks(word), first: i, last: i, holdsSecret: holdsSecret[i]}
+		name, value, hasValue := strings.Cut(a.value, "=")
+		switch {
+		case word == "" || isSwitch(word):
+			continue
+		case i > 0 && args[i-1] != "--" && isSwitch(args[i-1]) && !strings.HasPrefix(word, "-"):
+			a.flag = args[i-1]
+			a.first = i - 1
+		case hasValue && (isSwitch(name) || isVariableName(name)):
+			a.flag, a.value = name, value
+		}
+		all = append(all, a)
+	}
+	return all
+}
+
+// isSwitch reports whether a word is a flag with nothing in it that could name code, as -javaagent:x.jar has.
+func isSwitch(word string) bool {
+	return isFlagName(word) || strings.HasPrefix(word, "-") && !strings.ContainsAny(word, `=:/\.@ `)
+}
+
+// takeServerArguments takes the arguments that reach the server itself.
+func (p *process) takeServerArguments(style argumentStyle, args []string) {
+	p.trace.ServerArgs = args
+	p.takeArguments(style, args)
+	p.qualifyByTargetVariables()
+}
+
+// takeArguments lets arguments narrow an allow and widen a denial.
+func (p *process) takeArguments(style argumentStyle, args []string) {
+	p.qualifyByArguments(style, args)
+	p.suspectArguments(style, args)
+}
+
+// qualifyByArguments makes the arguments of a server part of its identity, but for those that are mere settings.
+// It does not matter whether doorman knows the program: any may be a wrapper or a bridge.
+func (p *process) qualifyByArguments(style argumentStyle, args []string) {
+	if p.wholeLineCounts {
+		return
+	}
+	args = withoutCommonEnd(args, p.code)
+	if style == probablySettings && slices.Contains(args, "--") {
+		style = anything
+	}
+	deciding := p.decidingArguments(style, args)
+	if len(deciding) == 0 {
+		return
+	}
+	if !p.usesNewerRule() {
+		p.noteFormerArguments(style, args, deciding)
+		return
+	}
+	var texts []string
+	for _, a := range deciding {
+		texts = append(texts, a.flag, p.decidingText(a))
+		p.qualifyByVariables(a.value)
+	}
+	// As in `runner run build`, where each project says for itself what build is.
+	if first := deciding[0]; style == anything && (first.value == "run" || first.value == "task") {
+		p.qualifyByFolder(p.cwd)
+	}
+	// A single target says it all, and can be read.
+	if len(deciding) > 1 || deciding[0].kind != aTarget {
+		p.qualify(identity.QualifierArguments, digestOf(texts))
+	}
+}
+
+// withoutCommonEnd returns args up to the last words that it shares with code.
+func withoutCommonEnd(args, code []string) []string {
+	for len(args) > 0 && len(code) > 0 && lastWord(args) == lastWord(code) {
+		args, code = args[:len(args)-1], code[:len(code)-1]
+	}
+	return args
+}
+
+// decidingArguments returns those that tell one server from another.
+func (p *process) decidingArguments(style argumentStyle, args []string) []argument {
+	all := splitArguments(args)
+	namesDatabase := slices.ContainsFunc(all, func(a argument) bool { return endsInOneOf(a.flag, databaseWords) })
+	for i, a := range all {
+		all[i].kind = p.kindOf(a, style)
+		if namesDatabase && endsInOneOf(a.flag, hostWords) && all[i].kind == aWord {
+			all[i].kind = aSetting
+		}
+	}
+	// Beside a word that may be a command, as in `runner --project /srv/a exec serve`, a mode or a folder may say which.
+	mayHoldCommand := slices.ContainsFunc(all, func(a argument) bool { return a.kind == aWord && a.flag == "" })
+	return slices.DeleteFunc(all, func(a argument) bool {
+		switch a.kind {
+		case aSetting:
+			return true
+		case aMode:
+			return !mayHoldCommand
+		case aFolder:
+			return !mayHoldCommand || style != anything
+		}
+		return false
+	})
+}
+
+// decidingText returns an argument's value without its credentials, and the same for each user and each clone.
+func (p *process) decidingText(a argument) string {
+	switch {
+	case a.kind == aTarget:
+		address := p.shownTarget(a.value)
+		p.qualify(identity.QualifierTarget, address)
+		return address
+	case a.kind == aFile || a.kind == aFolder:
+		if folder, isRelative := p.startingFolder(a.value); isRelative {
+			p.qualifyByFolder(folder)
+			return strings.TrimPrefix(forwardSlashes(a.value), "./")
+		}
+		return p.resolvePath(a.value)
+	case a.holdsSecret:
+		return secrets.Redact(a.value)
+	}
+	// A command line in one word, as in --command "node server.js".
+	p.qualifyByRelativePaths(a.value)
+	return a.value
+}
+
+// shownTarget writes an address for a qualifier. It may be a webhook's, whose path is its password.
+func (p *process) shownTarget(url string) string {
+	address := secretFreeAddress(url)
+	if origin, hidesPath := strings.CutSuffix(p.redactURL(url), "/"+Redacted); hidesPath {
+		return origin + "/~" + identity.Digest(address)
+	}
+	return address
+}
+
+// startingFolder returns the folder that a path depends on, which is "" if that is not known.
+func (p *process) startingFolder(file string) (folder string, isRelative bool) {
+	name, _, startsWithVariable := cutReference(file)
+	if startsWithVariable && p.command.Folders[name] != "" {
+		return p.resolvePath(p.command.Folders[name]), true
+	}
+	return p.cwd, !Rooted(file) || name == "PWD"
+}
+
+// qualifyByRelativePaths adds the folders that code depends on: `wrap node server.js` is another server in each clone.
+func (p *process) qualifyByRelativePaths(code string) {
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return strings.ContainsRune(" \t\n'\"();|&<>=,", r) }) {
+		isPath := looksLikePath(word) || namesCode(word) && !strings.Contains(word, "://")
+		if folder, isRelative := p.startingFolder(word); isPath && isRelative {
+			p.qualifyByFolder(folder)
+		}
+	}
+}
+
+func (p *process) qualifyByFolder(folder string) {
+	if folder != "" && p.usesNewerRule() {
+		p.qualify(identity.QualifierFolder, folder)
+	} else if folder != "" {
+		p.former.Doubt = identity.DoubtfulServer
+	}
+}
+
+// qualifyByVariables adds the values that the definition itself gives to the variables in some code, as in sh -c 'npx $PACKAGE'.
+func (p *process) qualifyByVariables(code string) {
+	for _, name := range secrets.Variables(code) {
+		value, isSet := p.variables[name]
+		if _, isSecret := secrets.InValue(name, value); !isSet || isSecret || secrets.SecretName(name) {
+			continue
+		}
+		if p.usesNewerRule() {
+			p.qualify(identity.QualifierArguments, digestOf([]string{name, value}))
+		} else {
+			p.former.Doubt = identity.DoubtfulServer
+		}
+	}
+}
+
+// qualifyByTargetVariables adds the servers that a bridge is given in its variables instead of its arguments.
+func (p *process) qualifyByTargetVariables() {
+	for name, value := range p.variables {
+		if !isServerAddress(name, value) {
+			continue
+		}
+		if p.usesNewerRule() {
+			// A variable's value is never shown.
+			p.qualify(identity.QualifierArguments, digestOf([]string{secretFreeAddress(value)}))
+			p.suspectAddress(value)
+		} else {
+			p.former.Doubt = identity.DoubtfulServer
+		}
+	}
+}
+
+// isServerAddress tells the address of an MCP server from that of an API or a proxy, which is a setting.
+func isServerAddress(name, value string) bool {
+	if !isWebAddress(value) {
+		return false
+	}
+	address, err := url.Parse(value)
+	hasEndpoint := err == nil && endsInOneOf(address.Path, []string{"mcp", "sse"})
+	words := nameWords(name)
+	return hasEndpoint || slices.Contains(words, "mcp") && slices.ContainsFunc(words, func(word string) bool {
+		return word == "remote" || word == "server" || word == "target" || word == "upstream"
+	})
+}

@@ -1,0 +1,109 @@
+package standing
+
+// This file reads a word that is no server's name. An entry for a name that no server has would do nothing.
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/internal/text/escape"
+)
+
+// A partNamed is a server, and the part of it that a word names: a package that it runs, a host or its program.
+type partNamed struct {
+	server discovery.Server
+	part   identity.Identity
+}
+
+// partsNamed returns the servers that have a part which a word names.
+func partsNamed(word string, servers []discovery.Server) []partNamed {
+	var found []partNamed
+	for _, s := range servers {
+		if part := partOf(s, word); !part.IsZero() {
+			found = append(found, partNamed{s, part})
+		}
+	}
+	return found
+}
+
+func partOf(s discovery.Server, word string) identity.Identity {
+	for _, use := range append([]identity.Use{s.Use}, s.Also...) {
+		id := use.Identity
+		if ecosystem, name := id.Package(); name != "" {
+			// A scope or an image's registry may be left out.
+			whole := strings.EqualFold(identity.FromPackage(ecosystem, word, nil).String(), id.Base().String())
+			if whole || strings.EqualFold(word, path.Base(name)) {
+				return id.Base()
+			}
+		}
+		// The host alone, or the address without its scheme.
+		scheme, _, _ := strings.Cut(id.String(), "://")
+		if address, err := identity.FromURL(scheme + "://" + word); id.Kind() == identity.Remote && err == nil && address.Covers(id) {
+			return address
+		}
+	}
+	if words := s.Identity.Words(); len(words) == 1 && strings.EqualFold(word, path.Base(words[0])) {
+		return s.Identity.Base()
+	}
+	return identity.Identity{}
+}
+
+// meantOtherwise refuses a word that is written like a host, a package or a path, and says how to write that.
+func meantOtherwise(word string) error {
+	shown := secrets.Redact(word)
+	first, _, hasSlash := strings.Cut(word, "/")
+	var advice string
+	switch {
+	case strings.HasPrefix(word, "@") || strings.Contains(word, "@") && !strings.Contains(word, " "):
+		advice = "for an npm package write " + escape.Shell("pkg:npm/"+shown)
+	case first == "" || first == "." || first == "~" || strings.Contains(word, `\`):
+		advice = "for a local command write " + escape.Shell("cmd:"+shown) + ", or its identity as `doorman scan` shows it"
+	case looksLikeHost(first):
+		advice = "for an address write " + escape.Shell("https://"+shown)
+	case hasSlash:
+		advice = "for an image write " + escape.Shell("pkg:docker/"+shown)
+	case strings.Contains(word, "*"):
+		advice = "a pattern is for addresses or packages, as in 'https://*.corp.example/*' or 'pkg:npm/@acme/*'"
+	default:
+		return nil
+	}
+	return fmt.Errorf("none of your servers is called %s; %s", escape.Line(shown), advice)
+}
+
+// looksLikeHost accepts wiki.example, localhost:3000 and 10.0.0.7.
+func looksLikeHost(word string) bool {
+	name, port, hasPort := strings.Cut(word, ":")
+	if hasPort {
+		return port != "" && strings.Trim(port, "0123456789*") == ""
+	}
+	ending := strings.TrimPrefix(path.Ext(name), ".")
+	isAddress := strings.Count(name, ".") == 3 && strings.Trim(name, "0123456789.") == ""
+	hasDomain := len(ending) >= 2 && strings.Trim(strings.ToLower(ending), "abcdefghijklmnopqrstuvwxyz") == ""
+	return name == "localhost" || isAddress || hasDomain && !strings.ContainsAny(name, " _")
+}
+
+// ecosystems are the purl types that a command line can resolve to.
+var ecosystems = []string{"npm", "pypi", "docker", "golang", "nuget", "jsr", "github", "generic"}
+
+// checkTyped refuses an identity that no server could ever have.
+func checkTyped(use identity.Use) error {
+	ecosystem, _ := use.Identity.Package()
+	if ecosystem == "" {
+		return nil
+	}
+	if !slices.Contains(ecosystems, ecosystem) {
+		return fmt.Errorf("no server is a package of the type %q; the types are %s", ecosystem, strings.Join(ecosystems, ", "))
+	}
+	version := cmp.Or(use.Version, "0")
+	isRange := version == "latest" || strings.ContainsAny(version, "^~<>=*| ") || strings.HasSuffix(version, ".x")
+	if isRange {
+		return fmt.Errorf("%q is not one version; give an exact one, or none for all", version)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package identity
+
+// This file says what a denial blocks. Denials are wide: they follow a server to its other spellings.
+
+import (
+	"slices"
+	"strings"
+)
+
+// Covers reports whether a denial of id blocks other.
+func (id Identity) Covers(other Identity) bool {
+	if id.kind == None || id.kind != other.kind {
+		return false
+	}
+	return id.coversBase(other) && id.coversQualifiers(other)
+}
+
+func (id Identity) coversBase(other Identity) bool {
+	switch {
+	case id.base == other.base:
+		return true
+	case id.kind == Remote:
+		return addressOf(id).covers(addressOf(other))
+	case id.kind == Package:
+		return starMatch(id.foldedPackage(), other.foldedPackage())
+	}
+	return false
+}
+
+// coversQualifiers reports whether other has each of id's qualifiers. Added ones do not escape a denial.
+func (id Identity) coversQualifiers(other Identity) bool {
+	if id.takesAnyArguments() {
+		id = id.AnyArguments()
+	}
+	theirs := other.pairs()
+	return !slices.ContainsFunc(id.pairs(), func(pair string) bool { return !slices.Contains(theirs, pair) })
+}
+
+// dockerHubMirrors serve Docker Hub's images under their own names.
+var dockerHubMirrors = []string{"mirror.gcr.io/", "registry.hub.docker.com/", "public.ecr.aws/docker/"}
+
+// foldedPackage returns the one spelling of all the packages that a denial takes for the same.
+func (id Identity) foldedPackage() string {
+	purl := strings.ToLower(id.base)
+	name, isImage := strings.CutPrefix(purl, "pkg:docker/")
+	if !isImage {
+		return purl
+	}
+	for _, mirror := range dockerHubMirrors {
+		name = strings.TrimPrefix(name, mirror)
+	}
+	return "pkg:docker/" + ImageName(name)
+}
+
+// covers reports whether a denied address stands for another.
+func (denied address) covers(other address) bool {
+	// *.example stands for www.example, which folding turns into example.
+	hostAsWritten := other.host
+	denied, other = denied.folded(), other.folded()
+	sameHost := starMatch(denied.host, other.host) || starMatch(denied.host, hostAsWritten)
+	if denied.scheme != other.scheme || !sameHost {
+		return false
+	}
+	if denied.isWholeHost() {
+		return true
+	}
+	if !starMatch(denied.port, other.port) {
+		return false
+	}
+	path, _ := denied.fixedPath()
+	atOrBelow := len(other.path) >= len(path) && segmentsMatch(path, other.path[:len(path)])
+	// /mcp and / are one server, but /other/mcp is another tenant's.
+	return atOrBelow || segmentsMatch(withoutEndpoint(path), withoutEndpoint(other.path))
+}
+
+// isWholeHost reports whether a folded address is a bare origin without a port, which stands for every port and path.
+func (a address) isWholeHost() bool {
+	path, _ := a.fixedPath()
+	return a.port == "" && len(path) == 0
+}
+
+func segmentsMatch(pattern, path []string) bool { return slices.EqualFunc(pattern, path, starMatch) }

@@ -1,0 +1,115 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/doorman/doorman/internal/identity"
+)
+
+// Stops reports whether e, as a denial, stops a server: by its name, or by anything that it runs or reaches.
+func (e Entry) Stops(s identity.Subject) bool {
+	if e.Identity.IsZero() {
+		return strings.EqualFold(e.Key, s.Name)
+	}
+	if s.Identity.IsZero() && e.Key == s.Name {
+		return true
+	}
+	// Any program may be some package, installed, but a denial of all packages is not meant for all programs.
+	if _, name := e.Identity.Package(); name == "*" {
+		s.Suspects = identity.Suspects{}
+	}
+	return slices.ContainsFunc(s.Uses(), e.Blocks)
+}
+
+// Blocks reports whether e, as a denial, stops one use of a server.
+func (e Entry) Blocks(use identity.Use) bool {
+	if !e.Identity.Covers(use.Identity) {
+		return false
+	}
+	return len(e.Versions) == 0 || slices.Contains(e.Versions, use.Version) || use.Version == "" && e.Unpinned
+}
+
+// Forbids reports whether e, as a denial, rules out an allow entry. It rules out
+// a pattern only if it covers all of that, since it beats the pattern for the rest.
+func (e Entry) Forbids(allow Entry) bool {
+	if e.Identity.IsZero() {
+		return strings.EqualFold(e.Key, allow.Key)
+	}
+	if allow.Identity.IsZero() {
+		return e.Key == allow.Key
+	}
+	if slices.ContainsFunc(allow.Identity.Extras(), e.Blocks) {
+		return true
+	}
+	// With a * for its token, an allow is of the same server as a denial of one token.
+	sameButForToken := allow.Identity.Family() == e.Identity.Family() && allow.Identity.Matches(e.Identity)
+	return (e.Identity.Covers(allow.Identity) || sameButForToken) && e.sharesVersion(allow)
+}
+
+// Overlaps reports whether an allow would admit any server that the denial e is about.
+// It is the test for a failure that is on no denylist, and so would not beat a pattern.
+func (e Entry) Overlaps(allow Entry) bool {
+	return e.Forbids(allow) || allow.Identity.Matches(e.Identity) && e.sharesVersion(allow)
+}
+
+func (e Entry) sharesVersion(allow Entry) bool {
+	if len(allow.Versions) == 0 {
+		return len(e.Versions) == 0 || e.Unpinned
+	}
+	return slices.ContainsFunc(allow.Versions, func(version string) bool {
+		return len(e.Versions) == 0 || slices.Contains(e.Versions, version)
+	})
+}
+
+// Admits says how far e, as an allow, admits a servee.
+func (e Entry) Admits(s identity.Subject, now time.Time) Status {
+	nameOnly := e.Identity.IsZero()
+	switch {
+	case e.Key != s.Name && !e.IsFor(s):
+		return Unknown
+	case nameOnly && s.Untrusted:
+		return UntrustedName
+	case !nameOnly && !e.IsFor(s):
+		return OtherIdentity
+	case len(e.Versions) > 0 && !slices.Contains(e.Versions, s.Version):
+		return UnapprovedVersion
+	case e.Expired(now):
+		return Expired
+	case e.Basis == BasisGraded:
+		return Graded
+	}
+	return Operator
+}
+
+// IsFor reports whether e, as an allow with an identity, is for a server at some version.
+func (e Entry) IsFor(s identity.Subject) bool { return e.Identity.Matches(s.Identity) || e.recorded(s) }
+
+// recorded reports whether an allow from before arguments counted was written for this server, as far as it shows.
+// Where its command lines leave a doubt, the name must be the same. Where the doubt is about
+// which code runs, the allow is no better than a name-only one, which no untrusted project gets.
+func (e Entry) recorded(s identity.Subject) bool {
+	former := s.Former
+	switch {
+	case e.Strict || !e.Identity.Matches(former.Identity):
+		return false
+	case former.Doubt >= identity.DoubtfulSetting && e.Key != s.Name:
+		return false
+	case former.Doubt == identity.DoubtfulServer && s.Untrusted:
+		return false
+	}
+	hasArguments := func(line []string) bool { return hasInOrder(line, former.Arguments) }
+	return len(former.Arguments) == 0 || slices.ContainsFunc(e.CommandLines, hasArguments)
+}
+
+// hasInOrder reports whether a command line has all the wanted words. Either may hold a shell line as one word.
+func hasInOrder(line, wanted []string) bool {
+	missing := strings.Fields(strings.Join(wanted, " "))
+	for word := range strings.FieldsSeq(strings.Join(line, " ")) {
+		if len(missing) > 0 && word == missing[0] {
+			missing = missing[1:]
+		}
+	}
+	return len(missing) == 0
+}
