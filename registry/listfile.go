@@ -41,8 +41,16 @@ type layout struct {
 	exclusive bool
 }
 
-func newLayout() layout {
-	const head = "{\n  \"version\": 1,\n  \"servers\": {"
+func newLayout() layout { return layoutAfter("{\n  \"version\": 1,\n  \"servers\": {") }
+
+func exclusiveLayout() layout {
+	l := layoutAfter("{\n  \"version\": 1,\n  \"exclusive\": true,\n  \"servers\": {")
+	l.exclusive = true
+	return l
+}
+
+// layoutAfter is the layout of a file whose entries follow head.
+func layoutAfter(head string) layout {
 	return layout{frame: []byte(head + "}\n}\n"), hole: len(head), newline: "\n", indent: "  "}
 }
 
