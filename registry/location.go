@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/doorman/doorman/internal/file/textfile"
@@ -26,9 +28,13 @@ type Location struct {
 func User(m host.Machine) Location { return Location{Dir: m.State("registry"), home: m.Home} }
 
 // OfProject is a project's registry, whether or not it exists.
-func OfProject(m host.Machine, project string) Location {
-	return At(m, filepath.Join(project, "registry"))
-}
+func OfProject(m host.Machine, project string) Location { return At(m, ProjectDir(project)) }
+
+// ProjectDir is the folder in which a project keeps its registry.
+func ProjectDir(project string) string { return filepath.Join(project, "registry") }
+
+// InProject reports whether a project has a registry.
+func InProject(project string) bool { return host.HoldsRegistry(ProjectDir(project)) }
 
 // At is the registry in a folder. Its project is the nearest folder with a
 // doorman.toml or a repository, else the folder that it lies in.
@@ -69,7 +75,24 @@ func (l Location) Resolve(id identity.Identity) identity.Identity {
 	return id.AtHome(l.home).ResolvedIn(l.projectInIdentity)
 }
 
-// Exists reports whether the folder holds an allowlist.
-func (l Location) Exists() bool { return textfile.Exists(l.path(AllowFile)) }
+// Exists reports whether the folder holds an allowlist. In a project, another tool's file of that name is none.
+func (l Location) Exists() bool {
+	if l.Project != "" {
+		return host.HoldsRegistry(l.Dir)
+	}
+	return textfile.Exists(l.path(AllowFile))
+}
+
+// Writable refuses the team's copy, which the next pull would overwrite, and a folder that is another tool's or is gone.
+func Writable(m host.Machine, at Location) error {
+	switch {
+	case at == Team(m):
+		return errors.New("the team's registry changes only through its repository and `doorman pull`")
+	case textfile.Exists(at.path(AllowFile)) && !at.Exists():
+		return fmt.Errorf("%s is not a doorman allowlist, so it is left alone; move it, or name another folder with --registry or $%s",
+			m.Tilde(at.path(AllowFile)), DirVariable)
+	}
+	return m.CheckNotDeleted(at.Project)
+}
 
 func (l Location) path(name string) string { return filepath.Join(l.Dir, filepath.FromSlash(name)) }

@@ -2,9 +2,12 @@ package registry
 
 import (
 	"errors"
-	"os"
+	"fmt"
+	"io/fs"
 	"path/filepath"
+	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -17,15 +20,21 @@ const TeamPointer = "current"
 func TeamDir(m host.Machine) string { return m.State("team") }
 
 // Team is the copy that `doorman pull` keeps. Until the first pull it is TeamDir itself.
+// If the pointer names nothing, it is the pointer's own path, which [CheckTeam] refuses.
 func Team(m host.Machine) Location {
-	name, _ := os.ReadFile(filepath.Join(TeamDir(m), TeamPointer))
-	return Location{Dir: filepath.Join(TeamDir(m), string(name)), home: m.Home}
+	text, err := textfile.Read(filepath.Join(TeamDir(m), TeamPointer))
+	name := strings.TrimSpace(string(text))
+	if name == "" && !errors.Is(err, fs.ErrNotExist) {
+		name = TeamPointer
+	}
+	return Location{Dir: filepath.Join(TeamDir(m), name), home: m.Home}
 }
 
-// Writable refuses the team's copy, which the next pull would overwrite.
-func Writable(m host.Machine, at Location) error {
-	if at == Team(m) {
-		return errors.New("the team's registry changes only through its repository and `doorman pull`")
+// CheckTeam returns an error if there has been a pull and its copy is lost, which must not read as having no team.
+func CheckTeam(m host.Machine, team Location) error {
+	if team.Dir == TeamDir(m) || textfile.Exists(team.path(AllowFile)) || textfile.Exists(team.path(DenyFile)) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s names no copy of the team's registry; `doorman pull GIT_URL` fetches one",
+		filepath.Join(TeamDir(m), TeamPointer))
 }

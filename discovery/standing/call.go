@@ -46,7 +46,7 @@ func (s Session) JudgeCall(servers ...*gate.Server) {
 	for _, server := range servers {
 		subjects = append(subjects, server.Subject)
 	}
-	registries := s.load(s.Machine.Project(), func(at registry.Location) (*registry.Registry, error) {
+	registries := s.load(s.projects(), func(at registry.Location) (*registry.Registry, error) {
 		return registry.LoadListsFor(at, subjects)
 	})
 	for _, server := range servers {

@@ -18,9 +18,9 @@ type Judge struct {
 	now     time.Time
 	// only, if set, takes the place of the registries in force.
 	only *registry.Set
-	// projects gives for a folder the project around it that has a registry, or "".
-	projects map[string]string
-	// registries holds the set of each of those projects.
+	// projects gives for a folder the projects whose registries are in force there.
+	projects map[string]projects
+	// registries holds a set for each combination of those, so that the folders without any share one.
 	registries map[string]registry.Set
 	// tools holds the pinned tool lists by their digests.
 	tools    map[string]manifest.Manifest
@@ -46,7 +46,7 @@ func (s Session) newJudge() *Judge {
 	return &Judge{
 		session:    s,
 		now:        s.Now(),
-		projects:   map[string]string{},
+		projects:   map[string]projects{},
 		registries: map[string]registry.Set{},
 		tools:      map[string]manifest.Manifest{},
 	}
@@ -73,27 +73,19 @@ func (j *Judge) registriesIn(dir string) registry.Set {
 	if j.only != nil {
 		return *j.only
 	}
-	project := j.projectOf(dir)
-	registries, seen := j.registries[project]
+	in, seen := j.projects[dir]
 	if !seen {
-		registries = j.session.load(project, registry.LoadLists)
-		j.registries[project] = registries
+		in = j.session.In(dir).projects()
+		j.projects[dir] = in
+	}
+	combination := in.own + "\x00" + strings.Join(in.outer, "\x00")
+	registries, seen := j.registries[combination]
+	if !seen {
+		registries = j.session.load(in, registry.LoadLists)
+		j.registries[combination] = registries
 		j.note(registries.Err)
 	}
 	return registries
-}
-
-// projectOf gives "" for all the projects without a registry, so that they share one set.
-func (j *Judge) projectOf(dir string) string {
-	project, seen := j.projects[dir]
-	if !seen {
-		m := j.session.In(dir).Machine
-		if root := m.Project(); registry.OfProject(m, root).Exists() {
-			project = root
-		}
-		j.projects[dir] = project
-	}
-	return project
 }
 
 // PinnedTools returns the tool list that a server is held to. One that cannot be read is empty, and is among the Problems.

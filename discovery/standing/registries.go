@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,18 +12,18 @@ import (
 // Registries reads the registries in force in the session's project. Having none is
 // no error, unless $DOORMAN_REGISTRY_DIR names one.
 func (s Session) Registries() registry.Set {
-	return s.load(s.Machine.Project(), registry.LoadLists)
+	return s.load(s.projects(), registry.LoadLists)
 }
 
 // MachineRegistries reads the registries that are in force in every project.
 func (s Session) MachineRegistries() registry.Set {
-	return s.load("", registry.LoadLists)
+	return s.load(projects{}, registry.LoadLists)
 }
 
 // Locations returns where the registries in force would lie, whether or not they exist yet.
 func (s Session) Locations() []registry.Location {
 	var all []registry.Location
-	for _, p := range s.places(s.Machine.Project()) {
+	for _, p := range s.places(s.projects()) {
 		all = append(all, p.Location)
 	}
 	return all
@@ -56,52 +57,64 @@ func (s Session) Others(but registry.Location) ([]*registry.Registry, error) {
 type place struct {
 	registry.Location
 	scope registry.Scope
+	// outer is set for a project's that is not the session's own.
+	outer bool
 }
 
-// places returns each folder once. project may be "".
-func (s Session) places(project string) []place {
+// places returns each folder once.
+func (s Session) places(in projects) []place {
 	var places []place
-	add := func(at registry.Location, scope registry.Scope) {
-		if !slices.ContainsFunc(places, func(p place) bool { return p.Dir == at.Dir }) {
-			places = append(places, place{at, scope})
+	add := func(next place) {
+		if !slices.ContainsFunc(places, func(p place) bool { return p.Dir == next.Dir }) {
+			places = append(places, next)
 		}
 	}
 	m := s.Machine
 	if dir := m.Getenv(registry.DirVariable); dir != "" {
-		add(registry.At(m, dir), registry.ScopeNamed)
+		add(place{Location: registry.At(m, dir), scope: registry.ScopeNamed})
 	}
-	add(registry.User(m), registry.ScopeUser)
-	add(registry.Team(m), registry.ScopeTeam)
-	if project != "" {
-		if own := registry.OfProject(m, project); own.Exists() {
-			add(own, registry.ScopeProject)
-		}
+	add(place{Location: registry.User(m), scope: registry.ScopeUser})
+	add(place{Location: registry.Team(m), scope: registry.ScopeTeam})
+	for _, project := range in.folders() {
+		add(place{Location: registry.OfProject(m, project), scope: registry.ScopeProject, outer: project != in.own})
 	}
 	return places
 }
 
-func (s Session) load(project string, read func(registry.Location) (*registry.Registry, error)) registry.Set {
+func (s Session) load(in projects, read func(registry.Location) (*registry.Registry, error)) registry.Set {
 	var layers []registry.Layer
 	var errs []error
-	for _, p := range s.places(project) {
+	for _, p := range s.places(in) {
 		r, err := read(p.Location)
-		switch {
-		case err == nil:
-			layers = append(layers, registry.Layer{Registry: r, Scope: p.scope, Ignored: s.whyIgnored(p.scope, project)})
-		case p.scope == registry.ScopeNamed || !errors.Is(err, registry.ErrMissing):
-			errs = append(errs, err)
+		if err == nil {
+			layers = append(layers, registry.Layer{Registry: r, Scope: p.scope, Ignored: s.whyIgnored(p, in.own)})
+		} else {
+			errs = append(errs, s.fault(p, err))
 		}
 	}
 	applyExclusive(layers)
 	return registry.Set{Layers: layers, Err: errors.Join(errs...)}
 }
 
-// whyIgnored says why the allows of a scope do not count, or returns "".
-func (s Session) whyIgnored(scope registry.Scope, project string) string {
+// fault returns the error to report for a registry that did not load, or nil if it need not exist.
+func (s Session) fault(p place, err error) error {
+	if p.scope == registry.ScopeTeam {
+		err = cmp.Or(registry.CheckTeam(s.Machine, p.Location), err)
+	}
+	if p.scope != registry.ScopeNamed && errors.Is(err, registry.ErrMissing) {
+		return nil
+	}
+	return err
+}
+
+// whyIgnored says why the allows of a registry do not count, or returns "".
+func (s Session) whyIgnored(p place, project string) string {
 	switch {
-	case scope != registry.ScopeNamed && s.Machine.Getenv(registry.DirVariable) != "":
+	case p.scope != registry.ScopeNamed && s.Machine.Getenv(registry.DirVariable) != "":
 		return "$" + registry.DirVariable + " names another registry"
-	case scope == registry.ScopeProject && !s.Trusts(project):
+	case p.outer:
+		return "this folder is in a project or worktree of its own"
+	case p.scope == registry.ScopeProject && !s.Trusts(project):
 		return "the project is not trusted; `doorman trust` there changes that"
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -39,10 +40,10 @@ func (s Session) InUse(ctx context.Context) (discovery.Inventory, error) {
 	return inv, nil
 }
 
-// projectInventory searches the session's project. The home folder, or one above it, is no project.
+// projectInventory searches the session's project. The home folder, one above it or a deleted one is no project.
 func (s Session) projectInventory(ctx context.Context) (discovery.Inventory, error) {
 	project := s.Machine.Project()
-	if _, holdsHome := host.Within(project, s.Machine.Home); holdsHome {
+	if _, holdsHome := host.Within(project, s.Machine.Home); holdsHome || !textfile.IsFolder(project) {
 		return discovery.Inventory{}, nil
 	}
 	return discovery.Project(ctx, s.Machine, project)

@@ -20,8 +20,16 @@ func trustRecord(m host.Machine, project string) (record, resolved string) {
 	return m.StateFor("trusted", resolved), resolved
 }
 
-// Trusted reports whether the user has trusted exactly this project folder.
+// Trusted reports whether the user has trusted exactly this project folder, or the one that it is a git worktree of.
 func Trusted(m host.Machine, project string) bool {
+	if hasRecord(m, project) {
+		return true
+	}
+	main, linked := m.InMainCheckout(project)
+	return linked && hasRecord(m, main)
+}
+
+func hasRecord(m host.Machine, project string) bool {
 	record, _ := trustRecord(m, project)
 	_, err := os.Stat(record)
 	return err == nil

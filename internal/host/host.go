@@ -17,7 +17,8 @@ import (
 type Machine struct {
 	OS   string // a GOOS value
 	Home string
-	Cwd  string
+	// Cwd is absolute, and may have been deleted.
+	Cwd string
 	// Root is put before system-wide paths such as /etc. Only tests set it.
 	Root string
 	Env  map[string]string
@@ -31,7 +32,7 @@ func Current() (Machine, error) {
 	}
 	cwd, err := os.Getwd()
 	if err != nil {
-		return Machine{}, fmt.Errorf("cannot find the current folder: %w", err)
+		cwd = deletedCwd(home)
 	}
 	m := Machine{OS: runtime.GOOS, Home: filepath.Clean(home), Cwd: cwd, Env: map[string]string{}}
 	for _, pair := range os.Environ() {
@@ -39,6 +40,18 @@ func Current() (Machine, error) {
 		m.Env[name] = value
 	}
 	return m, nil
+}
+
+// deletedCwd returns where the current folder was, so that the projects around it still count.
+// If nothing tells, it returns a folder that is not there either.
+func deletedCwd(home string) string {
+	link, _ := os.Readlink("/proc/self/cwd")
+	for _, dir := range []string{strings.TrimSuffix(link, " (deleted)"), os.Getenv("PWD")} {
+		if filepath.IsAbs(dir) {
+			return filepath.Clean(dir)
+		}
+	}
+	return filepath.Join(home, "(deleted folder)")
 }
 
 // Getenv returns a variable's value. Names ignore case on Windows.
@@ -83,25 +96,6 @@ func (m Machine) Tilde(path string) string {
 		return filepath.Join("~", rel)
 	}
 	return path
-}
-
-// Project returns the project that the current folder belongs to: the nearest
-// folder that holds a registry, a doorman.toml or a repository, else the
-// current folder itself. The home folder never claims the folders below it.
-func (m Machine) Project() string { return cmp.Or(m.projectRoot(), m.Cwd) }
-
-// InProject reports whether Project found such a folder.
-func (m Machine) InProject() bool { return m.projectRoot() != "" }
-
-func (m Machine) projectRoot() string {
-	for dir := m.Cwd; dir != m.Home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, marker := range []string{"registry/allowlist.json", "doorman.toml", ".git"} {
-			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil && dir != m.State() {
-				return dir
-			}
-		}
-	}
-	return ""
 }
 
 // Within returns path relative to dir, if it is dir or lies below it.

@@ -20,7 +20,8 @@ runs each wired hook against scratch registries, and changes nothing.
 It also finds what the npm tool clembot-doorman has left, and says how to rescue
 the registry inside its package.
 
-It exits 1 only when something that was installed is broken.`,
+It exits 1 only when something that was installed is broken, or the team's
+registry is stuck.`,
 		Example: "  doorman doctor\n  doorman doctor ~/code/app --format json",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -31,7 +32,7 @@ It exits 1 only when something that was installed is broken.`,
 			dir = args[0]
 		}
 		dir = a.machine.Abs(dir)
-		if !textfile.IsFolder(dir) {
+		if len(args) > 0 && !textfile.IsFolder(dir) {
 			return fmt.Errorf("%s is not a folder; name a project's, or none for this one", dir)
 		}
 		report, err := doctor.Examine(cmd.Context(), a.session().In(dir))

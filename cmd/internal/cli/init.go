@@ -37,6 +37,9 @@ nothing. A project whose registry it creates is trusted.`,
 
 func (a *app) initialise(dir string) error {
 	at := registry.OfProject(a.machine, dir)
+	if err := registry.Writable(a.machine, at); err != nil {
+		return err
+	}
 	// A registry that does not parse is worth hearing about now.
 	if _, err := registry.LoadOrEmpty(at); err != nil {
 		return err

@@ -18,6 +18,9 @@ const (
 	MaxPaths = 16 << 20
 )
 
+// LockFlags open a lock file, and do not wait on a FIFO in its place.
+const LockFlags = os.O_CREATE | os.O_RDONLY | syscall.O_NONBLOCK
+
 // Reasons to refuse a file unread.
 var (
 	ErrTooLarge   = errors.New("larger than the limit of 128 MiB")

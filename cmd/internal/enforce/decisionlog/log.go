@@ -75,7 +75,7 @@ func (l Log) full() bool {
 
 // rotate never waits: a gate that finds another one rotating has nothing to do.
 func (l Log) rotate() error {
-	lock := flock.New(string(l) + ".lock")
+	lock := flock.New(string(l)+".lock", flock.SetFlag(textfile.LockFlags))
 	defer lock.Close()
 	held, err := lock.TryLock()
 	if !held || !l.full() {

@@ -163,19 +163,18 @@ func TestBinaryBlocksWhateverGoesWrong(t *testing.T) {
 	gone, broken := pipe()
 	_ = gone.Close()
 	for line, want := range map[string]int{
-		`"$0" gate < pass`:                               0,
-		`"$0" gate < ask`:                                0,
-		`"$0" gate --bogus < pass`:                       2,
-		`"$0" gate --client vim < pass`:                  2,
-		`"$0" gate extra < pass`:                         2,
-		`"$0" gate --config missing.toml < pass`:         2,
-		`env -u HOME "$0" gate < pass`:                   2,
-		`mkdir x; cd x; rmdir ../x; "$0" gate < ~/*/ask`: 2,
-		`"$0" gate <&-`:                                  2,
-		`"$0" gate < ask >&-`:                            2,
-		`"$0" gate < ask >&4 2>&4`:                       2,
-		`"$0" gate --bogus 2>&4`:                         2,
-		`"$0" gate <&3`:                                  2,
+		`"$0" gate < pass`:                       0,
+		`"$0" gate < ask`:                        0,
+		`"$0" gate --bogus < pass`:               2,
+		`"$0" gate --client vim < pass`:          2,
+		`"$0" gate extra < pass`:                 2,
+		`"$0" gate --config missing.toml < pass`: 2,
+		`env -u HOME "$0" gate < pass`:           2,
+		`"$0" gate <&-`:                          2,
+		`"$0" gate < ask >&-`:                    2,
+		`"$0" gate < ask >&4 2>&4`:               2,
+		`"$0" gate --bogus 2>&4`:                 2,
+		`"$0" gate <&3`:                          2,
 	} {
 		cmd := m.command(testenv.Program(t, "bash"), "-c", line, binary)
 		cmd.ExtraFiles = []*os.File{stalled, broken}

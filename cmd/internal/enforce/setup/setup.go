@@ -56,6 +56,11 @@ func (s Setup) Run(ctx context.Context) (Result, error) {
 	if len(s.Clients) == 0 {
 		s.Clients = s.defaultClients()
 	}
+	if s.Scope == clients.Project {
+		if err := s.Machine.CheckNotDeleted(s.Machine.Project()); err != nil {
+			return Result{}, err
+		}
+	}
 	plan, err := install.Install(s.Request)
 	if err != nil {
 		return Result{}, err
@@ -122,7 +127,7 @@ func (s Setup) registryWarnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("the gate blocks every server in this project until this is repaired: %v", registries.Err))
 	}
 	for _, layer := range registries.Layers {
-		if layer.Ignored != "" && layer.Scope == registry.ScopeProject {
+		if layer.Ignored != "" && layer.Dir == registry.ProjectDir(s.Machine.Project()) {
 			warnings = append(warnings, fmt.Sprintf("the allows in %s do not count: %s", s.Machine.Tilde(layer.Dir), layer.Ignored))
 		}
 	}
