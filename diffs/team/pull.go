@@ -1,16 +1,15 @@
 // Package team keeps this machine's copy of a team's registry.
 //
-// [Pull] fetches the registry, refuses it if it is unsound or has dropped a
-// failure without a lift, and writes it to a new folder beside the old copy. One
+// [Pull] fetches the registry and writes it to a new folder beside the old copy. One
 // small file names the copy in force, so a reader sees all of one or all of the other.
+// Of a commit that is unsound, or has dropped a failure without a lift, it takes only
+// what tightens, and the copy is [Stuck] until a sound one arrives.
 package team
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"strings"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/review"
 	"github.com/doorman/doorman/internal/config"
-	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -41,8 +39,8 @@ type Result struct {
 }
 
 // Pull replaces the team's copy with the registry on a repository's default
-// branch. An empty address means that of the last pull. After an error, the
-// copy and the address are as they were.
+// branch. An empty address means that of the last pull. An unsound commit gives a
+// result that is Stuck. After an error, the copy and the address are as they were.
 func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (Result, error) {
 	if last, _ := Last(m); address == "" && last.Address == "" {
 		return Result{}, errors.New("no repository has been pulled yet; give its address once: doorman pull GIT_URL")
@@ -64,42 +62,54 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 	if err != nil {
 		return Result{}, FetchError{err}
 	}
-	result := Result{Record: Record{
+	pulled := Record{
 		Address:  addressToKeep(address, remote),
 		Branch:   clone.Branch,
 		Commit:   clone.Commit.Hash.String(),
 		PulledAt: now.UTC().Truncate(time.Second),
-	}}
-	next, files, err := read(clone, now)
-	if err != nil {
-		return Result{}, fmt.Errorf("commit %.7s of %s: %w", result.Commit, remote, err)
 	}
+	commit := locate(m, clone)
+	result, err := take(m, commit, last, pulled)
+	if err != nil {
+		return Result{}, err
+	}
+	if hasUserinfo(address) && !remote.SSH() {
+		result.note("the credential in the address was not kept; later pulls use git's credential helper or GITHUB_TOKEN")
+	}
+	if result.Commit != last.Commit && commit.tunesGate() {
+		result.note("the [gate] settings in the repository's %s are not pulled; to apply them here, put them in %s",
+			config.FileName, m.Tilde(m.State(config.FileName)))
+	}
+	return result, nil
+}
+
+// take makes a sound commit the copy in force, and of any other takes what tightens.
+func take(m host.Machine, commit fetched, last, pulled Record) (Result, error) {
+	next, fault := commit.sound(pulled.PulledAt)
+	if fault != nil {
+		return takeTightening(m, commit, last, pulled, fault)
+	}
+	result := Result{Record: pulled}
 	// A copy that cannot be read is what a pull repairs.
-	old, err := registry.LoadOrEmpty(registry.Team(m))
+	old, err := loadCopy(m, registry.Load)
 	if err != nil {
 		old = registry.Empty(registry.Team(m))
 		result.note("replaced a damaged copy: %v", err)
 	}
 	for _, failure := range review.Unlifted(old, next) {
-		if result.Address == last.Address {
-			return Result{}, fmt.Errorf("commit %.7s of %s no longer denies %q (%s), and records no lift; "+
+		if last.Address != "" && !last.replacedBy(pulled.Address) {
+			fault = fmt.Errorf("it no longer denies %q (%s), and records no lift; "+
 				"restore the denial there, or run `doorman lift` there. To start afresh, pull from another address",
-				result.Commit, remote, failure.Key, failure.Reason())
+				failure.Key, failure.Reason())
+			return takeTightening(m, commit, last, pulled, fault)
 		}
 		result.note("the registry that this one replaces denied %q (%s), and this one does not", failure.Key, failure.Reason())
 	}
-	result.Changed, err = store(m, files, result.Record)
+	result.Changed, err = store(m, commit.files, result.Record)
 	if err != nil {
 		return Result{}, err
 	}
 	result.describe(old, next)
-	if hasUserinfo(address) && !remote.SSH() {
-		result.note("the credential in the address was not kept; later pulls use git's credential helper or GITHUB_TOKEN")
-	}
-	if result.Commit != last.Commit && tunesGate(clone) {
-		result.note("the [gate] settings in the repository's %s are not pulled; to apply them here, put them in %s",
-			config.FileName, m.Tilde(m.State(config.FileName)))
-	}
 	return result, nil
 }
 
@@ -120,43 +130,4 @@ func addressToKeep(address string, remote *git.Remote) string {
 		return address
 	}
 	return remote.String()
-}
-
-// read returns a commit's registry if it is sound, with the files that make it up.
-func read(clone *git.Clone, now time.Time) (*registry.Registry, map[string][]byte, error) {
-	for _, dir := range []string{"registry", "."} {
-		files := map[string][]byte{}
-		r, err := registry.Parse(registry.Location{Dir: dir}, func(name string) ([]byte, error) {
-			data, err := clone.ReadFile(clone.Commit, path.Join(dir, name))
-			if err == nil {
-				files[name] = data
-			}
-			return data, err
-		})
-		if errors.Is(err, registry.ErrMissing) {
-			continue
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		// This reads every pinned tool list, too.
-		if defects := r.Defects(now); len(defects) > 0 {
-			d := defects[0]
-			return nil, nil, fmt.Errorf("%s:%d: %q: %w; `doorman check` in the repository lists all that is wrong",
-				d.Path, d.Entry.Line, d.Entry.Key, d.Err)
-		}
-		return r, files, nil
-	}
-	return nil, nil, fmt.Errorf("%w in registry/ or at the top of %s; `doorman init` in the repository creates one",
-		registry.ErrMissing, clone.Branch)
-}
-
-func tunesGate(clone *git.Clone) bool {
-	data, err := clone.ReadFile(clone.Commit, config.FileName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false
-	}
-	text, _ := textfile.Decode(data)
-	settings, err := config.Default().With(config.FileName, text)
-	return err == nil && (settings.Gate.Monitors() || len(settings.Gate.Rules) > 0)
 }

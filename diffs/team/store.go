@@ -3,6 +3,7 @@ package team
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,12 +27,20 @@ const (
 	grace = 10 * time.Minute
 )
 
-// Record is the last pull that succeeded. It lies in its copy, so the two change together.
+// Record is where the copy came from. It lies in its copy, so the two change together.
 type Record struct {
-	Address  string    `json:"address"`
-	Branch   string    `json:"branch"`
-	Commit   string    `json:"commit"`
-	PulledAt time.Time `json:"pulled_at"`
+	Address string `json:"address"`
+	Branch  string `json:"branch"`
+	// Commit and PulledAt are those of the last sound commit. They are zero if the address has had none.
+	Commit   string    `json:"commit,omitzero"`
+	PulledAt time.Time `json:"pulled_at,omitzero"`
+	// Stuck is set if the latest commit was not sound.
+	Stuck *Stuck `json:"stuck,omitzero"`
+}
+
+// replacedBy reports whether a pull from an address replaces another repository's entries.
+func (r Record) replacedBy(address string) bool {
+	return r.Address != "" && r.Address != address || r.Stuck != nil && r.Stuck.Moved
 }
 
 // Last returns the record of the copy in force, if it was pulled.
@@ -44,10 +53,23 @@ func Last(m host.Machine) (Record, bool) {
 	return r, true
 }
 
+// loadCopy reads the copy in force, which is empty before the first pull.
+func loadCopy(m host.Machine, load func(registry.Location) (*registry.Registry, error)) (*registry.Registry, error) {
+	at := registry.Team(m)
+	if err := registry.CheckTeam(m, at); err != nil {
+		return nil, err
+	}
+	r, err := load(at)
+	if errors.Is(err, registry.ErrMissing) {
+		return registry.Empty(at), nil
+	}
+	return r, err
+}
+
 // lock keeps a slow pull from putting its older commit over a faster one's.
 func lock(ctx context.Context, m host.Machine) (unlock func(), err error) {
 	dir := registry.TeamDir(m)
-	held := flock.New(filepath.Join(dir, ".lock"))
+	held := flock.New(filepath.Join(dir, ".lock"), flock.SetFlag(textfile.LockFlags))
 	err = os.MkdirAll(dir, 0o755)
 	if err == nil {
 		_, err = held.TryLockContext(ctx, 50*time.Millisecond)
@@ -104,7 +126,7 @@ func sweep(m host.Machine) {
 	top := registry.TeamDir(m)
 	current := registry.Team(m).Dir
 	textfile.Sweep(top)
-	if current == top { // the pointer could not be read, so any copy may be the one in force
+	if !strings.HasPrefix(filepath.Base(current), copyPrefix) { // the pointer could not be read, so any copy may be the one in force
 		return
 	}
 	entries, _ := os.ReadDir(top)

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/cmd/internal/enforce/notice"
+	"github.com/doorman/doorman/diffs/team"
 )
 
 func noticeCommand(a *app) *cobra.Command {
@@ -14,12 +17,17 @@ func noticeCommand(a *app) *cobra.Command {
 
 It reads the ledgers of the registries in force and the local doorman/revoke
 branch, and prints each change to a server that you use once, as a message for
-you and not for the model. Otherwise it prints nothing. It always exits 0.`,
+you and not for the model. While the team's registry is stuck, it says so every
+time. Otherwise it prints nothing. It always exits 0.`,
 		Example: "  doorman notice",
 		Run: func(cmd *cobra.Command, _ []string) {
 			session := a.session().In(a.machine.Abs(a.machine.Getenv("CLAUDE_PROJECT_DIR")))
 			// No fault here is worth disturbing the start of a session.
-			if text, _ := notice.Take(cmd.Context(), session); text != "" {
+			text, _ := notice.Take(cmd.Context(), session)
+			if stuck := team.Warning(a.machine); stuck != "" {
+				text = strings.TrimSpace("doorman: " + stuck + ".\n" + text)
+			}
+			if text != "" {
 				_ = writeJSON(a.stdout, struct {
 					Message string `json:"systemMessage"`
 				}{text})

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +19,10 @@ func pullCommand(a *app) *cobra.Command {
 		Long: `Fetch the registry on the default branch of the team's repository, from its
 registry/ folder or its top. The gate then applies it beside your own.
 
-The address is remembered, without any credential. A registry that is invalid,
-or that drops a hard fail without a lift, is refused with exit code 2; a
-repository that cannot be reached gives 3. Either way the last good copy stays.`,
+The address is remembered, without any credential. Of a registry that is invalid,
+or that drops a hard fail without a lift, only what tightens is taken: the rest is
+stuck until a sound commit arrives, and the exit code is 2. A repository that
+cannot be reached gives 3, and the last copy stays.`,
 		Example: "  doorman pull git@github.com:acme/mcp-registry.git\n  doorman pull\n  doorman schedule cron --install -- pull",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -43,16 +45,24 @@ repository that cannot be reached gives 3. Either way the last good copy stays.`
 			a.note("%s", note)
 		}
 		if *format == "json" {
-			return writeJSON(a.stdout, result)
+			err = writeJSON(a.stdout, result)
+		} else {
+			a.sayPulled(result)
 		}
-		a.sayPulled(result)
-		return nil
+		if err == nil && result.Stuck != nil {
+			return stuckError(result.Record)
+		}
+		return err
 	}
 	return cmd
 }
 
+func stuckError(r team.Record) error {
+	return fmt.Errorf("%s\nCommit %.7s of %s: %s", r.Stuck.Summary(), r.Stuck.Commit, r.Address, r.Stuck.Reason)
+}
+
 func (a *app) pullFailure(err error) error {
-	if last, ok := team.Last(a.machine); ok {
+	if last, _ := team.Last(a.machine); last.Commit != "" {
 		err = fmt.Errorf("%w\nThe copy pulled on %s stays in force", err, last.PulledAt.Format("2006-01-02"))
 	}
 	if _, unreached := errors.AsType[team.FetchError](err); unreached {
@@ -63,11 +73,14 @@ func (a *app) pullFailure(err error) error {
 
 func (a *app) sayPulled(r team.Result) {
 	const most = 50
-	verb := "Pulled"
-	if !r.Changed {
+	verb, commit := "Pulled", r.Commit
+	switch {
+	case r.Stuck != nil:
+		verb, commit = "STUCK: took only what tightens from", r.Stuck.Commit
+	case !r.Changed:
 		verb = "Already up to date with"
 	}
-	a.say("%s %s at %.7s: %s, %s.", verb, r.Address, r.Commit, wording.Count(r.Allows, "allow"), wording.Count(r.Denials, "denial"))
+	a.say("%s %s at %.7s: %s, %s.", verb, r.Address, commit, wording.Count(r.Allows, "allow"), wording.Count(r.Denials, "denial"))
 	for _, c := range r.Changes[:min(len(r.Changes), most)] {
 		line := fmt.Sprintf("  %-8s %s", c.Action, c.Identity.Labelled(c.Key))
 		if c.Reason != "" {
@@ -77,5 +90,15 @@ func (a *app) sayPulled(r team.Result) {
 	}
 	if rest := len(r.Changes) - most; rest > 0 {
 		a.say("  and %d more", rest)
+	}
+}
+
+// warnIfStuck speaks up before the commands whose answers rest on the team's copy. pull, doctor and the gate have their own words.
+func (a *app) warnIfStuck(cmd *cobra.Command, _ []string) {
+	if !slices.Contains([]string{"scan", "allow", "install", "export", "log"}, cmd.Name()) {
+		return
+	}
+	if warning := team.Warning(a.machine); warning != "" {
+		a.note("%s", warning)
 	}
 }

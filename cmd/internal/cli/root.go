@@ -67,11 +67,12 @@ func Commands() *cobra.Command { return newRoot(&app{}) }
 
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "doorman",
-		Short:         "Find MCP servers, rate them, and hold agents to a reviewed registry",
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:              "doorman",
+		Short:            "Find MCP servers, rate them, and hold agents to a reviewed registry",
+		Version:          version(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: a.warnIfStuck,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

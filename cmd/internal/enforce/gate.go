@@ -184,7 +184,7 @@ func (o *outcome) judgeServers(call hook.Call) {
 		o.decision = InvalidSettings(err)
 	}
 	if o.decision.Verdict() != gate.Pass {
-		o.note = IgnoredSettings(o.session)
+		o.note = refusalNote(o.session)
 	}
 }
 

@@ -1,8 +1,11 @@
 package enforce
 
 import (
+	"strings"
+
 	"github.com/doorman/doorman/cmd/internal/enforce/decisionlog"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
+	"github.com/doorman/doorman/diffs/team"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
@@ -35,6 +38,15 @@ func IgnoredSettings(s standing.Session) string {
 	return "doorman: ignoring " + escape.Line(s.Machine.Tilde(ignored)) + " until a person runs `doorman trust` there"
 }
 
+// refusalNote tells of what is not in force and might have let a call pass, or returns "".
+func refusalNote(s standing.Session) string {
+	note := IgnoredSettings(s)
+	if stuck := team.Warning(s.Machine); stuck != "" {
+		note = strings.TrimSpace(note + "\ndoorman: " + escape.Line(stuck))
+	}
+	return note
+}
+
 // InvalidSettings is the decision on any call to a server while Policy fails.
 func InvalidSettings(err error) gate.Decision {
 	return gate.Refuse(gate.Because(gate.SettingsInvalid, "the settings cannot be read: %v", err).WithFix("A person can repair that file."))
@@ -51,8 +63,6 @@ func places(s standing.Session) gate.Places {
 	if dir := s.Machine.Getenv(registry.DirVariable); dir != "" {
 		places.Registries = append(places.Registries, s.Machine.Abs(dir))
 	}
-	if own := registry.OfProject(s.Machine, s.Machine.Project()); own.Exists() {
-		places.Registries = append(places.Registries, own.Dir)
-	}
+	places.Registries = append(places.Registries, s.ProjectRegistries()...)
 	return places
 }

@@ -21,7 +21,7 @@ type Registry struct {
 	Ignored   string    `json:"ignored,omitempty"`
 	UpdatedAt time.Time `json:"updated_at"`
 	AgeDays   int       `json:"age_days"`
-	// Pull is the last pull, of the team's registry only.
+	// Pull is the last pull of a sound commit, of the team's registry only.
 	Pull *Pull `json:"last_pull,omitempty"`
 	// Graded, Operator and Expired divide the allows between them.
 	Graded   int `json:"graded"`
@@ -38,12 +38,14 @@ type Pull struct {
 
 func (r *Report) examineRegistries(session standing.Session) {
 	registries := session.Registries()
+	last, _ := team.Last(session.Machine)
+	if last.Stuck != nil {
+		r.problem(last.Stuck.Summary()+": "+last.Stuck.Reason, "Mend it in "+last.Address+", then run `doorman pull`.")
+	}
 	for _, layer := range registries.Layers {
 		summary := summarize(layer, session.Now())
-		if layer.Scope == registry.ScopeTeam {
-			if last, pulled := team.Last(session.Machine); pulled {
-				summary.Pull = &Pull{Record: last, AgeDays: daysSince(last.PulledAt, session.Now())}
-			}
+		if layer.Scope == registry.ScopeTeam && last.Commit != "" {
+			summary.Pull = &Pull{Record: last, AgeDays: daysSince(last.PulledAt, session.Now())}
 		}
 		r.Registries = append(r.Registries, summary)
 	}
