@@ -57,9 +57,16 @@ func (p *planner) refuse(id identity.Identity, reason, command string) {
 
 // refuseWaiting reports a clean grade for a server whose hard fail is still waiting to be merged.
 func (p *planner) refuseWaiting(id identity.Identity, fresh []poller.Grade) {
-	if i := slices.IndexFunc(fresh, poller.Grade.Passes); i >= 0 {
-		p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands; once that is merged, a person can lift it", fresh[i].Band), "")
+	i := slices.IndexFunc(fresh, poller.Grade.Passes)
+	if i < 0 {
+		return
 	}
+	onBranch := slices.ContainsFunc(p.Pending, func(g poller.Grade) bool { return g.Identity == id && g.CallsForDenial() })
+	if onBranch {
+		p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands; once that is merged, a person can lift it", fresh[i].Band), "")
+		return
+	}
+	p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands until a person lifts it", fresh[i].Band), p.command("lift", id.String()))
 }
 
 func (p *planner) listUngraded(id identity.Identity, grades []poller.Grade) {
@@ -259,7 +266,10 @@ func (p *planner) admissible(e registry.Entry, servers []*discovery.Server) erro
 
 func (p *planner) refuseDenied(id identity.Identity, g poller.Grade, err error) {
 	command := ""
-	if denied, ok := errors.AsType[*registry.DeniedError](err); ok && denied.Dir == p.next.Dir {
+	denied, ok := errors.AsType[*registry.DeniedError](err)
+	if ok && denied.Seen {
+		command = p.command("lift", denied.Denial.Identity.String())
+	} else if ok && denied.Dir == p.next.Dir {
 		command = p.command("lift", denied.Denial.Key)
 	}
 	p.refuse(id, fmt.Sprintf("graded %s now, but %v", g.Band, err), command)

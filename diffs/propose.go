@@ -35,6 +35,12 @@ type Input struct {
 	Flags string
 }
 
+// MissEarlierFailures stops approvals as an outage does, because a hard fail may lie in something that could not be read.
+func (in *Input) MissEarlierFailures() {
+	in.Outage = true
+	in.OutageReason = "nothing is approved until the earlier revocations can be read"
+}
+
 // planner works on a copy of the registry, so that each change sees the keys that earlier ones took.
 type planner struct {
 	Input
@@ -121,6 +127,7 @@ func (p *planner) gatherEvidence() map[identity.Identity]evidence {
 			all[g.Identity] = evidence{grades: slices.Insert(e.grades, 0, g), pending: e.pending + 1}
 		}
 	}
+	p.addSeen(all)
 	return all
 }
 

@@ -17,9 +17,17 @@ type DeniedError struct {
 	Remembered bool
 	// Waiting is set when no registry holds it yet, so that Dir is "".
 	Waiting bool
+	// Seen is set when it waits on no branch, but in this machine's memory. The denial's AddedAt says since when.
+	Seen bool
 }
 
 func (e *DeniedError) Error() string {
+	if e.Seen {
+		return fmt.Sprintf("%s hard-failed on %s (%s)", e.Denial.Identity, e.Denial.AddedAt, e.Denial.HardFail)
+	}
+	if e.Waiting {
+		return fmt.Sprintf("it is denied as %s (%s)", e.Denial.Identity, e.Denial.Reason())
+	}
 	if e.Remembered {
 		return fmt.Sprintf("the ledger records that it failed as %q (%s), and no lift since", e.Denial.Key, e.Denial.Reason())
 	}
@@ -30,6 +38,8 @@ func (e *DeniedError) Error() string {
 type Binding struct {
 	Registries []*Registry
 	Waiting    []*Waiting
+	// Seen is the hard fails that this machine remembers, or nil.
+	Seen *Waiting
 }
 
 func (b *Binding) refuses(e Entry, now time.Time) error {
@@ -46,7 +56,7 @@ func (b *Binding) refuses(e Entry, now time.Time) error {
 			return err
 		}
 	}
-	return nil
+	return b.Seen.Refuses(e)
 }
 
 // Draft is a registry that is being changed. Only a draft admits an entry, and none is made without naming what binds it.
@@ -62,6 +72,28 @@ func (r *Registry) Draft(binding *Binding) *Draft {
 
 // Clone returns a copy that can change without changing r.
 func (r *Draft) Clone() *Draft { return r.Draft(r.binding) }
+
+// Heeding returns a copy that also heeds the hard fails that this machine remembers.
+func (r *Draft) Heeding(seen *Waiting) *Draft {
+	var binding Binding
+	if r.binding != nil {
+		binding = *r.binding
+	}
+	binding.Seen = seen
+	return r.Draft(&binding)
+}
+
+// Seen returns the remembered hard fails that bind the draft.
+func (r *Draft) Seen() []Entry {
+	if r.binding == nil || r.binding.Seen == nil {
+		return nil
+	}
+	var denials []Entry
+	for row := range r.binding.Seen.denials.all() {
+		denials = append(denials, row.Entry)
+	}
+	return denials
+}
 
 // Admissible is the admit rule: it returns why an entry may not be on the allowlist, or nil.
 func (r *Draft) Admissible(e Entry, now time.Time) error {
@@ -91,9 +123,16 @@ func (r *Registry) Refuses(e Entry, now time.Time) error {
 }
 
 // NameAdmissible refuses a name that is denied by itself, which no allow under another key gets past.
-func (r *Registry) NameAdmissible(name string, now time.Time) error {
-	if denial, ok := r.Denied(name); ok && denial.Identity.IsZero() && !denial.Lapsed(now) {
-		return &DeniedError{Denial: denial, Dir: r.Dir}
+func (r *Draft) NameAdmissible(name string, now time.Time) error {
+	registries := []*Registry{r.Registry}
+	if r.binding != nil {
+		registries = append(registries, r.binding.Registries...)
+	}
+	for _, each := range registries {
+		denial, ok := each.Denied(name)
+		if ok && denial.Identity.IsZero() && !denial.Lapsed(now) {
+			return &DeniedError{Denial: denial, Dir: each.Dir}
+		}
 	}
 	return nil
 }

@@ -3,9 +3,11 @@ package schedules
 import (
 	"strings"
 
-	"github.com/go-git/go-git/v5"
+	gogit "github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/doorman/doorman/diffs/git"
 )
 
 // Repository is what a job needs to know of the git repository that holds its registry.
@@ -18,15 +20,11 @@ type Repository struct {
 
 // FindRepository returns the repository that holds a folder, or nil.
 func FindRepository(dir string) *Repository {
-	repo, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
+	repo, root, err := git.OpenCheckout(dir)
 	if err != nil {
 		return nil
 	}
-	tree, err := repo.Worktree()
-	if err != nil {
-		return nil
-	}
-	found := &Repository{Root: tree.Filesystem.Root(), Branch: defaultBranch(repo)}
+	found := &Repository{Root: root, Branch: defaultBranch(repo)}
 	if origin, err := repo.Remote("origin"); err == nil && len(origin.Config().URLs) > 0 {
 		address, err := transport.NewEndpoint(origin.Config().URLs[0])
 		found.HasOrigin = true
@@ -35,7 +33,7 @@ func FindRepository(dir string) *Repository {
 	return found
 }
 
-func defaultBranch(repo *git.Repository) string {
+func defaultBranch(repo *gogit.Repository) string {
 	if head, err := repo.Reference(plumbing.NewRemoteHEADReferenceName("origin"), false); err == nil && head.Target() != "" {
 		return strings.TrimPrefix(head.Target().String(), "refs/remotes/origin/")
 	}

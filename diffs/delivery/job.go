@@ -38,6 +38,8 @@ type Job struct {
 	Servers func() ([]discovery.Server, error)
 	// Ask polls the sources. It is called once.
 	Ask func(base *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error)
+	// Seen returns the hard fails that this machine remembers and base has not lifted. A nil Seen knows of none.
+	Seen func(base *registry.Registry) (*registry.Waiting, error)
 }
 
 // Report is what a job did.
@@ -92,6 +94,11 @@ func (j Job) reread(ctx context.Context, earlier *Snapshot, in diffs.Input) (*Sn
 	if err != nil {
 		return nil, in, err
 	}
+	if j.Seen != nil {
+		seen, err := j.Seen(s.Base.Registry)
+		s.Base.Draft = s.Base.Heeding(seen)
+		s.unrecalled = err
+	}
 	in.Registry = s.Base.Draft
 	in.Pending = s.pending()
 	in.Servers, err = j.Servers()
@@ -99,15 +106,14 @@ func (j Job) reread(ctx context.Context, earlier *Snapshot, in diffs.Input) (*Sn
 }
 
 func (j Job) deliver(ctx context.Context, s *Snapshot, in diffs.Input, report *Report) error {
-	// A hard fail may lie in what could not be read.
-	if s.Revoke.Err != nil {
-		in.Outage = true
-		in.OutageReason = "nothing is approved until the earlier revocations can be read"
+	if s.Revoke.Err != nil || s.unrecalled != nil {
+		in.MissEarlierFailures()
 	}
 	plan := diffs.Propose(in)
 	report.Plan = plan
 	report.Stranded = nil
 	report.Failures = nil
+	report.fail(s.unrecalled)
 	report.fail(s.Revoke.Err)
 	report.fail(s.Approve.Err)
 

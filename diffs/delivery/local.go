@@ -63,10 +63,6 @@ func (l *Local) Uncommitted() bool { return l.base.uncommitted != nil }
 
 // Read counts as pending also the hard fails on the origin's revocation branch, as last fetched.
 func (l *Local) Read(context.Context) (*Snapshot, error) {
-	waiting, err := WaitingGrades(l.base.Registry)
-	if err != nil {
-		return nil, err
-	}
 	revocations, err := PendingOn(l.repo, RevokeBranch, l.base.Registry)
 	if err != nil {
 		return nil, err
@@ -75,9 +71,10 @@ func (l *Local) Read(context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	waiting, unread := ReadRevocations(l.base.Location)
 	return &Snapshot{
 		Base:    l.base,
-		Revoke:  Branch{Name: RevokeBranch, Pending: append(waiting, revocations...)},
+		Revoke:  Branch{Name: RevokeBranch, Pending: append(waiting.Grades(l.base.Registry), revocations...), Err: unread},
 		Approve: Branch{Name: ApproveBranch, Pending: approvals},
 	}, nil
 }
@@ -104,7 +101,7 @@ func (l *Local) Deliver(_ context.Context, s *Snapshot, h *Half) (Proposal, erro
 		return Proposal{}, CommitError{err}
 	}
 	h.Tip = tip
-	p, err := build(l.repo, s.Base, h, l.stamp())
+	p, err := buildChecked(l.repo, s.Base, h, l.stamp())
 	if err == nil && p.Moves() {
 		err = l.repo.MoveBranch(h.Name, p.Commit)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -122,39 +121,5 @@ func (r Remote) Push(ctx context.Context, p Proposal) error {
 
 // Build stores the commit that a branch should hold, and checks it as `doorman check` would.
 func (r Remote) Build(s *Snapshot, h *Half) (Proposal, error) {
-	p, err := build(r.Clone.Repository, s.Base, h, r.By)
-	if err != nil || !p.Moves() || p.Commit.IsZero() {
-		return p, err
-	}
-	commit, err := r.Clone.CommitObject(p.Commit)
-	if err != nil {
-		return p, err
-	}
-	built, err := r.Clone.Registry(commit)
-	if err != nil {
-		return p, fmt.Errorf("%s was not pushed, because its registry cannot be read back: %w", h.Name, err)
-	}
-	parent := s.Base.Registry
-	if p.Outcome == Extended {
-		parent = h.registry
-	}
-	if defect, found := newDefect(parent, built, r.By.Now); found {
-		return p, fmt.Errorf("%s was not pushed, because it would fail `doorman check` on %q: %w", h.Name, defect.Entry.Key, defect.Err)
-	}
-	return p, nil
-}
-
-// newDefect returns the first defect of built that it has not inherited from parent.
-func newDefect(parent, built *registry.Registry, now time.Time) (registry.Defect, bool) {
-	type place struct{ path, key string }
-	inherited := map[place]bool{}
-	for _, defect := range parent.Defects(now) {
-		inherited[place{path: defect.Path, key: defect.Entry.Key}] = true
-	}
-	for _, defect := range built.Defects(now) {
-		if !inherited[place{path: defect.Path, key: defect.Entry.Key}] {
-			return defect, true
-		}
-	}
-	return registry.Defect{}, false
+	return buildChecked(r.Clone.Repository, s.Base, h, r.By)
 }

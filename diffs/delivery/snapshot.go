@@ -14,6 +14,9 @@ import (
 type Snapshot struct {
 	Base            Base
 	Revoke, Approve Branch
+
+	// unrecalled is why Base does not heed the hard fails that this machine remembers.
+	unrecalled error
 }
 
 func (s *Snapshot) pending() []poller.Grade {

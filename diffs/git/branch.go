@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/registry"
@@ -42,6 +41,9 @@ func (r *Repository) RegistryOn(branch plumbing.ReferenceName) (*registry.Regist
 	if errors.Is(err, registry.ErrMissing) {
 		return nil, nil
 	}
+	if errors.Is(err, errNotFetched) {
+		return nil, fmt.Errorf("branch %s, %w; `git diff --stat HEAD %[1]s` fetches it", branch.Short(), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("branch %s, %w; mend or delete that branch", branch.Short(), err)
 	}
@@ -53,7 +55,7 @@ func (r *Repository) CheckedOut(branch string) bool {
 	dir := r.commonDir()
 	heads, _ := fs.Glob(os.DirFS(dir), "worktrees/*/HEAD")
 	for _, head := range append(heads, "HEAD") {
-		text, _ := os.ReadFile(filepath.Join(dir, head))
+		text, _ := textfile.Read(filepath.Join(dir, head))
 		if strings.TrimSpace(string(text)) == "ref: refs/heads/"+branch {
 			return true
 		}
@@ -80,5 +82,5 @@ func (r *Repository) MoveBranch(branch string, commit plumbing.Hash) error {
 
 // commonDir is the .git folder that the work trees of a repository on disk share.
 func (r *Repository) commonDir() string {
-	return commonDirOf(r.Storer.(*filesystem.Storage).Filesystem().Root())
+	return r.Storer.(onDisk).commonDir
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/weburl"
 )
@@ -128,7 +128,7 @@ func sshKeys(m host.Machine, e *transport.Endpoint) (transport.AuthMethod, error
 	}
 	var keys []ssh.Signer
 	for _, path := range []string{setting("IdentityFile"), "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"} {
-		pem, _ := os.ReadFile(m.Abs(path))
+		pem, _ := textfile.Read(m.Abs(path))
 		if key, err := ssh.ParsePrivateKey(pem); err == nil {
 			keys = append(keys, key)
 		}

@@ -28,16 +28,14 @@ type Origin struct {
 func OriginOf(m host.Machine, path string) (Origin, error) {
 	root, ok := checkoutOf(path)
 	if !ok {
-		return Origin{}, fmt.Errorf("%s is not in a git repository", m.Tilde(path))
+		return Origin{}, fmt.Errorf("%s %w", m.Tilde(path), ErrNoRepository)
 	}
 	settings := config.New()
 	for _, file := range userSettingsFiles(m) {
 		// The user's files only add insteadOf rules, and may use syntax that go-git does not know.
 		_ = readSettings(file, settings)
 	}
-	dotGit := filepath.Join(root, ".git")
-	gitDir := cmp.Or(pointedTo(dotGit, root), dotGit)
-	if err := readSettings(filepath.Join(commonDirOf(gitDir), "config"), settings); err != nil {
+	if err := readSettings(filepath.Join(commonDirOf(gitDirOf(root)), "config"), settings); err != nil {
 		return Origin{}, fmt.Errorf("cannot read the settings of the repository in %s; check them with `git config --list`", m.Tilde(root))
 	}
 	urls := settings.Section("remote").Subsection("origin").OptionAll("url")

@@ -18,6 +18,8 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
+var errNotFetched = errors.New("this clone has not fetched it")
+
 // Repository is a git repository and the place of a registry in it.
 type Repository struct {
 	*gogit.Repository
@@ -30,27 +32,40 @@ type Repository struct {
 
 // Open finds the repository that holds a registry, whose folder need not exist.
 func Open(at registry.Location) (*Repository, error) {
-	dir, err := filepath.EvalSymlinks(at.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		dir, err = filepath.EvalSymlinks(filepath.Dir(at.Dir))
-		dir = filepath.Join(dir, filepath.Base(at.Dir))
-	}
+	dir, err := resolved(at.Dir)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := gogit.PlainOpenWithOptions(dir, &gogit.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if errors.Is(err, gogit.ErrRepositoryNotExists) {
-		return nil, fmt.Errorf("%s is not in a git repository", at.Dir)
-	}
-	var tree *gogit.Worktree
-	if err == nil {
-		tree, err = repo.Worktree()
-	}
+	repo, root, err := OpenCheckout(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the git repository that holds %s: %w", at.Dir, err)
+		return nil, err
 	}
-	rel, _ := host.Within(tree.Filesystem.Root(), dir)
-	return &Repository{Repository: repo, At: at, Root: tree.Filesystem.Root(), Dir: filepath.ToSlash(rel)}, nil
+	rel, _ := host.Within(root, dir)
+	return &Repository{Repository: repo, At: at, Root: root, Dir: filepath.ToSlash(rel)}, nil
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(name string) (string, error) {
+	target, err := filepath.EvalSymlinks(name)
+	if !errors.Is(err, fs.ErrNotExist) || name == filepath.Dir(name) {
+		return target, err
+	}
+	parent, err := resolved(filepath.Dir(name))
+	return filepath.Join(parent, filepath.Base(name)), err
+}
+
+// Committed reports whether a file or folder is known to be in the commit that its checkout is on.
+func Committed(name string) bool {
+	repo, err := Open(registry.Location{Dir: filepath.Dir(name)})
+	if err != nil {
+		return false
+	}
+	head, err := repo.Tip(plumbing.HEAD)
+	if err != nil || head == nil {
+		return false
+	}
+	_, err = repo.entry(head, path.Join(repo.Dir, filepath.Base(name)))
+	return err == nil
 }
 
 // Registry reads the registry as a commit has it. A nil commit has none.
@@ -70,7 +85,7 @@ func (r *Repository) Registry(commit *object.Commit) (*registry.Registry, error)
 func (r *Repository) ReadFile(commit *object.Commit, name string) ([]byte, error) {
 	failed := func(err error) ([]byte, error) {
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			err = errors.New("this clone has not fetched it")
+			err = errNotFetched
 		}
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}

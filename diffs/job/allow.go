@@ -1,12 +1,16 @@
 package job
 
 import (
+	"slices"
 	"time"
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/poller/hardfail"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -42,19 +46,67 @@ func (a Allow) Run(servers []standing.Named) ([]Decided, error) {
 	return results, err
 }
 
-// binding is the other registries in force, and the hard fails that wait to be merged into any of them or this one.
+// binding is the other registries in force, the hard fails that wait to be merged into any of
+// them, this one or a trusted project's, and those that this machine remembers.
 func (a Allow) binding() (*registry.Binding, error) {
 	others, err := a.Session.Others(a.Saved.Location)
 	if err != nil {
 		return nil, err
 	}
-	binding := &registry.Binding{Registries: others}
-	for _, r := range append([]*registry.Registry{a.Saved}, others...) {
-		hardFails, err := delivery.WaitingHardFails(r)
+	inForce := append([]*registry.Registry{a.Saved}, others...)
+	hardFails, err := waitingElsewhere(a.Session.Machine, inForce)
+	if err != nil {
+		return nil, err
+	}
+	var believed []*registry.Registry
+	for _, r := range inForce {
+		waiting, err := delivery.ReadRevocations(r.Location)
 		if err != nil {
 			return nil, err
 		}
-		binding.Waiting = append(binding.Waiting, registry.NewWaiting(hardFails, identity.Identity.Slug))
+		hardFails = append(hardFails, waiting.HardFails(r)...)
+		if r == a.Saved || a.Session.TrustsRegistry(r.Location) {
+			believed = append(believed, r)
+		}
 	}
-	return binding, nil
+	seen, err := hardfail.In(a.Session.Machine).Recall(hardfail.Query{
+		Projects: []string{a.Saved.Project, a.Session.Machine.Project()},
+		Ledgers:  believed,
+		Settings: a.Session.SettingsFiles().Load,
+		Now:      a.Session.Now(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	waiting := registry.NewWaiting(hardFails, identity.Identity.Slug)
+	return &registry.Binding{Registries: others, Waiting: []*registry.Waiting{waiting}, Seen: seen}, nil
+}
+
+// waitingElsewhere returns the hard fails that wait in the trusted projects that are not in force here.
+// Another machine may have seen them, so that this one's memory lacks them.
+func waitingElsewhere(m host.Machine, inForce []*registry.Registry) ([]registry.Entry, error) {
+	projects, err := config.TrustedProjects(m)
+	if err != nil {
+		return nil, err
+	}
+	var hardFails []registry.Entry
+	for _, project := range projects {
+		at := registry.OfProject(m, project)
+		if !at.Exists() || slices.ContainsFunc(inForce, func(r *registry.Registry) bool { return r.Dir == at.Dir }) {
+			continue
+		}
+		waiting, err := delivery.ReadRevocations(at)
+		if err != nil {
+			return nil, err
+		}
+		if len(waiting) == 0 {
+			continue
+		}
+		base, err := registry.Load(at)
+		if err != nil {
+			return nil, err
+		}
+		hardFails = append(hardFails, waiting.HardFails(base)...)
+	}
+	return hardFails, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/poller"
+	"github.com/doorman/doorman/poller/hardfail"
 	"github.com/doorman/doorman/poller/sources"
 	"github.com/doorman/doorman/registry"
 )
@@ -57,7 +58,11 @@ func (c Check) Run(ctx context.Context) (Checked, error) {
 	if !c.Online {
 		return checked, nil
 	}
-	err = c.confirm(ctx, in, &checked.Result)
+	seen := c.recorder()
+	err = c.confirm(ctx, in, &checked.Result, seen)
+	if seen.err != nil {
+		return checked, errors.Join(seen.err, err)
+	}
 	if _, outage := errors.AsType[poller.OutageError](err); outage && !checked.Result.Passed {
 		return checked, nil
 	}
@@ -69,34 +74,59 @@ func (c Check) load(ctx context.Context) (review.Input, error) {
 	repo, repoErr := git.Open(registry.Location{Dir: filepath.Join(c.Root, "registry"), Project: c.Root})
 	project := review.Project{Machine: c.Machine, Root: c.Root, Registry: c.Registry, SettingsFile: c.SettingsFile, Repository: repo}
 	in, err := review.Load(ctx, project, c.Now)
-	if err != nil || c.Base == "" {
-		return in, err
-	}
-	if repoErr != nil {
-		return in, fmt.Errorf("--base needs a git repository: %w", repoErr)
-	}
-	if err := in.CompareWith(c.Base); err != nil {
-		return in, err
-	}
-	hardFails, err := delivery.WaitingHardFails(in.Base.Registry)
 	if err != nil {
-		// A damaged branch elsewhere must not fail every pull request.
-		c.Note("the hard fails that wait to be merged were not checked: %v", err)
+		return in, err
 	}
-	in.Waiting = registry.NewWaiting(hardFails, in.Head.Registry.Slug)
-	return in, nil
+	// A change must not excuse itself with a lift that it typed in.
+	ledger := in.Head.Registry
+	var unread error
+	if c.Base != "" {
+		if repoErr != nil {
+			return in, fmt.Errorf("--base needs a git repository: %w", repoErr)
+		}
+		if err := in.CompareWith(c.Base); err != nil {
+			return in, err
+		}
+		ledger = in.Base.Registry
+		var waiting delivery.Revocations
+		waiting, unread = delivery.ReadRevocations(c.Registry)
+		in.Waiting = registry.NewWaiting(waiting.HardFails(ledger), in.Head.Registry.Slug)
+	}
+	in.Seen, err = hardfail.In(c.Machine).Recall(hardfail.Query{
+		Projects: []string{c.Root},
+		Ledgers:  []*registry.Registry{ledger},
+		Settings: config.Find(c.Machine, c.Root, c.SettingsFile).Load,
+		Now:      c.Now,
+	})
+	unread = errors.Join(unread, err)
+	if unread != nil && len(in.NewAllows()) == 0 {
+		// A damaged branch elsewhere must not fail the pull requests that allow nothing.
+		c.Note("%v", unread)
+		return in, nil
+	}
+	return in, unread
+}
+
+// recorder is wary of an untrusted project, since a check asks the sources that its settings and denials name.
+func (c Check) recorder() *recorder {
+	seen := &recorder{machine: c.Machine, now: func() time.Time { return c.Now }, registry: c.Registry}
+	seen.filesFrom = shippedBy(c.Machine, c.Sources.GradeFiles...)
+	if !config.Trusted(c.Machine, c.Root) {
+		seen.servicesFrom = c.Root
+	}
+	return seen
 }
 
 // confirm asks the sources that the base names, never one that the change brings along.
-func (c Check) confirm(ctx context.Context, in review.Input, result *review.Result) error {
+func (c Check) confirm(ctx context.Context, in review.Input, result *review.Result, seen *recorder) error {
 	run := sources.Run{Machine: c.Machine, Settings: in.Settings, Flags: c.Sources}
-	if err := c.confirmClaims(ctx, run, in, result); err != nil {
+	if err := c.confirmClaims(ctx, run, in, result, seen); err != nil {
 		return err
 	}
-	return c.confirmLifts(ctx, run, in, result)
+	return c.confirmLifts(ctx, run, in, result, seen)
 }
 
-func (c Check) confirmClaims(ctx context.Context, run sources.Run, in review.Input, result *review.Result) error {
+func (c Check) confirmClaims(ctx context.Context, run sources.Run, in review.Input, result *review.Result, seen *recorder) error {
 	asked, err := run.Open()
 	if err != nil {
 		return err
@@ -114,7 +144,7 @@ func (c Check) confirmClaims(ctx context.Context, run sources.Run, in review.Inp
 		targets[i] = diffs.TargetOf(claim, nil)
 		targets[i].UserNamed = !fromList && (allowedInBase || trusted)
 	}
-	grades, err := poller.Ask(ctx, asked, targets)
+	grades, err := poller.Ask(ctx, poller.Watch(asked, seen.record), targets)
 	if err != nil {
 		return err
 	}
@@ -122,13 +152,13 @@ func (c Check) confirmClaims(ctx context.Context, run sources.Run, in review.Inp
 	return nil
 }
 
-func (c Check) confirmLifts(ctx context.Context, run sources.Run, in review.Input, result *review.Result) error {
+func (c Check) confirmLifts(ctx context.Context, run sources.Run, in review.Input, result *review.Result, seen *recorder) error {
 	for _, failure := range in.Lifts() {
 		if failure.Source == poller.SourceFile && len(c.Sources.GradeFiles) == 0 {
 			result.CannotConfirm(in.Head.Registry, registry.LedgerFile, failure)
 			continue
 		}
-		_, err := liftEvidence(ctx, run, failure, nil)
+		_, err := liftEvidence(ctx, run, failure, nil, seen.record)
 		if _, outage := errors.AsType[poller.OutageError](err); outage {
 			return err
 		}

@@ -30,24 +30,23 @@ type Lift struct {
 	DryRun   bool
 	// Settings returns the settings for working on a registry.
 	Settings func(registry.Location) (config.Config, error)
+	// Note tells the person something that is no part of the result.
+	Note func(format string, args ...any)
 }
 
-// Lifted is the denials that a lift removed from one registry.
+// Lifted is the denials that a lift removed from one registry, or from the memory of hard fails.
 type Lifted struct {
 	From    registry.Location
 	Denials []registry.Entry
 }
 
-// Run lifts the denials of the server that a person's words mean, in the first registry that has any.
-// It lifts all of them or none. The error wraps a [poller.OutageError] if a source could not be asked.
+// Run lifts the denials of the server that a person's words mean, in the first registry that has any, else in
+// the memory of hard fails. It lifts all of them or none.
+// The error wraps a [poller.OutageError] if a source could not be asked.
 func (l Lift) Run(ctx context.Context, words string) (Lifted, error) {
 	var searched []string
 	for _, at := range l.places() {
-		saved, err := registry.LoadOrEmpty(at)
-		if err != nil {
-			return Lifted{}, err
-		}
-		nearby, err := Nearby(ctx, l.Session, saved)
+		saved, nearby, err := l.load(ctx, at)
 		if err != nil {
 			return Lifted{}, err
 		}
@@ -56,11 +55,24 @@ func (l Lift) Run(ctx context.Context, words string) (Lifted, error) {
 			return Lifted{}, err
 		}
 		if len(denials) > 0 {
-			return l.remove(ctx, saved, denials, nearby.Servers())
+			return l.remove(ctx, saved, denials, nearby)
 		}
 		searched = append(searched, l.Session.Machine.Tilde(at.Dir))
 	}
+	lifted, err := l.liftSeen(ctx, words)
+	if err != nil || len(lifted.Denials) > 0 {
+		return lifted, err
+	}
 	return Lifted{}, fmt.Errorf("nothing to lift: that server is not denied in %s", strings.Join(searched, " or "))
+}
+
+func (l Lift) load(ctx context.Context, at registry.Location) (*registry.Registry, standing.Nearby, error) {
+	saved, err := registry.LoadOrEmpty(at)
+	if err != nil {
+		return nil, standing.Nearby{}, err
+	}
+	nearby, err := Nearby(ctx, l.Session, saved)
+	return saved, nearby, err
 }
 
 // places returns the named registry, or else where poll writes and then where deny does.
@@ -72,23 +84,61 @@ func (l Lift) places() []registry.Location {
 	return slices.Compact([]registry.Location{registry.Locate(m, ""), registry.User(m)})
 }
 
+// liftAsking is what a lift needs to ask sources again.
+type liftAsking struct {
+	Lift
+	run     sources.Run
+	at      registry.Location
+	servers []discovery.Server
+	// filesFrom is the untrusted project that shipped a grade file, or "".
+	filesFrom string
+}
+
+func (l Lift) asking(at registry.Location, nearby standing.Nearby) (liftAsking, error) {
+	settings, err := l.Settings(at)
+	return liftAsking{
+		Lift:      l,
+		run:       sources.Run{Machine: l.Session.Machine, Settings: settings, Flags: l.Sources},
+		at:        at,
+		servers:   nearby.Servers(),
+		filesFrom: shippedBy(l.Session.Machine, l.Sources.GradeFiles...),
+	}, err
+}
+
+// evidence is liftEvidence. untrusted is the project that gave the failure's address, if that is not trusted.
+func (a liftAsking) evidence(ctx context.Context, failure registry.Entry, untrusted string) (poller.Grade, error) {
+	if a.DryRun {
+		return liftEvidence(ctx, a.run, failure, a.servers, func(...poller.Grade) {})
+	}
+	seen := &recorder{machine: a.Session.Machine, now: a.Session.Now, registry: a.at, filesFrom: a.filesFrom, servicesFrom: untrusted}
+	clean, err := liftEvidence(ctx, a.run, failure, a.servers, seen.record)
+	return clean, errors.Join(err, seen.err)
+}
+
 // remove asks the sources before it locks the registry, since they may be slow.
-func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []registry.Entry, servers []discovery.Server) (Lifted, error) {
-	settings, err := l.Settings(saved.Location)
+func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []registry.Entry, nearby standing.Nearby) (Lifted, error) {
+	asking, err := l.asking(saved.Location, nearby)
 	if err != nil {
 		return Lifted{}, err
 	}
-	run := sources.Run{Machine: l.Session.Machine, Settings: settings, Flags: l.Sources}
+	untrusted := ""
+	if !l.Session.TrustsRegistry(saved.Location) {
+		untrusted = saved.Project
+	}
 	clean := make([]poller.Grade, len(denials))
 	for i, denial := range denials {
 		if !denial.Failed() {
 			continue
 		}
 		denial.Versions = saved.FailedVersions(denial)
-		clean[i], err = liftEvidence(ctx, run, denial, servers)
+		clean[i], err = asking.evidence(ctx, denial, untrusted)
 		if err != nil {
 			return Lifted{}, fmt.Errorf("cannot lift %s: %w", denial.Key, err)
 		}
+	}
+	cleared, err := asking.clearedWith(ctx, denials)
+	if err != nil {
+		return Lifted{}, err
 	}
 	edit := Edit{Session: l.Session, Saved: saved, Command: "lift", DryRun: l.DryRun}
 	err = edit.Apply(nil, func(r *registry.Draft, by registry.Stamp) error {
@@ -103,11 +153,13 @@ func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []re
 	if err != nil {
 		return Lifted{}, err
 	}
-	return Lifted{From: saved.Location, Denials: denials}, nil
+	return Lifted{From: saved.Location, Denials: denials}, l.forget(cleared)
 }
 
 // liftEvidence asks about a failure again, and returns the grade by which its source now finds the server clean.
-func liftEvidence(ctx context.Context, run sources.Run, failure registry.Entry, servers []discovery.Server) (poller.Grade, error) {
+func liftEvidence(
+	ctx context.Context, run sources.Run, failure registry.Entry, servers []discovery.Server, seen func(...poller.Grade),
+) (poller.Grade, error) {
 	if failure.Identity.IsZero() {
 		return poller.Grade{}, errors.New("its entry does not say which server failed; add its url to the entry, and run this again")
 	}
@@ -121,7 +173,7 @@ func liftEvidence(ctx context.Context, run sources.Run, failure registry.Entry, 
 		// It was allowed to contact this server when it failed it, private address or not.
 		target.UserNamed = true
 	}
-	grades, err := poller.Ask(ctx, asked, []poller.Target{target})
+	grades, err := poller.Ask(ctx, poller.Watch(asked, seen), []poller.Target{target})
 	if err != nil {
 		return poller.Grade{}, err
 	}

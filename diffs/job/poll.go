@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,11 @@ import (
 	"github.com/doorman/doorman/diffs/pullrequest"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/gradefile"
+	"github.com/doorman/doorman/poller/hardfail"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -29,9 +32,15 @@ type Poll struct {
 	Mode     PollMode
 	// Sources opens those to ask, once the registry and the configs have been read.
 	Sources func() ([]poller.Source, error)
+	// GradeFiles are the files among those sources.
+	GradeFiles []string
+	// Settings are those for working on the registry.
+	Settings config.Config
+	// Interruptible returns a context that ends when the person stops the poll. That ends only
+	// the asking, as an outage would, so that the revocations found so far still go through.
+	Interruptible func(context.Context) (context.Context, context.CancelFunc)
 	// GradesDir holds KEY/grades.json for each local server, or is "".
 	GradesDir       string
-	MinGrade        registry.Band
 	OnlyRevocations bool
 	// Base is the origin's branch to build on, or "" for its default branch.
 	Base string
@@ -69,7 +78,7 @@ type Polled struct {
 	LeftOut      []description.LeftOut `json:"left_out,omitempty"`
 	// Stranded are the keys that a person's approval branch allows and that must not be merged.
 	Stranded []string `json:"stranded,omitempty"`
-	// Undelivered is why a branch or pull request is not up to date.
+	// Undelivered is why a branch, a pull request or the memory of hard fails is not up to date, or could not be read.
 	Undelivered []string `json:"undelivered,omitempty"`
 	// Unreadable are the configs whose servers may be missing, and Errors the sources that failed.
 	Unreadable []string `json:"unreadable"`
@@ -171,7 +180,14 @@ func (p *polling) ask(ctx context.Context, r *registry.Draft, servers []discover
 		return diffs.Input{}, errors.New("there is no source to ask: enable one under [sources] in doorman.toml, or pass --api or --grades")
 	}
 	targets := diffs.Targets(r.Registry, servers, pending, p.Session.TrustsRegistry(p.Registry))
-	grades, outage := poller.Poll(ctx, sources, targets)
+	m := p.Session.Machine
+	filesFrom := cmp.Or(shippedBy(m, p.GradeFiles...), shippedBy(m, p.GradesDir))
+	seen := &recorder{machine: m, now: p.Session.Now, registry: p.Registry, filesFrom: filesFrom}
+	ctx, stop := p.Interruptible(ctx)
+	defer stop()
+	grades, outage := poller.Poll(ctx, poller.Watch(sources, seen.record), targets)
+	outage = cmp.Or(outage, context.Cause(ctx))
+	p.fail(seen.err)
 	if outage != nil {
 		p.result.Errors = strings.Split(outage.Error(), "\n")
 	}
@@ -181,11 +197,28 @@ func (p *polling) ask(ctx context.Context, r *registry.Draft, servers []discover
 		Grades:          grades,
 		Pending:         pending,
 		Outage:          outage != nil,
-		MinGrade:        p.MinGrade,
+		MinGrade:        registry.Band(p.Settings.Poll.MinGrade),
 		OnlyRevocations: p.OnlyRevocations,
 		Now:             p.Session.Now(),
 		Flags:           p.RegistryFlags,
 	}, nil
+}
+
+// seen returns the hard fails that this machine remembers and base has not lifted.
+func (p *polling) seen(base *registry.Registry) (*registry.Waiting, error) {
+	return hardfail.In(p.Session.Machine).Recall(hardfail.Query{
+		Projects: []string{p.Registry.Project},
+		Ledgers:  []*registry.Registry{base},
+		Settings: func() (config.Config, error) { return p.Settings, nil },
+		Now:      p.Session.Now(),
+	})
+}
+
+// fail notes an error that does not stop the revocations. err may be nil.
+func (p *polling) fail(err error) {
+	if err != nil {
+		p.result.Undelivered = registry.Union(p.result.Undelivered, strings.Split(err.Error(), "\n")...)
+	}
 }
 
 func (p *polling) localGrades(r *registry.Registry, servers []discovery.Server) poller.Source {

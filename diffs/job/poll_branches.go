@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/doorman/doorman/diffs"
@@ -136,7 +135,7 @@ func (p *polling) deliver(ctx context.Context, to delivery.Destination, servers 
 	ask := func(base *registry.Draft, servers []discovery.Server, pending []poller.Grade) (diffs.Input, error) {
 		return p.ask(ctx, base, servers, pending)
 	}
-	report, err := delivery.Job{To: to, Servers: servers, Ask: ask}.Run(ctx)
+	report, err := delivery.Job{To: to, Servers: servers, Ask: ask, Seen: p.seen}.Run(ctx)
 	if err != nil {
 		return err
 	}
@@ -148,7 +147,7 @@ func (p *polling) deliver(ctx context.Context, to delivery.Destination, servers 
 		}
 	}
 	for _, failure := range report.Failures {
-		p.result.Undelivered = registry.Union(p.result.Undelivered, strings.Split(failure.Error(), "\n")...)
+		p.fail(failure)
 	}
 	return nil
 }

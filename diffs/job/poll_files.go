@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/doorman/doorman/diffs"
@@ -20,18 +21,21 @@ func (p *polling) inFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	pending, err := delivery.WaitingGrades(saved)
-	if err != nil {
-		return err
-	}
+	waiting, unread := delivery.ReadRevocations(p.Registry)
 	servers, err := p.servers(ctx)
 	if err != nil {
 		return err
 	}
 	binding := &registry.Binding{Registries: others}
-	in, err := p.ask(ctx, saved.Draft(binding), servers, pending)
+	in, err := p.ask(ctx, saved.Draft(binding), servers, waiting.Grades(saved))
 	if err != nil {
 		return err
+	}
+	// Other runs may have seen a hard fail while the sources were being asked.
+	binding.Seen, err = p.seen(saved)
+	if err := errors.Join(unread, err); err != nil {
+		p.fail(err)
+		in.MissEarlierFailures()
 	}
 	p.result.Plan = diffs.Propose(in)
 	if p.Mode == Preview {

@@ -13,7 +13,7 @@ import (
 // the base branch, or by a hard fail in the revocation that is waiting to be merged.
 func (in Input) overtaken() []risk.Finding {
 	var findings []risk.Finding
-	for _, allow := range in.newAllows() {
+	for _, allow := range in.NewAllows() {
 		where, refusal := in.laterRefusal(allow)
 		if refusal != nil && in.Base.Registry.Refuses(allow, in.Now) == nil {
 			message := fmt.Sprintf("it is allowed, but %s %v", where, refusal)
@@ -29,10 +29,21 @@ func (in Input) laterRefusal(allow registry.Entry) (where string, refusal error)
 			return "in the base", err
 		}
 	}
-	if in.Waiting != nil {
-		return "on the branch " + delivery.RevokeBranch, in.Waiting.Refuses(allow)
+	return "on the branch " + delivery.RevokeBranch, in.Waiting.Refuses(allow)
+}
+
+// seenToFail finds the new allows that only this machine's memory of a hard fail rules out.
+func (in Input) seenToFail() []risk.Finding {
+	var findings []risk.Finding
+	for _, allow := range in.NewAllows() {
+		refusal := in.Seen.Refuses(allow)
+		_, reported := in.laterRefusal(allow)
+		if refusal != nil && reported == nil && in.Head.Registry.Refuses(allow, in.Now) == nil {
+			message := fmt.Sprintf("it is allowed, but this machine remembers that %v", refusal)
+			findings = append(findings, finding(forbiddenAllow, in.Head.Registry, registry.AllowFile, allow, message))
+		}
 	}
-	return "", nil
+	return findings
 }
 
 // rewrittenLines finds the first line of the base's ledger that the head has lost.

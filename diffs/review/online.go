@@ -15,7 +15,7 @@ import (
 // change adds, regrades or widens, or all of them if there is no base.
 // To narrow a denial is to claim that OSV finds the package's unpinned use clean.
 func (in Input) Claims() []registry.Entry {
-	claims := slices.DeleteFunc(in.newAllows(), func(e registry.Entry) bool { return e.Identity.IsZero() })
+	claims := slices.DeleteFunc(in.NewAllows(), func(e registry.Entry) bool { return e.Identity.IsZero() })
 	if in.Base == nil {
 		return claims
 	}
@@ -25,8 +25,8 @@ func (in Input) Claims() []registry.Entry {
 	return claims
 }
 
-// newAllows returns the head's allows, without those that the base has just as they are.
-func (in Input) newAllows() []registry.Entry {
+// NewAllows returns the head's allows, without those that the base has just as they are.
+func (in Input) NewAllows() []registry.Entry {
 	allows := slices.Collect(in.Head.Registry.Allows())
 	if in.Base == nil {
 		return allows

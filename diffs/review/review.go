@@ -30,6 +30,8 @@ type Input struct {
 	Settings config.Config
 	// Waiting is the hard fails on the revocation branch, or nil.
 	Waiting *registry.Waiting
+	// Seen is the hard fails that this machine remembers, or nil.
+	Seen *registry.Waiting
 	// latest is the base branch's registry, when that has moved on since Base.
 	latest *registry.Registry
 }
@@ -50,7 +52,7 @@ func Review(in Input) Result {
 	result := Result{Advisories: configs.Advisories}
 	failures := append(audit(in.Head, in.Now), configs.Violations...)
 	if in.Base == nil {
-		result.fail(failures...)
+		result.fail(append(failures, in.seenToFail()...)...)
 		return result
 	}
 	base, head := in.Base.Registry, in.Head.Registry
@@ -58,7 +60,7 @@ func Review(in Input) Result {
 	result.Existing = existing
 	result.Changes = append(registryChanges(base, head), settingsChanges(in.Base.Settings, in.Head.Settings)...)
 
-	undone := slices.Concat(rewrittenLines(base, head), unliftedRemovals(base, head), in.overtaken())
+	undone := slices.Concat(rewrittenLines(base, head), unliftedRemovals(base, head), in.overtaken(), in.seenToFail())
 	result.fail(appendUnreported(undone, added)...)
 	return result
 }

@@ -32,7 +32,7 @@ func (g Grader) assess(s subject) Result {
 	text := scanText(s.listing, g.Settings.FalseMatches)
 	switch {
 	case s.plaintext:
-		r.HardFail = "transport is not TLS-encrypted"
+		r.HardFail = registry.Plaintext
 	case text.hardCount > 0:
 		r.HardFail = registry.Reason(text.hardFailReason())
 	case !s.complete():

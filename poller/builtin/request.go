@@ -29,7 +29,8 @@ type Request struct {
 	Note func(format string, args ...any)
 }
 
-// Run grades what a person asked for. An identity gets a result for each of its versions in use.
+// Run grades what a person asked for, and remembers each hard fail. An identity gets a result for each
+// of its versions in use. With an error, the results that it does return still hold.
 func (g Grader) Run(ctx context.Context, r Request) ([]Result, error) {
 	var result Result
 	var err error
@@ -45,7 +46,7 @@ func (g Grader) Run(ctx context.Context, r Request) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []Result{result}, nil
+	return []Result{result}, g.Remember(r, result)
 }
 
 // isURL tells a URL from a name, a purl or a command, any of which may hold one.
@@ -79,11 +80,15 @@ func (g Grader) configured(ctx context.Context, r Request) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := make([]Result, len(versions))
-	for i, server := range versions {
-		results[i], err = g.definition(ctx, r, server)
+	var results []Result
+	for _, server := range versions {
+		result, err := g.definition(ctx, r, server)
 		if err != nil {
-			return nil, err
+			return results, err
+		}
+		results = append(results, result)
+		if err := g.Remember(r, result); err != nil {
+			return results, err
 		}
 	}
 	return results, nil

@@ -19,6 +19,11 @@ func (Grader) Name() string { return poller.SourceBuiltin }
 // Grades grades the remote targets, in their order, and starts nothing. A server
 // that is down or wants a login is ungraded; the only error is an ended ctx.
 func (g Grader) Grades(ctx context.Context, targets []poller.Target) ([]poller.Grade, error) {
+	return g.Stream(ctx, targets, func(...poller.Grade) {})
+}
+
+// Stream implements poller.Streamer.
+func (g Grader) Stream(ctx context.Context, targets []poller.Target, seen func(...poller.Grade)) ([]poller.Grade, error) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(t poller.Target) bool { return t.Identity.Kind() != identity.Remote })
 	grades := make([]poller.Grade, len(targets))
 	var group errgroup.Group
@@ -26,7 +31,8 @@ func (g Grader) Grades(ctx context.Context, targets []poller.Target) ([]poller.G
 	for i, t := range targets {
 		group.Go(func() error {
 			grades[i] = g.Target(ctx, t).Grade
-			return ctx.Err()
+			seen(grades[i])
+			return context.Cause(ctx)
 		})
 	}
 	return grades, group.Wait()

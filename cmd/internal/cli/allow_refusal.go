@@ -15,6 +15,10 @@ func (c *allow) refusal(n standing.Named, err error) error {
 	switch {
 	case !ok:
 		return fmt.Errorf("cannot allow %s: %w", n, err)
+	case denied.Seen && denied.Denial.HardFail == registry.Plaintext:
+		return fmt.Errorf("cannot allow %s: %w; use its https address", n, err)
+	case denied.Seen:
+		return fmt.Errorf("cannot allow %s: %w; `doorman lift %s` asks its source again", n, err, escape.Shell(denied.Denial.Identity.String()))
 	case denied.Waiting:
 		return fmt.Errorf("cannot allow %s: %w on the branch %s, which is waiting to be merged", n, err, delivery.RevokeBranch)
 	case denied.Dir == registry.Team(c.machine).Dir:

@@ -38,6 +38,7 @@ started only with --launch: it then runs as you, with a scratch home and a
 scrubbed environment, which is not a sandbox.
 
 It exits 1 on a hard fail or an F, and 3 if the server could not be graded.
+A hard fail is remembered: the server cannot be allowed until doorman lift clears it.
 A static grade is no proof of safety.`,
 		Example: `  doorman grade https://notes.example/mcp
   doorman grade notes --credential NOTES_TOKEN
@@ -92,10 +93,10 @@ func (a *app) grade(ctx context.Context, server string, flags gradeFlags) error 
 	if _, ok := errors.AsType[standing.ScanError](err); ok {
 		return unfinished(err)
 	}
-	if err != nil {
-		return err
+	if len(results) > 0 {
+		err = errors.Join(err, a.reportGrades(results, flags))
 	}
-	if err := a.reportGrades(results, flags); err != nil {
+	if err != nil {
 		return err
 	}
 	switch {

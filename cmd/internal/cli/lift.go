@@ -8,6 +8,7 @@ import (
 
 	"github.com/doorman/doorman/diffs"
 	"github.com/doorman/doorman/diffs/job"
+	"github.com/doorman/doorman/poller/hardfail"
 )
 
 type lift struct {
@@ -25,7 +26,8 @@ func liftCommand(a *app) *cobra.Command {
 A person's denial is simply removed. For a hard fail or an F, lift asks the source that
 gave it, at the address that it had then, and refuses unless the server is now clean
 there and no other source fails it. A failure that came from a file needs --grades.
-For a malicious package, OSV must have cleared every version that is denied.`,
+For a malicious package, OSV must have cleared every version that is denied.
+A hard fail that this machine remembers and no registry holds is lifted the same way.`,
 		Example: `  doorman lift wiki --why "the vendor removed the text"
   doorman grade files --launch --format json > clean.json && doorman lift files --grades clean.json`,
 		Args: oneServer,
@@ -43,12 +45,13 @@ func (c *lift) run(ctx context.Context, server string) error {
 		Why:      c.why,
 		DryRun:   c.dryRun,
 		Settings: c.registrySettings,
+		Note:     c.note,
 	}
 	if c.dir != "" || *c.scope != "" {
 		request.Registry = new(c.location())
 	}
 	lifted, err := request.Run(ctx, server)
-	if errors.Is(err, job.ErrLiftOvertaken) {
+	if errors.Is(err, job.ErrLiftOvertaken) || errors.Is(err, hardfail.ErrSeenAgain) {
 		return unfinished(err)
 	}
 	if err != nil {

@@ -35,8 +35,9 @@ revokes a server under every name; a confirmed passing grade allows it.
 A poll starts no local server, and contacts no private address that only a project
 names. For those, save the output of "grade --format json" and pass it with --grades.
 
-When a source is down, revocations still go through, nothing new is approved, and
-the exit code is 3.
+When a source is down, or the poll is stopped while it asks, revocations still go
+through, nothing new is approved, and the exit code is 3. Every hard fail is
+remembered on this machine, even if nothing else is written.
 
 With --pr, revocations and approvals each get a pull request. It works from the
 origin's base branch and leaves the checkout alone. The token is $GITHUB_TOKEN or
@@ -119,7 +120,9 @@ func (p *poll) request() (job.Poll, error) {
 		Mode:            p.mode(),
 		Sources:         func() ([]poller.Source, error) { return p.sources(p.sourceFlags, settings) },
 		GradesDir:       p.gradesDir,
-		MinGrade:        registry.Band(settings.Poll.MinGrade),
+		GradeFiles:      p.named.GradeFiles,
+		Settings:        settings,
+		Interruptible:   interruptible,
 		OnlyRevocations: *p.only != "",
 		Base:            p.base,
 		RetryRejected:   p.retryRejected,

@@ -13,7 +13,7 @@ import (
 func (p *poll) printText(result job.Polled) error {
 	outcome := p.outcomeLines(result)
 	// With a source down, "No changes." alone would pass for good news.
-	if len(result.Errors) > 0 && result.Empty() && len(outcome) == 0 {
+	if len(result.Errors)+len(result.Undelivered) > 0 && result.Empty() && len(outcome) == 0 {
 		return nil
 	}
 	if err := result.WriteText(p.stdout); err != nil {
