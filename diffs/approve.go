@@ -66,7 +66,8 @@ func (p *planner) refuseWaiting(id identity.Identity, fresh []poller.Grade) {
 		p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands; once that is merged, a person can lift it", fresh[i].Band), "")
 		return
 	}
-	p.refuse(id, fmt.Sprintf("graded %s now, but its hard fail stands until a person lifts it", fresh[i].Band), p.command("lift", id.String()))
+	reason := fmt.Sprintf("graded %s now, but its hard fail stands until a person lifts it", fresh[i].Band)
+	p.refuse(id, reason, p.command("lift", p.next.Portable(id).String()))
 }
 
 func (p *planner) listUngraded(id identity.Identity, grades []poller.Grade) {
@@ -268,7 +269,7 @@ func (p *planner) refuseDenied(id identity.Identity, g poller.Grade, err error) 
 	command := ""
 	denied, ok := errors.AsType[*registry.DeniedError](err)
 	if ok && denied.Seen {
-		command = p.command("lift", denied.Denial.Identity.String())
+		command = p.command("lift", p.next.Portable(denied.Denial.Identity).String())
 	} else if ok && denied.Dir == p.next.Dir {
 		command = p.command("lift", denied.Denial.Key)
 	}

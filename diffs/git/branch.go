@@ -19,7 +19,7 @@ import (
 func (r *Repository) Tip(name plumbing.ReferenceName) (*object.Commit, error) {
 	ref, err := r.Reference(name, true)
 	if errors.Is(err, plumbing.ErrReferenceNotFound) {
-		return nil, nil
+		return nil, r.damagedReference(name)
 	}
 	var commit *object.Commit
 	if err == nil {
@@ -29,6 +29,19 @@ func (r *Repository) Tip(name plumbing.ReferenceName) (*object.Commit, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name.Short(), err)
 	}
 	return commit, nil
+}
+
+// damagedReference returns an error if a branch has a file after all: go-git takes one that it cannot read for none.
+func (r *Repository) damagedReference(name plumbing.ReferenceName) error {
+	disk, ok := r.Storer.(onDisk)
+	if !ok || name == plumbing.HEAD {
+		return nil
+	}
+	file := filepath.Join(disk.commonDir, name.String())
+	if info, err := os.Stat(file); err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot read %s: %s does not name a commit", name.Short(), file)
+	}
+	return nil
 }
 
 // RegistryOn returns the registry at a branch's tip, or nil if there is no such branch or it holds none.

@@ -34,7 +34,7 @@ func OpenCheckout(path string) (repo *gogit.Repository, root string, err error) 
 		return nil, "", fmt.Errorf("%s %w", path, ErrNoRepository)
 	}
 	repo, err = openGitDir(gitDirOf(root))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gogit.ErrRepositoryNotExists) {
 		return nil, "", fmt.Errorf("%s %w", path, ErrNoRepository)
 	}
 	if err != nil {

@@ -136,7 +136,7 @@ func (l Lift) remove(ctx context.Context, saved *registry.Registry, denials []re
 			return Lifted{}, fmt.Errorf("cannot lift %s: %w", denial.Key, err)
 		}
 	}
-	cleared, err := asking.clearedWith(ctx, denials)
+	cleared, err := asking.clearedWith(ctx, denials, clean)
 	if err != nil {
 		return Lifted{}, err
 	}

@@ -44,9 +44,9 @@ func (l Lift) liftSeen(ctx context.Context, words string) (Lifted, error) {
 	return lifted, l.forget(records)
 }
 
-// clearedWith returns the records that go with the failures that a registry is about to lift.
-// One that stays does not hold that lift up, since it still keeps the server off every allowlist.
-func (a liftAsking) clearedWith(ctx context.Context, denials []registry.Entry) ([]hardfail.Record, error) {
+// clearedWith returns the records that go with the failures that a registry is about to lift, each by its
+// clean grade. One that stays does not hold that lift up, since it still keeps the server off every allowlist.
+func (a liftAsking) clearedWith(ctx context.Context, denials []registry.Entry, clean []poller.Grade) ([]hardfail.Record, error) {
 	var servers []standing.Named
 	for _, denial := range denials {
 		if denial.Failed() {
@@ -62,7 +62,13 @@ func (a liftAsking) clearedWith(ctx context.Context, denials []registry.Entry) (
 	}
 	var cleared []hardfail.Record
 	for _, record := range records {
-		if err := a.clears(ctx, record); err != nil {
+		// What a source has just answered is not asked again.
+		if i := slices.IndexFunc(denials, record.PartOf); i >= 0 {
+			err = a.doubt(record, clean[i])
+		} else {
+			err = a.clears(ctx, record)
+		}
+		if err != nil {
 			a.Note("another hard fail of %s is still remembered: %v", record.Identity, err)
 			continue
 		}
@@ -104,11 +110,20 @@ func (a liftAsking) clears(ctx context.Context, record hardfail.Record) error {
 	if err != nil && failure.Source != record.Denial().Source {
 		return fmt.Errorf("%w; %s", err, sources.Kind(poller.SourceFile).HowToName)
 	}
-	if err != nil || clean.Source != poller.SourceFile {
+	if err != nil {
 		return err
 	}
+	return a.doubt(record, clean)
+}
+
+// doubt returns why a clean grade from a file cannot clear a record, or nil.
+func (a liftAsking) doubt(record hardfail.Record, clean poller.Grade) error {
+	if clean.Source != poller.SourceFile {
+		return nil
+	}
 	if a.filesFrom != "" && a.filesFrom != record.Project {
-		return fmt.Errorf("the grade file came with %s, which you have not trusted; grade the server yourself", a.Session.Machine.Tilde(a.filesFrom))
+		project := a.Session.Machine.Tilde(a.filesFrom)
+		return fmt.Errorf("the grade file came with %s, which you have not trusted; grade the server yourself", project)
 	}
 	if isBefore(clean.GradedAt, record.Evidence.GradedAt) {
 		return errors.New("the clean grade is older than the hard fail; grade the server again")

@@ -39,7 +39,8 @@ func (r *recorder) record(grades ...poller.Grade) {
 			records = append(records, record)
 		}
 	}
-	err := hardfail.In(r.machine).Remember(records...)
+	memory := hardfail.In(r.machine)
+	err := cmp.Or(memory.Remember(records...), memory.Narrow(grades, r.servicesFrom))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.err = cmp.Or(r.err, err)

@@ -57,25 +57,26 @@ func (m Memory) Remember(seen ...Record) error {
 	if len(seen) == 0 {
 		return nil
 	}
-	err := m.update(func(records []Record) ([]Record, error) {
-		places := map[string]int{}
-		for i, r := range records {
-			places[r.key()] = i
-		}
-		for _, r := range seen {
-			if i, known := places[r.key()]; known {
-				records[i] = r.after(records[i])
-				continue
-			}
-			places[r.key()] = len(records)
-			records = append(records, r)
-		}
-		return records, nil
-	})
+	err := m.update(func(records []Record) ([]Record, error) { return merged(append(records, seen...)), nil })
 	if err != nil {
 		return fmt.Errorf("the hard fail of %s was not remembered: %w", seen[0].Identity, err)
 	}
 	return nil
+}
+
+// merged makes one record of all the sightings of each hard fail.
+func merged(sightings []Record) []Record {
+	var records []Record
+	places := map[string]int{}
+	for _, r := range sightings {
+		if i, known := places[r.key()]; known {
+			records[i] = r.after(records[i])
+			continue
+		}
+		places[r.key()] = len(records)
+		records = append(records, r)
+	}
+	return records
 }
 
 // Forget removes the records that a lift has cleared, or none if one of them was seen again since it was read.

@@ -78,6 +78,13 @@ func (r Record) Denial() registry.Entry {
 	return denial
 }
 
+// PartOf reports whether a denial says all that the record does, on the word of the same source.
+func (r Record) PartOf(denial registry.Entry) bool {
+	own := r.Denial()
+	sameSource := denial.Source == own.Source && denial.API == own.API
+	return denial.Failed() && denial.Identity == r.Identity && sameSource && r.within(denial.Versions)
+}
+
 // key is the same for two sightings of one hard fail.
 func (r Record) key() string {
 	return fmt.Sprintf("%q %q %q %q %t %t %q", r.Identity, r.Evidence.Source, r.Evidence.API, r.Versions, r.Unpinned, r.ByHand, r.Project)
