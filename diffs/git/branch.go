@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/registry"
@@ -20,7 +19,7 @@ import (
 func (r *Repository) Tip(name plumbing.ReferenceName) (*object.Commit, error) {
 	ref, err := r.Reference(name, true)
 	if errors.Is(err, plumbing.ErrReferenceNotFound) {
-		return nil, nil
+		return nil, r.damagedReference(name)
 	}
 	var commit *object.Commit
 	if err == nil {
@@ -30,6 +29,19 @@ func (r *Repository) Tip(name plumbing.ReferenceName) (*object.Commit, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name.Short(), err)
 	}
 	return commit, nil
+}
+
+// damagedReference returns an error if a branch has a file after all: go-git takes one that it cannot read for none.
+func (r *Repository) damagedReference(name plumbing.ReferenceName) error {
+	disk, ok := r.Storer.(onDisk)
+	if !ok || name == plumbing.HEAD {
+		return nil
+	}
+	file := filepath.Join(disk.commonDir, name.String())
+	if info, err := os.Stat(file); err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot read %s: %s does not name a commit", name.Short(), file)
+	}
+	return nil
 }
 
 // RegistryOn returns the registry at a branch's tip, or nil if there is no such branch or it holds none.
@@ -42,6 +54,9 @@ func (r *Repository) RegistryOn(branch plumbing.ReferenceName) (*registry.Regist
 	if errors.Is(err, registry.ErrMissing) {
 		return nil, nil
 	}
+	if errors.Is(err, errNotFetched) {
+		return nil, fmt.Errorf("branch %s, %w; `git diff --stat HEAD %[1]s` fetches it", branch.Short(), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("branch %s, %w; mend or delete that branch", branch.Short(), err)
 	}
@@ -53,7 +68,7 @@ func (r *Repository) CheckedOut(branch string) bool {
 	dir := r.commonDir()
 	heads, _ := fs.Glob(os.DirFS(dir), "worktrees/*/HEAD")
 	for _, head := range append(heads, "HEAD") {
-		text, _ := os.ReadFile(filepath.Join(dir, head))
+		text, _ := textfile.Read(filepath.Join(dir, head))
 		if strings.TrimSpace(string(text)) == "ref: refs/heads/"+branch {
 			return true
 		}
@@ -80,5 +95,5 @@ func (r *Repository) MoveBranch(branch string, commit plumbing.Hash) error {
 
 // commonDir is the .git folder that the work trees of a repository on disk share.
 func (r *Repository) commonDir() string {
-	return commonDirOf(r.Storer.(*filesystem.Storage).Filesystem().Root())
+	return r.Storer.(onDisk).commonDir
 }
