@@ -4,9 +4,11 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/doorman/doorman/internal/secrets"
 )
 
-// Host returns a remote server's host, without port or brackets.
+// Host returns a remote server's host, without port or brackets. A token in it is a digest.
 func (id Identity) Host() string {
 	if id.kind != Remote {
 		return ""
@@ -14,6 +16,18 @@ func (id Identity) Host() string {
 	_, authority, _, _ := splitURL(id.base)
 	name, _ := splitPort(authority)
 	return strings.Trim(name, "[]")
+}
+
+// HostWithoutTokens writes each label that is a token as ~ and its digest. The last label
+// stays: it is a top-level domain or a machine's own name, and says whether the host is private.
+func HostWithoutTokens(name string) string {
+	labels := strings.Split(name, ".")
+	for i, label := range labels[:len(labels)-1] {
+		if secrets.TokenInHost(label) {
+			labels[i] = "~" + Digest(strings.ToLower(label))
+		}
+	}
+	return strings.Join(labels, ".")
 }
 
 // Loopback reports whether a remote server is on the machine itself.

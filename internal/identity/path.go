@@ -2,6 +2,7 @@ package identity
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,10 +13,7 @@ import (
 const firstPathSegment = 3
 
 // canonicalPath resolves . and .., drops a trailing slash, and writes each secret segment as ~ and its digest.
-func canonicalPath(path string) string {
-	if shortAndPlain(path) {
-		return strings.TrimRight(path, "/")
-	}
+func canonicalPath(host, path string) string {
 	kept := []string{""}
 	for _, segment := range strings.Split(unescapeUnreserved(path), "/")[1:] {
 		previous := kept[len(kept)-1]
@@ -26,7 +24,7 @@ func canonicalPath(path string) string {
 			continue
 		case segment == "..":
 			kept = kept[:max(len(kept)-1, 1)]
-		case secretSegment(previous, segment) || escaped != segment && secretSegment(previous, escaped):
+		case secretSegment(host, previous, segment) || escaped != segment && secretSegment(host, previous, escaped):
 			kept = append(kept, "~"+Digest(escaped))
 		default:
 			kept = append(kept, escaped)
@@ -35,21 +33,11 @@ func canonicalPath(path string) string {
 	return strings.TrimRight(strings.Join(kept, "/"), "/")
 }
 
-// shortAndPlain reports whether a path, such as /mcp, is taken as it is. Stored identities
-// depend on this: /Token/abcd is plain here, although namedAsCredential ignores case.
-func shortAndPlain(path string) bool {
-	return len(path) < secrets.MinTokenLength &&
-		!strings.ContainsAny(path, "%.=:") &&
-		!strings.ContainsFunc(path, unicode.IsSpace) &&
-		!strings.Contains(path, "/key/") &&
-		!strings.Contains(path, "/token/")
-}
-
-func secretSegment(previous, segment string) bool {
+func secretSegment(host, previous, segment string) bool {
 	if standsForToken(segment) {
 		return false
 	}
-	return secrets.TokenLike(segment) || misplacedCredential(segment) || namedAsCredential(previous, segment)
+	return secrets.TokenInPath(host, segment) || misplacedCredential(segment) || namedAsCredential(previous, segment)
 }
 
 // misplacedCredential reports whether a segment holds a parameter or header that was typed into the path.
@@ -90,17 +78,28 @@ func escapeSpace(segment string) string {
 
 // standsForToken reports whether a segment is *, a digest such as ~0123456789ab, or a ${VARIABLE}.
 func standsForToken(segment string) bool {
-	if digest, ok := strings.CutPrefix(segment, "~"); ok {
-		return len(digest) == digestLength && strings.Trim(digest, "0123456789abcdef") == ""
-	}
 	if strings.HasPrefix(segment, "${") {
 		return strings.Index(segment, "}") == len(segment)-1
 	}
-	return segment == "*"
+	return segment == "*" || isDigest(segment)
+}
+
+// isDigest reports whether a path's segment or a host's label is ~ and a digest.
+func isDigest(part string) bool {
+	digest, ok := strings.CutPrefix(part, "~")
+	return ok && len(digest) == digestLength && strings.Trim(digest, "0123456789abcdef") == ""
+}
+
+// HasDigest reports whether a remote identity has a digest in place of a token, in its host or its path.
+func (id Identity) HasDigest() bool {
+	if id.kind != Remote || !strings.Contains(id.base, "~") {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(id.Host(), "."), isDigest) || slices.ContainsFunc(strings.Split(id.base, "/"), isDigest)
 }
 
 // HasToken reports whether a remote identity leaves out part of the real URL:
 // a token, a wildcard or a variable. Such an identity is no address to contact.
 func (id Identity) HasToken() bool {
-	return id.kind == Remote && (id.Family() != id.base || strings.ContainsAny(id.base, "*${"))
+	return id.kind == Remote && (id.HasDigest() || strings.ContainsAny(id.base, "*${"))
 }

@@ -22,11 +22,12 @@ func FromURL(raw string) (Identity, error) {
 	if err != nil {
 		return Identity{}, err
 	}
-	return Identity{kind: Remote, base: scheme + "://" + authority + canonicalPath(path)}, nil
+	host, _ := splitPort(authority)
+	return Identity{kind: Remote, base: scheme + "://" + authority + canonicalPath(host, path)}, nil
 }
 
 // Spelling returns a URL as written, less userinfo, query and fragment, for
-// sources and native lists that match exact text. A URL whose path holds a token has none.
+// sources and native lists that match exact text. A URL that holds a token has none.
 func Spelling(raw string) (string, bool) {
 	id, err := FromURL(raw)
 	if err != nil || id.HasToken() {
@@ -113,7 +114,7 @@ func canonicalAuthority(scheme, authority string) (string, error) {
 
 var errHostName = errors.New("the URL's host name is not valid")
 
-// canonicalHost returns a host name in lower case and ASCII, without a final dot. One with a variable stays as written.
+// canonicalHost returns a host name in lower case and ASCII, without a final dot or a token. One with a variable keeps its case.
 func canonicalHost(name string) (string, error) {
 	if !strings.ContainsAny(name, "${") {
 		name = strings.TrimRight(strings.ToLower(unescapeUnreserved(name)), ".")
@@ -130,7 +131,7 @@ func canonicalHost(name string) (string, error) {
 	if spaceOrControl || strayColon {
 		return "", errHostName
 	}
-	return name, nil
+	return HostWithoutTokens(name), nil
 }
 
 // unescapeUnreserved decodes the escapes that no server tells from the plain character.

@@ -6,6 +6,7 @@
 //     count, since a false alarm blocks a tool call.
 //   - InValue, InHeader, InArguments and InURL: does this part of a config store one?
 //     Names count as evidence; references and placeholders are not secrets.
+//     A URL's host and path have no names, so TokenInHost and TokenInPath go by spelling.
 //   - Redact: what of this text is safe to show? Whatever is in doubt goes.
 //
 // All of them take time in proportion to their input.

@@ -57,6 +57,10 @@ func placeholder(value string) bool {
 		return false
 	}
 	parts := words(value)
+	// A short word such as "put" turns up in random text by chance, and token_ is a usual prefix.
+	if holdsRandomRun(value) && !slices.ContainsFunc(parts, plainInstruction) {
+		return false
+	}
 	allGeneric := !slices.ContainsFunc(parts, func(word string) bool { return !slices.Contains(genericWords, word) })
 	if allGeneric || slices.ContainsFunc(parts, instruction) {
 		return true
@@ -113,6 +117,10 @@ func instruction(word string) bool {
 	return hasPrefix(word, "your", "xxx", "changeme", "replace", "placeholder", "redacted") ||
 		strings.Contains(word, "example") ||
 		slices.Contains(instructionWords, word)
+}
+
+func plainInstruction(word string) bool {
+	return hasPrefix(word, "your", "xxxx") || word == "here" || strings.Contains(word, "example")
 }
 
 // givesDirections recognises sua_senha ("your password"), a shell's $dbPassword, and SET_IN_ENV.

@@ -1,9 +1,12 @@
 package secrets
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// MinTokenLength is the length of the shortest word that TokenLike accepts.
-const MinTokenLength = 12
+// minTokenLength is the length of the shortest word that TokenLike accepts.
+const minTokenLength = 12
 
 // longWord is the length from which dashes and the like no longer suggest a name.
 const longWord = 16
@@ -11,10 +14,16 @@ const longWord = 16
 // sampleLength is how much of a long run decides whether it is random.
 const sampleLength = 96
 
-// TokenLike reports whether a word, such as a URL path segment, looks
+// TokenLike reports whether a word, such as a name or an argument, looks
 // machine-generated rather than chosen by a person.
 func TokenLike(word string) bool {
-	if len(word) < MinTokenLength {
+	// The names of flags and variables string abbreviations together, so each part is judged alone.
+	return plainlyToken(word) || slices.ContainsFunc(strings.FieldsFunc(word, isSeparator), holdsRandomRun)
+}
+
+// plainlyToken reports whether a word mixes cases and digits as no name does, or has a vendor's prefix.
+func plainlyToken(word string) bool {
+	if len(word) < minTokenLength {
 		return false
 	}
 	if surelyRandom(word) {
@@ -26,7 +35,7 @@ func TokenLike(word string) bool {
 
 // surelyRandom reports whether a word looks drawn at random, when its looks are the only evidence.
 func surelyRandom(word string) bool {
-	if len(word) < MinTokenLength {
+	if len(word) < minTokenLength {
 		return false
 	}
 	if len(word) < longWord && strings.ContainsFunc(word, isSeparator) {

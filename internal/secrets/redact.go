@@ -17,6 +17,7 @@ func Redact(text string) string {
 	spans := Find(text)
 	spans = slices.AppendSeq(spans, statedValues(text))
 	spans = slices.AppendSeq(spans, assignedValues(text))
+	spans = slices.AppendSeq(spans, loginPasswords(text))
 	spans = slices.AppendSeq(spans, randomWords(text))
 	if len(spans) == 0 {
 		return text
@@ -96,11 +97,15 @@ func assignedValues(text string) iter.Seq[Match] {
 
 func randomWords(text string) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
+		hasURL := strings.Contains(text, "://")
 		for start := 0; start < len(text); {
 			end := runEnd(text, start, "_-+")
 			word := text[start:end]
 			afterScheme := len(word) >= 8 && hasSuffix(text[:start], "Bearer ", "bearer ", "Basic ")
-			hide := surelyRandom(head(word, sampleLength)) || afterScheme && maybeRandom(word)
+			// Spelling counts only in an address, since files and folders are often named oddly.
+			hostLabel := hasPrefix(text[end:], ".") && !hasSuffix(text[:start], "/", `\`)
+			inAddress := (hasURL || hostLabel) && holdsRandomRun(word)
+			hide := surelyRandom(head(word, sampleLength)) || inAddress || afterScheme && maybeRandom(word)
 			if hide && !yield(Match{Start: start, End: end}) {
 				return
 			}

@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// InURL reports the credential in the userinfo, query, fragment or path of a server's own address.
+// InURL reports the credential in the userinfo, host, path, query or fragment of a server's own address.
 func InURL(address string) (Secret, bool) { return inURL(address, true) }
 
-// inURL judges the path only of an endpoint or a webhook: other addresses are full of commits and document ids.
+// inURL judges the host and path only of an endpoint or a webhook: other addresses are full of commits and document ids.
 func inURL(address string, endpoint bool) (Secret, bool) {
 	if m, ok := First(address); ok {
 		return Secret{Kind: m.Kind}, true
@@ -22,6 +22,7 @@ func inURL(address string, endpoint bool) (Secret, bool) {
 	if !found {
 		scheme, rest = "", address
 	}
+	scheme = strings.ToLower(scheme)
 	if at := strings.IndexAny(rest, "?#"); at >= 0 {
 		if s, ok := inQuery(rest[at+1:]); ok {
 			return s, true
@@ -33,7 +34,8 @@ func inURL(address string, endpoint bool) (Secret, bool) {
 		return Secret{Kind: kindCredential}, true
 	}
 	mcpPath := hasSuffix(strings.TrimSuffix(path, "/"), "mcp", "sse") || strings.Contains("/"+path, "/mcp/")
-	if (endpoint || mcpPath) && hasPrefix(scheme, "http", "ws") && tokenInPath(path) {
+	host := hostOf(authority)
+	if (endpoint || mcpPath) && hasPrefix(scheme, "http", "ws") && (hostHoldsToken(host) || pathHoldsToken(host, path)) {
 		return Secret{Kind: kindCredential}, true
 	}
 	return Secret{}, false
@@ -75,12 +77,24 @@ var ownerSegments = []string{
 	"project", "workspace", "org", "organization", "account", "tenant", "team", "environment", "runtime", "space", "agent",
 }
 
-// tokenInPath looks for the unguessable segment by which hosted servers know their user.
-func tokenInPath(path string) bool {
+// hostOf returns an authority without its login and port, in lower case.
+func hostOf(authority string) string {
+	host, _, _ := strings.Cut(authority[strings.LastIndexByte(authority, '@')+1:], ":")
+	return strings.ToLower(host)
+}
+
+// hostHoldsToken leaves out the last label, which is a top-level domain or a machine's own name.
+func hostHoldsToken(host string) bool {
+	labels := strings.Split(host, ".")
+	return slices.ContainsFunc(labels[:len(labels)-1], TokenInHost)
+}
+
+// pathHoldsToken looks for the unguessable segment by which hosted servers know their user.
+func pathHoldsToken(host, path string) bool {
 	previous := ""
 	for segment := range strings.SplitSeq(path, "/") {
 		isID := slices.Contains(ownerSegments, strings.TrimSuffix(previous, "s"))
-		if !isID && TokenLike(segment) && Literal(segment) {
+		if !isID && TokenInPath(host, segment) && Literal(segment) {
 			return true
 		}
 		previous = segment

@@ -33,6 +33,9 @@ func InValue(name, value string) (Secret, bool) {
 			return Secret{Kind: kindPassword, Name: name}, true
 		}
 	}
+	for range loginPasswords(value) {
+		return Secret{Kind: kindPassword, Name: name}, true
+	}
 	return embedded(value)
 }
 
@@ -82,7 +85,7 @@ func wholeValue(name, value string) (Secret, bool) {
 	}
 	shortNumber := allDigits(bare) && len(bare) < 10
 	couldBeKey := len(bare) >= 6 && !strings.Contains(bare, " ") && !shortNumber
-	looksLikeKey := len(bare) >= MinTokenLength && maybeRandom(bare)
+	looksLikeKey := len(bare) >= minTokenLength && (maybeRandom(bare) || holdsRandomRun(bare))
 	if weight == certain && couldBeKey || looksLikeKey {
 		return Secret{Kind: kindCredential, Name: name}, true
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/discovery/risk"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 )
 
@@ -110,7 +111,7 @@ func Hosts(s discovery.Server) []string {
 }
 
 func covers(domain, host string) bool {
-	domain = strings.ToLower(strings.Trim(domain, "[]"))
+	domain = identity.HostWithoutTokens(strings.ToLower(strings.Trim(domain, "[]")))
 	if parent, ok := strings.CutPrefix(domain, "*."); ok {
 		return strings.HasSuffix(host, "."+parent)
 	}
