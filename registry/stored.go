@@ -48,7 +48,7 @@ type flatLayers struct {
 // entry converts s. An error is a defect of this one entry, which is returned as far as it was read.
 func (s *stored) entry(key string, at Location) (Entry, error) {
 	e := Entry{
-		Key: key, URLs: s.URLs, CommandLines: s.CommandLines, Versions: s.Versions,
+		Key: key, URLs: urlsWithoutTokens(s.URLs), CommandLines: linesWithoutTokens(s.CommandLines), Versions: s.Versions,
 		Basis: s.Basis, Why: s.Why, Evidence: s.Evidence, AddedAt: s.AddedAt,
 		ApprovedTools: s.ApprovedTools, ToolsSHA256: s.ToolsSHA256, unknown: s.Unknown,
 	}
@@ -76,12 +76,26 @@ func (s *stored) entry(key string, at Location) (Entry, error) {
 		e.Identity, err = identity.ParseCommand(s.Command)
 		e.Identity = at.Resolve(e.Identity)
 	}
+	e.Identity = e.Identity.WithoutTokens()
 	// Offline, nobody knows which version would run, so a denial that does not say blocks unpinned use.
 	e.Unpinned = len(e.Versions) > 0 && (s.Unpinned == nil || *s.Unpinned)
 	if s.ExpiresAt != "" && err == nil {
 		e.ExpiresAt, err = ParseExpiry(s.ExpiresAt)
 	}
 	return e, err
+}
+
+// writtenSlug is the slug of the identity as s spells it, with any token that entry makes a digest of.
+func (s *stored) writtenSlug() string {
+	if s.URL != "" {
+		return identity.SlugAsWritten(s.URL)
+	}
+	if s.Package != "" {
+		id, _, _ := identity.ParsePurl(s.Package)
+		return id.Slug()
+	}
+	id, _ := identity.ParseCommand(s.Command)
+	return id.Slug()
 }
 
 func (e Entry) stored(decision, project string) stored {
