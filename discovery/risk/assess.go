@@ -32,7 +32,8 @@ type Assessment struct {
 	// Servers has one rating for each of the inventory's servers, in their order.
 	Servers []Rating
 	// Others are the findings about a config or a client.
-	Others []Finding
+	Others        []Finding
+	UnusedWaivers []UnusedWaiver
 }
 
 // Rating is what is wrong with one server, and what it can reach.
@@ -86,5 +87,5 @@ func Assess(inv discovery.Inventory, opts Options) Assessment {
 		slices.SortStableFunc(s.findings, ByUrgency)
 		ratings[i] = Rating{Findings: s.findings, Reach: s.reach}
 	}
-	return Assessment{Servers: ratings, Others: others}
+	return Assessment{Servers: ratings, Others: others, UnusedWaivers: c.waivers.unused()}
 }

@@ -26,7 +26,7 @@ func (c completer) addTo(s *server, rule Rule, findings ...Finding) {
 	for _, f := range findings {
 		added := s.findings[first:]
 		// Behind a wrapper such as sudo, a rule meets the same words once for each layer.
-		duplicate := slices.ContainsFunc(added, func(seen Finding) bool { return seen.About == f.About })
+		duplicate := slices.ContainsFunc(added, func(seen Finding) bool { return seen.About == f.About && seen.Secret == f.Secret })
 		if duplicate || len(added) == maxPerRule {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // FleetRater rates the servers of other machines. Their inventories hold no
-// definitions to run the rules on, only each finding's rule and severity.
+// definitions to run the rules on, only each finding's rule, severity and secret's id.
 type FleetRater struct {
 	completer completer
 	rules     map[string]Rule
@@ -45,7 +45,7 @@ func (r FleetRater) Rate(def discovery.Server, key string, standing registry.Sta
 		f.Server = s.Name
 		f.Identity = s.Identity
 		f.Message = rule.Title
-		f.About = key + f.Severity.String()
+		f.About = key + f.Severity.String() + f.Secret
 		s.findings = append(s.findings, r.completer.complete(rule, f, s))
 	}
 	for i := range s.findings {
@@ -54,6 +54,9 @@ func (r FleetRater) Rate(def discovery.Server, key string, standing registry.Sta
 	slices.SortStableFunc(s.findings, ByUrgency)
 	return s.findings
 }
+
+// UnusedWaivers returns the waivers that have matched none of the findings rated so far.
+func (r FleetRater) UnusedWaivers() []UnusedWaiver { return r.completer.waivers.unused() }
 
 func (r FleetRater) rule(id string) Rule {
 	if rule, ok := r.rules[id]; ok {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 )
@@ -15,14 +16,15 @@ var LiteralSecret = Rule{
 	ID: "literal-secret", Severity: High, server: findLiteralSecrets, config: findSecretsInIgnoredEntries, evenIfDisabled: true,
 	Title: "A credential is written out in a config",
 	Why: "Configs get committed, synced, pasted into chats and read by agents. " +
-		"Critical when the file is tracked by git or readable by other users. Entries that the client ignores count too.",
+		"Critical when the file is tracked by git or readable by other users. Entries that the client ignores count too, " +
+		"and so does a token in the host or path of a server's URL.",
 	Fix: "Keep the value in the environment or a secret store, and refer to it from the config.",
 }
 
 func findLiteralSecrets(s *server) []Finding {
 	var found []Finding
-	report := func(secret secrets.Secret, place string, line int) {
-		found = append(found, s.secretFinding(secret, place, line))
+	report := func(secret secrets.Secret, place string, value discovery.Value) {
+		found = append(found, s.secretFinding(secret, place, value))
 	}
 	d := s.Definition
 	for _, group := range []struct {
@@ -38,37 +40,38 @@ func findLiteralSecrets(s *server) []Finding {
 		for _, p := range group.pairs {
 			// People also paste the whole of NAME=value, or of a header's line, as the name.
 			if secret, ok := secrets.InValue("", p.Name); ok {
-				report(secret, "a name", p.Value.Line)
+				report(secret, "a name", p.Value)
 			} else if secret, ok := group.holds(p.Name, p.Value.Reveal()); ok {
 				secret.Name = p.Name
-				report(secret, group.place+p.Name, p.Value.Line)
+				report(secret, group.place+p.Name, p.Value)
 			}
 		}
 	}
 	// People paste the token itself where a variable's name belongs.
 	for _, p := range d.Forwarded {
 		if name := p.Value.Reveal(); !isUpperCase(name) && secrets.TokenLike(name) {
-			report(secrets.Secret{Kind: "credential"}, "the place of a variable's name", p.Value.Line)
+			report(secrets.Secret{Kind: "credential"}, "the place of a variable's name", p.Value)
 		}
 	}
 	if secret, ok := secrets.InURL(d.URL.Reveal()); ok {
-		report(secret, "the URL", d.URL.Line)
+		report(secret, "the URL", d.URL)
 	}
 	if secret, ok := secrets.InValue("", d.Command.Reveal()); ok {
-		report(secret, "the command", d.Command.Line)
+		report(secret, "the command", d.Command)
 	}
-	beforeArguments := len(found)
+	targetReported := false
 	for i, secret := range secrets.InArguments(discovery.Reveal(d.Args)) {
 		place := fmt.Sprintf("argument %d", i+1)
 		if secret.Name != "" {
 			place = "argument " + secret.Name
 		}
-		report(secret, place, d.Args[i].Line)
+		report(secret, place, d.Args[i])
+		targetReported = targetReported || strings.Contains(d.Args[i].Reveal(), d.Target.Reveal())
 	}
 	// A bridge's target is among the arguments, but only here is it known to be a server's address.
-	if len(found) == beforeArguments && !d.Command.IsZero() {
+	if !targetReported && !d.Command.IsZero() {
 		if secret, ok := secrets.InURL(d.Target.Reveal()); ok {
-			report(secret, "the URL", d.Target.Line)
+			report(secret, "the URL", d.Target)
 		}
 	}
 	return found
@@ -99,9 +102,10 @@ func inSetting(key, value string) (secrets.Secret, bool) {
 	return secrets.InValue(name, value)
 }
 
-func (s *server) secretFinding(secret secrets.Secret, place string, line int) Finding {
+func (s *server) secretFinding(secret secrets.Secret, place string, value discovery.Value) Finding {
 	place = secrets.Redact(place)
-	f := Finding{Line: line, About: place, Message: fmt.Sprintf("%s holds a literal %s", place, secret.Kind)}
+	f := Finding{Line: value.Line, About: place, Message: fmt.Sprintf("%s holds a literal %s", place, secret.Kind)}
+	f.Secret = secretID(secret, place, value)
 	f.Fix = referenceAdvice(s.Client, cmp.Or(suggestedVariable(s.Name, secret), "MCP_TOKEN"))
 	switch {
 	case s.file.Tracked:
@@ -114,6 +118,13 @@ func (s *server) secretFinding(secret secrets.Secret, place string, line int) Fi
 		f.Fix += " Until then, run chmod 600 on the file."
 	}
 	return f
+}
+
+// secretID changes with a secret's place, its kind and its random parts.
+// The rest of the value stays out, since a password could be guessed from the id.
+func secretID(secret secrets.Secret, place string, value discovery.Value) string {
+	parts := append([]string{place, secret.Kind}, secrets.Unguessable(value.Reveal())...)
+	return Fingerprint(parts...)[:config.SecretIDLength]
 }
 
 // suggestedVariable names the variable to move a secret to.

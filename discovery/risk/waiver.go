@@ -1,17 +1,29 @@
 package risk
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/identity"
 )
 
 // Waiver is why a finding is accepted, and until when.
 type Waiver struct {
 	Reason  string     `json:"reason"`
 	Expires config.Day `json:"expires,omitzero"`
+}
+
+// UnusedWaiver is a waiver that matched no finding.
+type UnusedWaiver struct {
+	Rule     string            `json:"rule"`
+	Identity identity.Identity `json:"identity,omitzero"`
+	Config   string            `json:"config,omitzero"`
+	Secret   string            `json:"secret,omitzero"`
+	// Cause says in a phrase what it lacks.
+	Cause string `json:"cause"`
 }
 
 // CheckWaivers refuses a waiver that could never apply.
@@ -24,6 +36,8 @@ func CheckWaivers(list []config.Waiver) error {
 			return fmt.Errorf("[[waive]] names the rule %q, which does not exist; docs/rules.md lists the rules", w.Rule)
 		case rules[i].unwaivable:
 			return fmt.Errorf("[[waive]] cannot waive %s: remove the server, or change the registry", w.Rule)
+		case w.Secret != "" && w.Rule != LiteralSecret.ID:
+			return fmt.Errorf("[[waive]] of %s has a secret, which only a waiver of %s takes", w.Rule, LiteralSecret.ID)
 		}
 	}
 	return nil
@@ -33,12 +47,15 @@ func CheckWaivers(list []config.Waiver) error {
 type waiverKey struct{ rule, subject string }
 
 type waivers struct {
+	all   []config.Waiver
 	byKey map[waiverKey][]config.Waiver
-	now   time.Time
+	// used holds those that have matched a finding.
+	used map[config.Waiver]bool
+	now  time.Time
 }
 
 func indexWaivers(opts Options) waivers {
-	index := waivers{byKey: map[waiverKey][]config.Waiver{}, now: opts.Now}
+	index := waivers{all: opts.Waivers, byKey: map[waiverKey][]config.Waiver{}, used: map[config.Waiver]bool{}, now: opts.Now}
 	for _, w := range opts.Waivers {
 		key := waiverKey{w.Rule, w.Identity.Family()}
 		if w.Config != "" {
@@ -49,30 +66,66 @@ func indexWaivers(opts Options) waivers {
 	return index
 }
 
-// apply waives f if a waiver names one of the servers that it is about or,
-// when it has no identity, its file. A lapsed waiver is mentioned instead.
+// apply waives f if a waiver names it. One that has lapsed, or names no secret or another, is mentioned instead.
 func (ws waivers) apply(f *Finding, servers []*server) {
-	if len(ws.byKey) == 0 {
+	if len(ws.all) == 0 {
 		return
 	}
-	var matching []config.Waiver
+	var remark string
+	for _, w := range ws.near(*f, servers) {
+		// A finding in an inventory may lack its secret's id, and then no waiver can name it.
+		sameSecret := w.Secret == f.Secret && f.Secret != ""
+		if f.Breaks(LiteralSecret) && !sameSecret {
+			remark = cmp.Or(remark, secretRemark(f.Secret))
+			continue
+		}
+		ws.used[w] = true
+		if w.Expires.Over(ws.now) {
+			remark = fmt.Sprintf(" (its waiver ended on %s)", w.Expires)
+		} else if f.Waiver == nil {
+			f.Waiver = &Waiver{Reason: w.Reason, Expires: w.Expires}
+		}
+	}
+	if f.Waiver == nil {
+		f.Message += remark
+	}
+}
+
+func secretRemark(id string) string {
+	if id == "" {
+		return " (a waiver needs a new inventory of the machine)"
+	}
+	return fmt.Sprintf(" (a waiver of it needs secret = %q)", id)
+}
+
+// near returns the waivers of f's rule that name one of the servers that it is about or, when it has no identity, its file.
+func (ws waivers) near(f Finding, servers []*server) []config.Waiver {
+	var near []config.Waiver
 	if f.Identity.IsZero() {
-		matching = slices.Clone(ws.byKey[waiverKey{f.Rule, f.Path}])
+		near = slices.Clone(ws.byKey[waiverKey{f.Rule, f.Path}])
 	}
 	for _, s := range servers {
 		for _, w := range ws.byKey[waiverKey{f.Rule, s.Identity.Family()}] {
 			if w.Identity.Matches(s.Identity) {
-				matching = append(matching, w)
+				near = append(near, w)
 			}
 		}
 	}
-	for _, w := range matching {
-		if !w.Expires.Over(ws.now) {
-			f.Waiver = &Waiver{Reason: w.Reason, Expires: w.Expires}
-			return
+	return near
+}
+
+// unused returns the waivers that have matched no finding so far, in the order of the settings.
+func (ws waivers) unused() []UnusedWaiver {
+	var unused []UnusedWaiver
+	for _, w := range ws.all {
+		if ws.used[w] {
+			continue
 		}
+		cause := "this scan has no such finding"
+		if w.Rule == LiteralSecret.ID && w.Secret == "" {
+			cause = "it names no secret, so it waives none"
+		}
+		unused = append(unused, UnusedWaiver{Rule: w.Rule, Identity: w.Identity, Config: w.Config, Secret: w.Secret, Cause: cause})
 	}
-	if len(matching) > 0 {
-		f.Message += fmt.Sprintf(" (its waiver ended on %s)", matching[0].Expires)
-	}
+	return unused
 }

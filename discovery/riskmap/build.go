@@ -58,6 +58,7 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	})
 	m.Problems = slices.Concat(inv.Problems(), judge.Problems())
 	m.Others = rated.Others
+	m.UnusedWaivers = rated.UnusedWaivers
 	for i, rating := range rated.Servers {
 		s := &m.Servers[i]
 		s.Findings = rating.Findings

@@ -26,6 +26,8 @@ type Map struct {
 	// Others are the findings about a config or a client instead of one server.
 	Others   []risk.Finding `json:"findings"`
 	Dossiers []Dossier      `json:"dossiers"`
+	// UnusedWaivers matched no finding. One may still be needed for a config that was not scanned.
+	UnusedWaivers []risk.UnusedWaiver `json:"unused_waivers,omitempty"`
 	// Problems are why the map may be incomplete: unreadable configs, folders and registries.
 	Problems []discovery.Problem `json:"problems"`
 	Unseen   []discovery.Unseen  `json:"unseen"`

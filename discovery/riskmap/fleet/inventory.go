@@ -87,6 +87,8 @@ type Reach struct {
 type Finding struct {
 	Rule     string        `json:"rule"`
 	Severity risk.Severity `json:"severity"`
+	// Secret is the id by which a waiver names the secret of a literal-secret finding.
+	Secret string `json:"secret,omitzero"`
 }
 
 // subject is the server as a registry judges it. A name from another machine proves nothing.
@@ -103,7 +105,7 @@ func (s *Server) key() string {
 // distinctFindings sorts in place.
 func distinctFindings(all []Finding) []Finding {
 	slices.SortFunc(all, func(a, b Finding) int {
-		return cmp.Or(strings.Compare(a.Rule, b.Rule), cmp.Compare(a.Severity, b.Severity))
+		return cmp.Or(strings.Compare(a.Rule, b.Rule), cmp.Compare(a.Severity, b.Severity), strings.Compare(a.Secret, b.Secret))
 	})
 	return slices.Compact(all)
 }

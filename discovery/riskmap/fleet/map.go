@@ -44,6 +44,7 @@ func (m Merged) Map(opts riskmap.Options) (riskmap.Map, error) {
 
 	out := riskmap.Map{Schema: riskmap.Schema, Fleet: fleet, Servers: rows}
 	out.Others = m.rateClientFindings(rater, fleet)
+	out.UnusedWaivers = rater.UnusedWaivers()
 	out.Problems = slices.Concat(m.Problems, m.unreadPaths(), judge.Problems())
 	out.Summary = out.Summarize()
 	return out, nil
@@ -110,7 +111,7 @@ func (s *Server) revealed(listed map[string]identity.Identity) identity.Subject 
 func unrated(recorded ...Finding) []risk.Finding {
 	findings := make([]risk.Finding, len(recorded))
 	for i, f := range recorded {
-		findings[i] = risk.Finding{Rule: f.Rule, Severity: f.Severity}
+		findings[i] = risk.Finding{Rule: f.Rule, Severity: f.Severity, Secret: f.Secret}
 	}
 	return findings
 }

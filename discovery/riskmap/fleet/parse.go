@@ -105,7 +105,9 @@ func starts(command []string, use identity.Use) bool {
 }
 
 func validFindings(findings []Finding) bool {
-	return !slices.ContainsFunc(findings, func(f Finding) bool { return !isShortID(f.Rule) || f.Severity == risk.None })
+	return !slices.ContainsFunc(findings, func(f Finding) bool {
+		return !isShortID(f.Rule) || f.Severity == risk.None || f.Secret != "" && !isShortID(f.Secret)
+	})
 }
 
 // isShortID reports whether text could be the id of a machine, a client or a rule.

@@ -53,7 +53,7 @@ func machineID(m host.Machine, hostname string) string {
 func recorded(findings []risk.Finding) []Finding {
 	var all []Finding
 	for _, f := range findings {
-		all = append(all, Finding{Rule: f.Rule, Severity: f.Severity})
+		all = append(all, Finding{Rule: f.Rule, Severity: f.Severity, Secret: f.Secret})
 	}
 	return distinctFindings(all)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +47,18 @@ func (o Options) closingSections(m riskmap.Map) []section {
 		{Title: "Dossiers", Notes: dossiers},
 		{Title: "Could not be read", Notes: problems},
 		{Title: "Ignored by their client", Notes: ignored},
+		{Title: "Waivers that match nothing", Notes: unusedWaivers(m)},
 		{Title: "Cannot be seen from disk", Notes: unseen},
 	}
 	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Notes) == 0 })
+}
+
+func unusedWaivers(m riskmap.Map) []note {
+	var notes []note
+	for _, w := range m.UnusedWaivers {
+		subject := cmp.Or(w.Config, identityText(w.Identity))
+		what := strings.TrimSpace(w.Rule + " " + w.Secret)
+		notes = append(notes, note{Text: what + " for " + subject + ": " + w.Cause})
+	}
+	return notes
 }
