@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/doorman/doorman/internal/identity"
@@ -40,23 +41,6 @@ type Binding struct {
 	Waiting    []*Waiting
 	// Seen is the hard fails that this machine remembers, or nil.
 	Seen *Waiting
-}
-
-func (b *Binding) refuses(e Entry, now time.Time) error {
-	if b == nil {
-		return nil
-	}
-	for _, r := range b.Registries {
-		if err := r.Refuses(e, now); err != nil {
-			return err
-		}
-	}
-	for _, waiting := range b.Waiting {
-		if err := waiting.Refuses(e); err != nil {
-			return err
-		}
-	}
-	return b.Seen.Refuses(e)
 }
 
 // Draft is a registry that is being changed. Only a draft admits an entry, and none is made without naming what binds it.
@@ -100,7 +84,29 @@ func (r *Draft) Admissible(e Entry, now time.Time) error {
 	if err := r.Refuses(e, now); err != nil {
 		return err
 	}
-	return r.binding.refuses(e, now)
+	if r.binding == nil {
+		return nil
+	}
+	for _, other := range r.binding.Registries {
+		if err := other.Refuses(e, now); err != nil {
+			return err
+		}
+	}
+	for _, waiting := range append(slices.Clone(r.binding.Waiting), r.binding.Seen) {
+		if err := waiting.refusal(e, func(hardFail Entry) bool { return r.unlistedForbids(hardFail, e) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlistedForbids is Forbids for a failure that the denylist may lack. Nothing would then keep a pattern from admitting its server.
+func (r *Registry) unlistedForbids(failure, allow Entry) bool {
+	if failure.Forbids(allow) {
+		return true
+	}
+	failure.Key = ""
+	return allow.Identity.Matches(failure.Identity) && failure.sharesVersion(allow) && !r.Holds(failure)
 }
 
 // Refuses is one registry's part of the admit rule: its denials, and the failures that its ledger remembers.
@@ -115,7 +121,7 @@ func (r *Registry) Refuses(e Entry, now time.Time) error {
 		}
 	}
 	for _, failure := range r.ledger.failuresNear(e.Key, ids...) {
-		if failure.Forbids(e) {
+		if r.unlistedForbids(failure, e) {
 			return &DeniedError{Denial: failure, Dir: r.Dir, Remembered: true}
 		}
 	}
@@ -150,6 +156,9 @@ func (r *Draft) Admit(e Entry, tools *manifest.Manifest, by Stamp) error {
 	if e.Basis != BasisOperator && !e.Grade.Reaches(C) {
 		return fmt.Errorf("%q is not a passing grade", e.Grade)
 	}
+	// An allow that is only added to keeps admitting what it did.
+	isLocal := e.Identity.Kind() == identity.Package || e.Identity.Kind() == identity.Command
+	e.Strict = isLocal && (old.Strict || old.Identity != e.Identity)
 	if tools != nil && !e.Identity.IsZero() {
 		r.pin(&e, tools)
 	}

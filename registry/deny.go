@@ -63,7 +63,7 @@ func (r *Registry) Holds(e Entry) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.deny.near(e.Key, e.Identity), func(old *row) bool {
-		sameServer := old.Identity.Covers(e.Identity) || e.Identity.IsZero() && old.Key == e.Key
+		sameServer := old.Covers(e.Identity) || e.Identity.IsZero() && old.Key == e.Key
 		return sameServer && asWide(old.Entry, e) && asFirm(old.Entry, e)
 	})
 }
@@ -142,6 +142,7 @@ func (r *Registry) Revoke(key string, denial Entry, by Stamp) {
 		gone.Versions = denied
 		allow.Versions = spared
 		r.allow.set(allow)
+		r.renameManifest(allow.Identity)
 	} else {
 		r.allow.remove(key)
 		r.unpin(allow)

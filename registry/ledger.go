@@ -73,7 +73,7 @@ func parseLedger(path string, text []byte, project string) (ledger, error) {
 		if err := json.Unmarshal(line, &event); err != nil {
 			return ledger{}, &FileError{Path: path, Line: number, Err: textfile.JSONCause(err)}
 		}
-		event.Identity = event.Identity.WithoutTokens().ResolvedIn(project)
+		event.Identity = event.Identity.ResolvedIn(project)
 		l.add(event)
 	}
 	l.stored = len(l.events)

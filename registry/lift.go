@@ -9,7 +9,7 @@ import (
 // Obstacles returns what keeps a key or an identity off the allowlist: its
 // denials, and the failures that only the ledger still holds.
 func (r *Registry) Obstacles(key string, id identity.Identity) []Entry {
-	concerns := func(e Entry) bool { return e.Key == key || !id.IsZero() && e.Identity.Covers(id) }
+	concerns := func(e Entry) bool { return e.Key == key || e.Covers(id) }
 	obstacles := slices.DeleteFunc(r.denialsNear(key, id), func(e Entry) bool { return !concerns(e) })
 	for _, failure := range r.ledger.failuresNear(key, id) {
 		listed := func(e Entry) bool {

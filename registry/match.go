@@ -25,10 +25,22 @@ func (e Entry) Stops(s identity.Subject) bool {
 
 // Blocks reports whether e, as a denial, stops one use of a server.
 func (e Entry) Blocks(use identity.Use) bool {
-	if !e.Identity.Covers(use.Identity) {
+	if !e.Covers(use.Identity) {
 		return false
 	}
 	return len(e.Versions) == 0 || slices.Contains(e.Versions, use.Version) || use.Version == "" && e.Unpinned
+}
+
+// Covers reports whether e, as a denial, is about an identity.
+func (e Entry) Covers(id identity.Identity) bool {
+	if e.HardFail == Plaintext && !id.Plaintext() {
+		return false
+	}
+	// What a package or a script failed for is in its own code, whichever arguments it was given. A target is another matter.
+	if e.Failed() && e.Identity.HasOwnCode() {
+		return e.Identity.AnyArguments().Covers(id)
+	}
+	return e.Identity.Covers(id)
 }
 
 // Forbids reports whether e, as a denial, rules out an allow entry. It rules out
@@ -45,13 +57,7 @@ func (e Entry) Forbids(allow Entry) bool {
 	}
 	// With a * for its token, an allow is of the same server as a denial of one token.
 	sameButForToken := allow.Identity.Family() == e.Identity.Family() && allow.Identity.Matches(e.Identity)
-	return (e.Identity.Covers(allow.Identity) || sameButForToken) && e.sharesVersion(allow)
-}
-
-// Overlaps reports whether an allow would admit any server that the denial e is about.
-// It is the test for a failure that is on no denylist, and so would not beat a pattern.
-func (e Entry) Overlaps(allow Entry) bool {
-	return e.Forbids(allow) || allow.Identity.Matches(e.Identity) && e.sharesVersion(allow)
+	return (e.Covers(allow.Identity) || sameButForToken) && e.sharesVersion(allow)
 }
 
 func (e Entry) sharesVersion(allow Entry) bool {

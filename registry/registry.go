@@ -175,7 +175,7 @@ func (r *Registry) AllowsOf(id identity.Identity) []Entry {
 
 // DenialsOf returns the denials that cover an identity, at any version.
 func (r *Registry) DenialsOf(id identity.Identity) []Entry {
-	return slices.DeleteFunc(r.denialsNear("", id), func(e Entry) bool { return !e.Identity.Covers(id) })
+	return slices.DeleteFunc(r.denialsNear("", id), func(e Entry) bool { return !e.Covers(id) })
 }
 
 func (r *Registry) denialsNear(key string, ids ...identity.Identity) []Entry {

@@ -64,8 +64,9 @@ func newShortlist(subjects []identity.Subject, at Location) *shortlist {
 }
 
 // plainWords returns the lower-case runs of letters and digits, without percent escapes.
+// It leaves out a ~digest, for which a list may hold the token itself.
 func plainWords(text string) [][]byte {
-	separates := func(r rune) bool { return r >= utf8.RuneSelf || !isWordByte(byte(r)) }
+	separates := func(r rune) bool { return r >= utf8.RuneSelf || !isWordByte(byte(r)) && r != '~' }
 	var words [][]byte
 	for i, part := range bytes.Split([]byte(strings.ToLower(text)), []byte("%")) {
 		if i > 0 {
@@ -74,7 +75,7 @@ func plainWords(text string) [][]byte {
 		}
 		words = append(words, bytes.FieldsFunc(part, separates)...)
 	}
-	return words
+	return slices.DeleteFunc(words, func(word []byte) bool { return bytes.ContainsRune(word, '~') })
 }
 
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }

@@ -24,6 +24,7 @@ type stored struct {
 	Command       string     `json:"command,omitempty"`
 	Versions      []string   `json:"versions,omitempty"`
 	Unpinned      *bool      `json:"unpinned,omitzero"`
+	Strict        bool       `json:"strict,omitzero"`
 	Basis         Basis      `json:"basis,omitempty"`
 	Why           string     `json:"why,omitempty"`
 	Evidence      Evidence   `json:",embed"`
@@ -49,7 +50,7 @@ type flatLayers struct {
 func (s *stored) entry(key string, at Location) (Entry, error) {
 	e := Entry{
 		Key: key, URLs: urlsWithoutTokens(s.URLs), CommandLines: linesWithoutTokens(s.CommandLines), Versions: s.Versions,
-		Basis: s.Basis, Why: s.Why, Evidence: s.Evidence, AddedAt: s.AddedAt,
+		Strict: s.Strict, Basis: s.Basis, Why: s.Why, Evidence: s.Evidence, AddedAt: s.AddedAt,
 		ApprovedTools: s.ApprovedTools, ToolsSHA256: s.ToolsSHA256, unknown: s.Unknown,
 	}
 	e.Layers = Layers(s.Layers)
@@ -74,9 +75,8 @@ func (s *stored) entry(key string, at Location) (Entry, error) {
 		}
 	case s.Command != "":
 		e.Identity, err = identity.ParseCommand(s.Command)
-		e.Identity = at.Resolve(e.Identity)
 	}
-	e.Identity = e.Identity.WithoutTokens()
+	e.Identity = at.Resolve(e.Identity).WithoutTokens()
 	// Offline, nobody knows which version would run, so a denial that does not say blocks unpinned use.
 	e.Unpinned = len(e.Versions) > 0 && (s.Unpinned == nil || *s.Unpinned)
 	if s.ExpiresAt != "" && err == nil {
@@ -100,7 +100,7 @@ func (s *stored) writtenSlug() string {
 
 func (e Entry) stored(decision, project string) stored {
 	s := stored{
-		Decision: decision, Versions: e.Versions, Basis: e.Basis, Why: e.Why, Evidence: e.Evidence,
+		Decision: decision, Versions: e.Versions, Strict: e.Strict, Basis: e.Basis, Why: e.Why, Evidence: e.Evidence,
 		AddedAt: e.AddedAt, ToolsSHA256: e.ToolsSHA256, ApprovedTools: e.ApprovedTools,
 		URLs: e.URLs, CommandLines: e.CommandLines, Layers: flatLayers(e.Layers), Unknown: e.unknown,
 	}
@@ -111,7 +111,7 @@ func (e Entry) stored(decision, project string) stored {
 			s.URLs = nil
 		}
 	case identity.Package:
-		s.Package = e.Identity.String()
+		s.Package = e.Identity.RelativeTo(project).String()
 	case identity.Command:
 		s.Command = e.Identity.RelativeTo(project).CommandLine()
 	}

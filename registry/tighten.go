@@ -152,7 +152,7 @@ func (r *Registry) keepShared(was, is Entry, later *Registry) bool {
 	}
 	sameScope := slices.Equal(e.Versions, was.Versions) && e.ExpiresAt.Equal(was.ExpiresAt) && len(e.CommandLines) == len(was.CommandLines)
 	sameTools := e.ToolsSHA256 == was.ToolsSHA256 && len(e.ApprovedTools) == len(was.ApprovedTools)
-	if !sameScope || !sameTools {
+	if !sameScope || !sameTools || e.Strict != was.Strict {
 		r.allow.set(e)
 	}
 	return true
@@ -162,6 +162,7 @@ func (r *Registry) keepShared(was, is Entry, later *Registry) bool {
 // It reports false if they have no version in common.
 func shared(was, is Entry) (Entry, bool) {
 	e := was
+	e.Strict = was.Strict || is.Strict
 	e.ApprovedTools = common(was.ApprovedTools, is.ApprovedTools)
 	e.CommandLines = slices.DeleteFunc(slices.Clone(was.CommandLines), func(line []string) bool {
 		return !slices.ContainsFunc(is.CommandLines, func(other []string) bool { return slices.Equal(line, other) })

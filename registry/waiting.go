@@ -67,12 +67,15 @@ func wider(a, b Entry) Entry {
 
 // Refuses returns a [DeniedError] if a hard fail rules out an allow, and else nil. A nil Waiting holds none.
 func (w *Waiting) Refuses(allow Entry) error {
+	return w.refusal(allow, func(hardFail Entry) bool { return hardFail.Forbids(allow) })
+}
+
+func (w *Waiting) refusal(allow Entry, rulesOut func(hardFail Entry) bool) error {
 	if w == nil {
 		return nil
 	}
 	for _, denial := range w.denials.near(allow.Key, allow.identities()...) {
-		mended := denial.HardFail == Plaintext && !allow.Identity.Plaintext()
-		if denial.Forbids(allow) && !mended {
+		if rulesOut(denial.Entry) {
 			return &DeniedError{Denial: denial.Entry, Waiting: true, Seen: w.seen}
 		}
 	}

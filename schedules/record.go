@@ -54,7 +54,9 @@ func (r Records) file(name Name, extension string) string {
 	return filepath.Join(string(r), string(name)+extension)
 }
 
-func (r Records) lock(name Name) *flock.Flock { return flock.New(r.file(name, ".lock")) }
+func (r Records) lock(name Name) *flock.Flock {
+	return flock.New(r.file(name, ".lock"), flock.SetFlag(textfile.LockFlags))
+}
 
 func (r Records) read(name Name) (Record, error) {
 	path := r.file(name, ".json")

@@ -75,13 +75,19 @@ func (l Lift) load(ctx context.Context, at registry.Location) (*registry.Registr
 	return saved, nearby, err
 }
 
-// places returns the named registry, or else where poll writes and then where deny does.
+// places returns the named registry, or else where poll writes then where deny does, and then the projects around this one.
 func (l Lift) places() []registry.Location {
 	if l.Registry != nil {
 		return []registry.Location{*l.Registry}
 	}
 	m := l.Session.Machine
-	return slices.Compact([]registry.Location{registry.Locate(m, ""), registry.User(m)})
+	places := slices.Compact([]registry.Location{registry.Locate(m, ""), registry.User(m)})
+	for _, dir := range l.Session.ProjectRegistries() {
+		if at := registry.At(m, dir); !slices.Contains(places, at) {
+			places = append(places, at)
+		}
+	}
+	return places
 }
 
 // liftAsking is what a lift needs to ask sources again.

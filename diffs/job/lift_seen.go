@@ -85,7 +85,7 @@ func (l Lift) recordsOf(servers []standing.Named) ([]hardfail.Record, error) {
 			if server.Identity.IsZero() {
 				return server.Name != "" && server.Name == r.Name
 			}
-			return r.Identity.Covers(server.Identity)
+			return r.Denial().Covers(server.Identity)
 		}
 		elsewhere := r.Project != "" && r.Project != l.Session.Machine.Project() && r.Project != l.places()[0].Project
 		return elsewhere || !slices.ContainsFunc(servers, isOf)

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/poller/sources"
@@ -74,7 +75,8 @@ func rows[Row any](c *changes, adding Direction, table string, before, after []R
 }
 
 func describeWaiver(w config.Waiver) string {
-	return fmt.Sprintf("%s for %s, expiring %s", w.Rule, w.Identity, cmp.Or(w.Expires, "never"))
+	what := strings.TrimSpace(w.Rule + " " + w.Secret)
+	return fmt.Sprintf("%s for %s, expiring %s", what, cmp.Or(w.Config, w.Identity.String()), cmp.Or(w.Expires, "never"))
 }
 
 func describeCredential(c config.Credential) string {

@@ -56,6 +56,7 @@ func (a Assessment) Findings() []Finding {
 func Assess(inv discovery.Inventory, opts Options) Assessment {
 	servers := prepareServers(inv, &opts)
 	c := completer{root: cmp.Or(opts.Root, opts.Machine.Home), waivers: indexWaivers(opts)}
+	c.waivers.findOnlySecrets(servers)
 	var others []Finding
 	for _, rule := range Rules() {
 		if rule.server != nil {

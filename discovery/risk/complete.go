@@ -59,7 +59,8 @@ func (c completer) fingerprint(f Finding) string {
 	if rel, ok := host.Within(c.root, path); ok {
 		path = rel
 	}
-	id := f.Identity
+	// Like a line number, an argument may change without making it another finding.
+	id := f.Identity.AnyArguments()
 	if id.Kind() == identity.Command {
 		id = identity.Identity{} // it names the checkout's folder, which may move
 	}

@@ -25,7 +25,8 @@ type Finding struct {
 	// Fingerprint stays the same when lines move or the checkout does.
 	Fingerprint string `json:"fingerprint"`
 	// Secret is the id by which a waiver names the secret of a literal-secret finding.
-	Secret string `json:"secret,omitzero"`
+	Secret        string `json:"secret,omitzero"`
+	isVendorToken bool
 	// Waiver is set when the user has accepted the finding. It then raises no risk.
 	Waiver *Waiver `json:"waiver,omitzero"`
 

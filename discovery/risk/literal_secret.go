@@ -106,6 +106,7 @@ func (s *server) secretFinding(secret secrets.Secret, place string, value discov
 	place = secrets.Redact(place)
 	f := Finding{Line: value.Line, About: place, Message: fmt.Sprintf("%s holds a literal %s", place, secret.Kind)}
 	f.Secret = secretID(secret, place, value)
+	_, f.isVendorToken = secrets.First(value.Reveal())
 	f.Fix = referenceAdvice(s.Client, cmp.Or(suggestedVariable(s.Name, secret), "MCP_TOKEN"))
 	switch {
 	case s.file.Tracked:

@@ -51,11 +51,16 @@ type waivers struct {
 	byKey map[waiverKey][]config.Waiver
 	// used holds those that have matched a finding.
 	used map[config.Waiver]bool
-	now  time.Time
+	// onlySecret holds, for a waiver that names no secret, the id of the one that it can be meant for.
+	onlySecret map[config.Waiver]string
+	now        time.Time
 }
 
 func indexWaivers(opts Options) waivers {
-	index := waivers{all: opts.Waivers, byKey: map[waiverKey][]config.Waiver{}, used: map[config.Waiver]bool{}, now: opts.Now}
+	index := waivers{
+		all: opts.Waivers, byKey: map[waiverKey][]config.Waiver{}, used: map[config.Waiver]bool{}, onlySecret: map[config.Waiver]string{},
+		now: opts.Now,
+	}
 	for _, w := range opts.Waivers {
 		key := waiverKey{w.Rule, w.Identity.Family()}
 		if w.Config != "" {
@@ -66,6 +71,22 @@ func indexWaivers(opts Options) waivers {
 	return index
 }
 
+// findOnlySecrets lets a waiver that names no secret stand while its server holds just one, which is no vendor's token.
+// Once there is a second, nothing says which was meant.
+func (ws waivers) findOnlySecrets(servers []*server) {
+	for _, s := range servers {
+		for _, w := range ws.near(Finding{Rule: LiteralSecret.ID, Identity: s.Identity, Path: s.Config}, []*server{s}) {
+			for _, f := range findLiteralSecrets(s) {
+				earlier, seen := ws.onlySecret[w]
+				if f.isVendorToken || seen && earlier != f.Secret {
+					f.Secret = ""
+				}
+				ws.onlySecret[w] = f.Secret
+			}
+		}
+	}
+}
+
 // apply waives f if a waiver names it. One that has lapsed, or names no secret or another, is mentioned instead.
 func (ws waivers) apply(f *Finding, servers []*server) {
 	if len(ws.all) == 0 {
@@ -74,7 +95,7 @@ func (ws waivers) apply(f *Finding, servers []*server) {
 	var remark string
 	for _, w := range ws.near(*f, servers) {
 		// A finding in an inventory may lack its secret's id, and then no waiver can name it.
-		sameSecret := w.Secret == f.Secret && f.Secret != ""
+		sameSecret := cmp.Or(w.Secret, ws.onlySecret[w]) == f.Secret && f.Secret != ""
 		if f.Breaks(LiteralSecret) && !sameSecret {
 			remark = cmp.Or(remark, secretRemark(f.Secret))
 			continue
@@ -105,9 +126,12 @@ func (ws waivers) near(f Finding, servers []*server) []config.Waiver {
 		near = slices.Clone(ws.byKey[waiverKey{f.Rule, f.Path}])
 	}
 	for _, s := range servers {
-		for _, w := range ws.byKey[waiverKey{f.Rule, s.Identity.Family()}] {
-			if w.Identity.Matches(s.Identity) {
-				near = append(near, w)
+		// A waiver of a package holds whichever arguments that is given.
+		for _, id := range []identity.Identity{s.Identity, s.Identity.AnyArguments(), s.Former.Identity} {
+			for _, w := range ws.byKey[waiverKey{f.Rule, id.Family()}] {
+				if w.Identity.Matches(id) && !slices.Contains(near, w) {
+					near = append(near, w)
+				}
 			}
 		}
 	}
@@ -123,7 +147,7 @@ func (ws waivers) unused() []UnusedWaiver {
 		}
 		cause := "this scan has no such finding"
 		if w.Rule == LiteralSecret.ID && w.Secret == "" {
-			cause = "it names no secret, so it waives none"
+			cause = "it names no secret, and its server has none, several or a vendor's token"
 		}
 		unused = append(unused, UnusedWaiver{Rule: w.Rule, Identity: w.Identity, Config: w.Config, Secret: w.Secret, Cause: cause})
 	}

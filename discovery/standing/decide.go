@@ -122,6 +122,22 @@ func (n Nearby) withAnyArguments(named []Named) []Named {
 	return wide
 }
 
+// Resolve returns every server that a person's words may mean, at least one.
+func (n Nearby) Resolve(text string, r *registry.Registry) ([]Named, error) {
+	w, err := n.Session.read(text, r.Location)
+	if err != nil {
+		return nil, err
+	}
+	return n.anyMeant(w, r), nil
+}
+
+func (n Nearby) anyMeant(w words, r *registry.Registry) []Named {
+	if named := n.resolve(w, r); named != nil {
+		return named
+	}
+	return append(n.parts(w.name), Named{Name: w.name})
+}
+
 // ToLift returns what keeps the server that a person's words mean off a registry's allowlist,
 // once for each identity and source. The key of a denial comes before a name in a config.
 func (n Nearby) ToLift(text string, r *registry.Registry) ([]registry.Entry, error) {
@@ -129,10 +145,7 @@ func (n Nearby) ToLift(text string, r *registry.Registry) ([]registry.Entry, err
 	if err != nil {
 		return nil, err
 	}
-	named := n.resolve(w, r)
-	if named == nil {
-		named = append(n.parts(w.name), Named{Name: w.name})
-	}
+	named := n.anyMeant(w, r)
 	key := cmp.Or(w.name, text)
 	if keyed := r.Obstacles(key, identity.Identity{}); len(keyed) > 0 && !keyed[0].Identity.IsZero() {
 		named = []Named{{Name: key, Identity: keyed[0].Identity}}

@@ -80,3 +80,10 @@ func (a address) isWholeHost() bool {
 }
 
 func segmentsMatch(pattern, path []string) bool { return slices.EqualFunc(pattern, path, starMatch) }
+
+// HasOwnCode reports whether an identity is a package or a script that is given no target, and so is no mere way to another server.
+func (id Identity) HasOwnCode() bool {
+	words := id.Words()
+	isScript := len(words) > 1 && strings.Contains(words[1], "/")
+	return (id.kind == Package || isScript) && id.Qualifier(QualifierTarget) == ""
+}

@@ -85,6 +85,7 @@ func (id *Identity) UnmarshalText(text []byte) (err error) {
 	*id = Identity{}
 	if len(text) > 0 {
 		*id, err = Parse(string(text))
+		*id = id.WithoutTokens()
 	}
 	return err
 }

@@ -73,8 +73,7 @@ func (id Identity) Landmarks() []string {
 		if host == localhost {
 			return []string{localhost, dockerHost}
 		}
-		// A list may spell out the token that a label's digest stands for.
-		return []string{strings.Join(slices.DeleteFunc(strings.Split(host, "."), standsForToken), ".")}
+		return []string{host}
 	case Package:
 		_, name, _ := strings.Cut(id.foldedPackage(), "/")
 		return []string{name}

@@ -36,7 +36,8 @@ func (g Grader) secret(c config.Credential) string { return strings.TrimSpace(g.
 func (g Grader) credentials(s *subject) ([]config.Credential, error) {
 	var named []config.Credential
 	for _, c := range g.Settings.Credentials {
-		if !c.Identity.Matches(s.identity) {
+		// A package's credential is for that package with any arguments, but for none that it relays to.
+		if !c.Identity.Matches(s.identity) && (!s.identity.HasOwnCode() || c.Identity != s.identity.AnyArguments()) {
 			continue
 		}
 		words := strings.Fields(g.secret(c))

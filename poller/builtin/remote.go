@@ -117,8 +117,13 @@ func secretsIn(address *url.URL) []string {
 			found = append(found, values...)
 		}
 	}
+	for label := range strings.SplitSeq(address.Hostname(), ".") {
+		if secrets.TokenInHost(label) {
+			found = append(found, label, strings.ToLower(label))
+		}
+	}
 	for segment := range strings.SplitSeq(address.Path, "/") {
-		if secrets.TokenLike(segment) {
+		if secrets.TokenInPath(strings.ToLower(address.Hostname()), segment) {
 			found = append(found, segment)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -100,7 +99,7 @@ func (m Memory) Forget(cleared []Record) error {
 }
 
 func (m Memory) update(change func([]Record) ([]Record, error)) error {
-	lock := flock.New(filepath.Join(m.Dir, "lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR|syscall.O_NONBLOCK))
+	lock := flock.New(filepath.Join(m.Dir, "lock"), flock.SetFlag(textfile.LockFlags))
 	err := os.MkdirAll(m.Dir, 0o700)
 	if err == nil {
 		err = lock.Lock()

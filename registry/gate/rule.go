@@ -45,6 +45,9 @@ func (r Rule) matchesServer(s Server) bool {
 	base := s.Identity.Base().String()
 	// People write an npm scope as @acme, where a purl has %40acme.
 	names := append(s.Names(), s.Identity.String(), base, strings.Replace(base, "/%40", "/@", 1))
+	if !s.Former.Identity.IsZero() {
+		names = append(names, s.Former.Identity.String(), s.Former.Identity.Base().String())
+	}
 	return slices.ContainsFunc(names, newPattern(r.Server).matches)
 }
 

@@ -71,7 +71,7 @@ func (c *allow) checkArgs(cmd *cobra.Command, args []string) error {
 
 func (c *allow) run(ctx context.Context, argument string) error {
 	at := c.location()
-	saved, err := registry.LoadOrEmpty(at)
+	saved, err := c.open(at)
 	if err != nil {
 		return err
 	}

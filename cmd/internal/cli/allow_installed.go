@@ -15,16 +15,15 @@ import (
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
-	"github.com/doorman/doorman/registry"
 )
 
 func (c *allow) runInstalled(ctx context.Context) error {
 	at := c.location()
 	// Whatever would refuse the answers is better heard before the questions.
 	_, badExpiry := c.expiry()
-	saved, damaged := registry.LoadOrEmpty(at)
+	saved, damaged := c.open(at)
 	_, otherDamaged := c.session().Others(at)
-	if err := cmp.Or(badExpiry, registry.Writable(c.machine, at), damaged, otherDamaged); err != nil {
+	if err := cmp.Or(badExpiry, damaged, otherDamaged); err != nil {
 		return err
 	}
 	blocked, err := c.wouldBlock(ctx, func(s discovery.Server) bool {

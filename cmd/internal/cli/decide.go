@@ -103,6 +103,14 @@ func (d *decide) expiry() (time.Time, error) {
 	return at, nil
 }
 
+// open reads a registry that is about to be changed.
+func (d *decide) open(at registry.Location) (*registry.Registry, error) {
+	if err := registry.Writable(d.machine, at); err != nil {
+		return nil, err
+	}
+	return registry.LoadOrEmpty(at)
+}
+
 func (d *decide) edit(saved *registry.Registry, command string) job.Edit {
 	return job.Edit{Session: d.session(), Saved: saved, Command: command, DryRun: d.dryRun}
 }

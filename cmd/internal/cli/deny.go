@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/diffs/job"
-	"github.com/doorman/doorman/registry"
 )
 
 func denyCommand(a *app) *cobra.Command {
@@ -37,7 +36,7 @@ func (d *decide) deny(ctx context.Context, server string) error {
 	if err != nil {
 		return err
 	}
-	saved, err := registry.LoadOrEmpty(at)
+	saved, err := d.open(at)
 	if err != nil {
 		return err
 	}

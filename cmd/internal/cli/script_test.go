@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -20,7 +21,8 @@ func TestMain(m *testing.M) {
 
 // scriptCommands are the commands that scripts have beyond testscript's own.
 var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"exits": exits,
+	"exits":  exits,
+	"expand": expand,
 }
 
 // TestScripts runs the transcripts in testdata/script, each with $WORK/home as its home.
@@ -32,6 +34,7 @@ func TestScripts(t *testing.T) {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
+			env.Setenv("TODAY", time.Now().UTC().Format(time.DateOnly))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			// The race detector otherwise sleeps for a second at every exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
@@ -54,4 +57,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit code %d, want %d", got, want)
 	}
+}
+
+// expand puts the script's variables into a file: expand fleet/laptop.json
+func expand(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o644))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/doorman/doorman/cmd/internal/enforce"
+	"github.com/doorman/doorman/diffs/team"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
@@ -90,6 +91,9 @@ func (s service) status(ctx context.Context, in statusInput) (status, error) {
 	judge := s.Judge()
 	for _, problem := range judge.Problems() {
 		out.Problems = append(out.Problems, problem.Error())
+	}
+	if stuck := team.Warning(s.Machine); stuck != "" {
+		out.Problems = append(out.Problems, stuck)
 	}
 	servers, problems, err := s.configuredHere(ctx)
 	if err != nil {

@@ -92,7 +92,8 @@ func npmSettings(m host.Machine) (map[string]string, error) {
 
 // isLoginKey reports whether a setting is a login for a registry: _auth, or //HOST/:_authToken and its like.
 func isLoginKey(key, registryHost string) bool {
-	forHost := strings.HasPrefix(key, "//"+registryHost) && strings.Contains(key, ":_")
+	address, _ := identity.FromURL("https:" + key[:max(strings.LastIndexByte(key, ':'), 0)])
+	forHost := address.Host() == registryHost && strings.Contains(key, ":_")
 	return forHost || strings.HasPrefix(key, "_auth")
 }
 

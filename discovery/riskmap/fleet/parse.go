@@ -100,7 +100,7 @@ func parseServer(text jsontext.Value) (Server, error) {
 func starts(command []string, use identity.Use) bool {
 	l := launch.Bare(command)
 	downloads := len(l.Packages) > 0 && l.Identity.Kind() != identity.Command
-	sameServer := l.Identity == use.Identity && l.Version == use.Version
+	sameServer := (l.Identity == use.Identity || l.Former.Identity == use.Identity) && l.Version == use.Version
 	return downloads && sameServer && launch.Unredacted(command) && slices.Equal(l.CommandLine, command)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/doorman/doorman/diffs/delivery"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/standing"
-	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
 )
@@ -35,11 +34,12 @@ func Take(ctx context.Context, session standing.Session) (string, error) {
 		}
 		marks = append(marks, *next)
 		for _, e := range news {
-			about := subject{family: e.Identity.Family()}
-			if about.family == "" {
-				about.name = e.Key
+			if e.Identity.IsZero() {
+				changes[subject{name: e.Key}] = append(changes[subject{name: e.Key}], e)
 			}
-			changes[about] = append(changes[about], e)
+			for _, key := range e.Identity.IndexKeys() {
+				changes[subject{indexKey: key}] = append(changes[subject{indexKey: key}], e)
+			}
 		}
 	}
 	var text string
@@ -58,8 +58,8 @@ func Take(ctx context.Context, session standing.Session) (string, error) {
 	return text, nil
 }
 
-// A subject is what a change is about: a family of identities, or a name if it has no identity.
-type subject struct{ family, name string }
+// A subject is what a change is about: one of an identity's index keys, or a name if it has no identity.
+type subject struct{ indexKey, name string }
 
 // The headings of a notice, most urgent first.
 const (
@@ -74,9 +74,9 @@ func describe(judge *standing.Judge, servers []discovery.Server, changes map[sub
 	names := map[int]map[string]bool{nowDenied: {}, proposed: {}, nowUnknown: {}, nowAllowed: {}, noNews: {}}
 	for _, s := range servers {
 		events := changes[subject{name: s.Name}]
-		for _, use := range slices.Concat(s.Also, []identity.Use{s.Use}) {
-			if family := use.Identity.Family(); family != "" {
-				events = slices.Concat(events, changes[subject{family: family}])
+		for _, use := range s.Uses() {
+			for _, key := range use.Identity.LookupKeys() {
+				events = slices.Concat(events, changes[subject{indexKey: key}])
 			}
 		}
 		for _, e := range events {
@@ -103,9 +103,9 @@ func describe(judge *standing.Judge, servers []discovery.Server, changes map[sub
 
 // heading says what an event means for a server. One that has since been undone, or that does not count here, is no news.
 func heading(e registry.Event, s discovery.Server, status registry.Status) int {
-	isIt := e.Identity.IsZero() || e.Identity.Matches(s.Identity)
+	isIt := e.Identity.IsZero() || e.Identity.Matches(s.Identity) || e.Identity == s.Former.Identity
 	anyVersion := len(e.Versions) == 0 || s.Version == ""
-	blocks := isIt && anyVersion || e.Entry().Blocks(s.Use) || slices.ContainsFunc(s.Also, e.Entry().Blocks)
+	blocks := isIt && anyVersion || e.Entry().Stops(s.Subject)
 	switch {
 	case e.Action == registry.Denylisted && blocks && status == registry.Denied:
 		return nowDenied
