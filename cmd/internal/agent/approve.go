@@ -18,7 +18,8 @@ type Review struct {
 }
 
 // Approve signs off what the gates find unsigned, and brings the baselines up
-// to date. Naming tools limits it to those. It lifts no other violation.
+// to date. Naming tools limits it to those. A tool that the policy does not list
+// gets a guessed risk. It lifts no other violation.
 func (w *Workspace) Approve(gates []Gate, tools []string, review Review) (Changes, error) {
 	unlock, err := w.lock()
 	if err != nil {
@@ -26,11 +27,26 @@ func (w *Workspace) Approve(gates []Gate, tools []string, review Review) (Change
 	}
 	defer unlock()
 	c := Changes{Profile: w.Profile}
+	if err := w.refuseUnread(gates); err != nil {
+		return c, err
+	}
 	if err := w.approve(&c, gates, tools, review); err != nil {
 		return c, err
 	}
 	err = w.save(&c)
 	return c, err
+}
+
+// refuseUnread keeps the prompts and tools of a file that does not parse from being approved as removed.
+func (w *Workspace) refuseUnread(gates []Gate) error {
+	if !slices.Contains(gates, PromptGate) && !slices.Contains(gates, ToolsGate) {
+		return nil
+	}
+	all, err := w.readSources()
+	if err != nil {
+		return err
+	}
+	return errors.Join(all.unread...)
 }
 
 func (w *Workspace) approve(c *Changes, gates []Gate, tools []string, review Review) error {
@@ -63,7 +79,7 @@ func (w *Workspace) approvePrompt(c *Changes, review Review) error {
 	if err != nil {
 		return err
 	}
-	p, err := w.readPrompt()
+	all, err := w.readPrompts()
 	if err != nil {
 		return err
 	}
@@ -71,10 +87,21 @@ func (w *Workspace) approvePrompt(c *Changes, review Review) error {
 	if err != nil && !isMissing(err) {
 		return err
 	}
-	if isMissing(err) || !p.equals(saved) {
-		c.stage(file, []byte(p.plain))
+	if isMissing(err) && all.absence != nil {
+		// A prompt that never had a baseline was not removed: the profile misnames it.
+		return all.absence
 	}
-	return w.sign(c, PromptGate, promptLog, review, p.signOff(baseline))
+	if isMissing(err) || !all.main.equals(saved) {
+		c.stage(file, []byte(all.main.plain))
+	}
+	if err := w.stageOthersBaseline(c, all.others); err != nil {
+		return err
+	}
+	entries := []logEntry{all.main.signOff(baseline)}
+	for _, p := range all.others {
+		entries = append(entries, p.otherSignOff(w.Profile))
+	}
+	return w.sign(c, PromptGate, promptLog, review, entries...)
 }
 
 func (w *Workspace) approveTools(c *Changes, only []string, review Review) error {
@@ -85,17 +112,21 @@ func (w *Workspace) approveTools(c *Changes, only []string, review Review) error
 	known := slices.Concat(signatures(in.tools), in.baseline)
 	for _, name := range only {
 		if !slices.ContainsFunc(known, func(s signature) bool { return s.Name == name }) {
-			return fmt.Errorf("neither %s nor the baseline has a tool %q", w.toolsFile(), name)
+			return fmt.Errorf("neither the repository nor the baseline has a tool %q; name it as `doorman agent check` does", name)
 		}
 	}
 	picked := func(s signature) bool { return only == nil || slices.Contains(only, s.Name) }
 	nextBaseline := slices.DeleteFunc(slices.Clone(in.baseline), picked)
 	var entries []logEntry
+	var unlisted []tool
 	for _, t := range in.tools {
 		if !picked(t.signature) {
 			continue
 		}
 		nextBaseline = append(nextBaseline, t.signature)
+		if !in.policy.lists(t) {
+			unlisted = append(unlisted, t)
+		}
 		// An unclassified tool is signed too: if it is put in a review tier later, the baseline will not show it as new.
 		if in.policy.needsReview(t) || !in.policy.classifies(t) {
 			entries = append(entries, t.signOff(w.Profile))
@@ -104,7 +135,24 @@ func (w *Workspace) approveTools(c *Changes, only []string, review Review) error
 	if err := w.stageToolsBaseline(c, in.baseline, nextBaseline); err != nil {
 		return err
 	}
+	if err := w.stageRisks(c, unlisted); err != nil {
+		return err
+	}
 	return w.sign(c, ToolsGate, toolsLog, review, entries...)
+}
+
+// stageRisks adds tools to the policy, each with a guessed risk.
+func (w *Workspace) stageRisks(c *Changes, tools []tool) error {
+	add := addition{key: "tools"}
+	for _, t := range tools {
+		risk := t.suggestedTier().String()
+		c.Guessed = append(c.Guessed, GuessedRisk{Tool: t.Name, Risk: risk})
+		add.items = append(add.items, field{key: t.Name, fields: []field{
+			{key: "risk", value: risk},
+			{key: "justification", value: "Guessed from the name and parameters. Confirm it."},
+		}})
+	}
+	return w.stageAddition(c, toolsPolicyFile, add)
 }
 
 func (w *Workspace) stageToolsBaseline(c *Changes, before, after []signature) error {

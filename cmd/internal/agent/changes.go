@@ -16,17 +16,25 @@ type Changes struct {
 	Profile  string    `json:"profile"`
 	SignOffs []SignOff `json:"sign_offs"`
 	Written  []string  `json:"written"`
-	// Found says where Init took the prompt and the tools from.
+	// Guessed are the risks that were added to the policy, for a person to confirm.
+	Guessed []GuessedRisk `json:"guessed_risks,omitempty"`
+	// Found says where Init took the prompts and the tools from.
 	Found []string `json:"found,omitempty"`
 
 	// pending are the edits that the next save writes.
 	pending []edit
 }
 
+// GuessedRisk is the risk that a tool's name and parameters suggest.
+type GuessedRisk struct {
+	Tool string `json:"tool"`
+	Risk string `json:"risk"`
+}
+
 // SignOff is one thing that an approval recorded.
 type SignOff struct {
 	Gate Gate `json:"gate"`
-	// Subject is a prompt's baseline, a tool's name or a server's identity.
+	// Subject is the main prompt's baseline, another prompt's or a tool's name, or a server's identity.
 	Subject       string `json:"subject"`
 	SHA256        string `json:"sha256,omitempty"`
 	DynamicSHA256 string `json:"dynamic_sha256,omitempty"`

@@ -119,6 +119,8 @@ func TestToolsGate(t *testing.T) {
 		"spelling":           {"pass", "bot.py", `cwd="/"`, `cwd = ('\x2f')`},
 		"unclassified":       {`fail: bot.py:16: the tool drop_database is not classified.*suggests critical\)$`, "bot.py", "", "@tool\ndef drop_database(): ..."},
 		"new and risky":      {"fail: .*the new high-risk tool wipe has no sign-off", "bot.py", "", "class A:\n  @x.tool()\n  async def wipe(self): ..."},
+		"shadowed twin":      {"fail: .*new critical-risk tool bot.py:run_shell#2 .*several tools", "bot.py", "@mcp", "@tool\ndef run_shell(): ...\n@mcp"},
+		"new and low risk":   {"fail: bot.py:16: the new tool look has not been approved", policy, "  wipe:", "  look: {risk: low}\n  wipe:", "bot.py", "", "@tool\ndef look(): ..."},
 		"other decorator":    {"pass", "bot.py", "", "@toolbox\ndef wipe(): ..."},
 		"low risk changed":   {"pass", "bot.py", "Read a file.", "Read any file."},
 		"old entry":          {"fail: .*the changed critical-risk tool run_shell .*have no digest", "bot.py", "Run a command.", "Run anything."},
@@ -141,7 +143,6 @@ func TestToolSignOffCoversOneDigest(t *testing.T) {
 		"body":                {"bot.py", "sandbox(", "system("},
 		"decorator argument":  {"bot.py", `name="shell"`, `name="read_file"`},
 		"keyword-only":        {"bot.py", "timeout=10", "timeout=10, root=True"},
-		"shadowed twin":       {"bot.py", "@mcp", "@tool\ndef run_shell(): ...\n@mcp"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSample(t)

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 
@@ -22,7 +21,7 @@ import (
 var starter embed.FS
 
 // Init writes a profile for a repository, and whichever policies the policy root
-// lacks. It takes the prompt, tools and servers as they are for the first
+// lacks. It takes the prompts, tools and servers as they are for the first
 // baselines, signed off by the reviewer. It refuses to replace a profile.
 func Init(m host.Machine, at Location, hints Hints, review Review) (Changes, error) {
 	repo, err := openRepo(at)
@@ -55,7 +54,7 @@ func createRoot(repo *os.Root, at Location) (*os.Root, error) {
 // draft is what Init learnt about a repository.
 type draft struct {
 	profile           edit
-	tools             []tool
+	found             []string
 	commands, domains []string
 }
 
@@ -68,7 +67,12 @@ func (w *Workspace) draft(hints Hints) (draft, error) {
 	if err := w.draftProfile(hints); err != nil {
 		return draft{}, err
 	}
-	tools, err := w.readTools()
+	prompts, err := w.readPrompts()
+	if err != nil {
+		return draft{}, err
+	}
+	w.profile.Prompt.MaxLength = new(lengthCap(prompts))
+	box, err := w.readTools()
 	if err != nil {
 		return draft{}, err
 	}
@@ -82,7 +86,7 @@ func (w *Workspace) draft(hints Hints) (draft, error) {
 	}
 	d := draft{
 		profile:  edit{name: file, data: data},
-		tools:    tools,
+		found:    describeFound(prompts, box),
 		commands: []string{"docker", "npx", "python", "python3", "uvx"},
 		domains:  []string{"127.0.0.1", "localhost"},
 	}
@@ -100,13 +104,17 @@ func (w *Workspace) draft(hints Hints) (draft, error) {
 }
 
 func (w *Workspace) draftProfile(hints Hints) error {
-	prompt, tools, err := w.detect(hints)
+	prompt, err := w.detectMainPrompt(hints)
 	if err != nil {
 		return err
 	}
 	prompt.BaselineFile = w.Profile + "/prompt.txt"
-	tools.BaselineFile = w.Profile + "/tools.json"
-	tools.RequireDigests = true
+	tools := toolsProfile{
+		TargetFile:     prompt.TargetFile,
+		DecoratorName:  cmp.Or(hints.Decorator, defaultDecorator),
+		BaselineFile:   w.Profile + "/tools.json",
+		RequireDigests: true,
+	}
 	w.profile = profile{
 		Name:    w.Profile,
 		Prompt:  prompt,
@@ -114,19 +122,32 @@ func (w *Workspace) draftProfile(hints Hints) error {
 		Servers: serversProfile{RepoConfigs: true},
 		Evals:   evalsProfile{SuiteFile: w.Profile + "_suite.yaml", FixturesDir: defaultFixtures},
 	}
-	found, err := w.readPrompt()
-	if err != nil {
-		return err
-	}
-	w.profile.Prompt.MaxLength = new(lengthCap(found.literal))
 	return nil
 }
 
-// lengthCap leaves a prompt room to grow by half, up to the next thousand characters.
-func lengthCap(prompt string) int {
+func describeFound(all prompts, box toolbox) []string {
+	var found []string
+	for _, p := range append([]prompt{all.main}, all.others...) {
+		found = append(found, fmt.Sprintf("prompt: %s in %s", p.variable, p.file))
+	}
+	for _, t := range box.tools {
+		found = append(found, fmt.Sprintf("tool: %s at %s", t.shortName, t.position))
+	}
+	for _, err := range all.sources.unread {
+		found = append(found, fmt.Sprintf("a file that will fail the check: %v", err))
+	}
+	return found
+}
+
+// lengthCap leaves the longest prompt room to grow by half, up to the next thousand characters.
+func lengthCap(all prompts) int {
 	const step = 1000
 	const least = 4000
-	grown := utf8.RuneCountInString(prompt) * 3 / 2
+	longest := all.main.length()
+	for _, p := range all.others {
+		longest = max(longest, p.length())
+	}
+	grown := longest * 3 / 2
 	return max(least, (grown/step+1)*step)
 }
 
@@ -142,14 +163,9 @@ func (w *Workspace) saveDraft(d draft, review Review) (Changes, error) {
 		return Changes{}, fmt.Errorf("%s exists already; `doorman agent approve` updates its baselines, and --profile names another",
 			w.root.path(d.profile.name))
 	}
-	p := w.profile
-	c := Changes{Profile: w.Profile, Found: []string{
-		fmt.Sprintf("prompt: %s in %s", p.Prompt.VariableName, p.Prompt.TargetFile),
-		fmt.Sprintf("tools: %d with @%s in %s", len(d.tools), p.Tools.DecoratorName, strings.Join(w.toolFiles(), ", ")),
-	}}
+	c := Changes{Profile: w.Profile, Found: d.found}
 	steps := []func() error{
 		func() error { return w.stageStarters(&c, d) },
-		func() error { return w.classify(&c, d.tools) },
 		func() error { return w.approve(&c, []Gate{PromptGate, ToolsGate, ServersGate}, nil, review) },
 	}
 	for _, step := range steps {
@@ -204,22 +220,4 @@ func sortedList(words []string) string {
 		b.WriteString("\n  - " + scalar(word))
 	}
 	return b.String()
-}
-
-// classify gives a risk to each tool that the policy does not list.
-func (w *Workspace) classify(c *Changes, tools []tool) error {
-	var known toolsPolicy
-	if err := w.root.readPolicy(toolsPolicyFile, &known); err != nil {
-		return err
-	}
-	add := addition{key: "tools"}
-	for _, t := range tools {
-		if _, listed := known.Tools[t.Name]; !listed {
-			add.items = append(add.items, field{key: t.Name, fields: []field{
-				{key: "risk", value: t.suggestedTier().String()},
-				{key: "justification", value: "Guessed from the name and parameters. Confirm it."},
-			}})
-		}
-	}
-	return w.stageAddition(c, toolsPolicyFile, add)
 }

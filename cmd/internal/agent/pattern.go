@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -97,14 +98,24 @@ func widenEscape(escape string, inClass bool) string {
 	negated := escape == strings.ToUpper(escape)
 	switch {
 	case negated && inClass:
-		// RE2 cannot put [^…] inside another class.
-		return escape
+		return rangesOutside(members)
 	case negated:
 		return "[^" + members + "]"
 	case inClass:
 		return members
 	}
 	return "[" + members + "]"
+}
+
+// rangesOutside spells [^members] out, since RE2 cannot put it inside another class.
+func rangesOutside(members string) string {
+	// The members are our own, and parse.
+	class, _ := syntax.Parse("[^"+members+"]", syntax.Perl|syntax.FoldCase)
+	var b strings.Builder
+	for bounds := range slices.Chunk(class.Rune, 2) {
+		fmt.Fprintf(&b, `\x{%x}-\x{%x}`, bounds[0], bounds[1])
+	}
+	return b.String()
 }
 
 // checkPatterns refuses an item that has no pattern, which would otherwise be a rule that is skipped.

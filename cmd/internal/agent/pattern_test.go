@@ -11,6 +11,10 @@ func TestPatternsMeanWhatTheyDoInPython(t *testing.T) {
 		{`^\w+\s\d$`, "café\u00a0٣", "café-3"},
 		{`^[^\s$]+[]$]`, "é$", "\u2003$"},
 		{`\$\S\\s`, `$x\s`, "$\u00a0\\s"},
+		{`^a[\W_]+b`, "a\u2014_b", "aéb"},
+		{`^[^\W\d]+$`, "éιK", "é٣"},
+		{`^a[^\S\n]b`, "a\u00a0b", "a\nb"},
+		{`^[\D-]$`, "x", "٣"},
 		{`(?m)a$`, "a\nb", "ab"},
 	} {
 		re, err := compile(c.pattern)

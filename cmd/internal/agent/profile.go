@@ -28,6 +28,7 @@ type profile struct {
 	Tools   toolsProfile   `yaml:"tool_manifest"`
 	Servers serversProfile `yaml:"mcp_servers"`
 	Evals   evalsProfile   `yaml:"evals"`
+	Ignore  ignoreList     `yaml:"ignore"`
 }
 
 type promptProfile struct {

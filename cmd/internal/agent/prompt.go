@@ -13,9 +13,11 @@ import (
 	"github.com/doorman/doorman/internal/file/textfile"
 )
 
-// prompt is what a repository's source says about its system prompt.
+// prompt is what a repository's source says about one prompt.
 type prompt struct {
 	file, variable string
+	// position is where it is first set.
+	position string
 	// plain is the text of the plain assignments, which policy-gate-mcp digests.
 	plain string
 	// literal is all the text that is known without running anything, plain included.
@@ -29,8 +31,22 @@ type prompt struct {
 // dynamicText is a statement that adds to the prompt otherwise than by a plain assignment of literals.
 type dynamicText struct{ position, literal string }
 
+func (p prompt) name() string { return fullName(p.file, p.variable) }
+
+func (p prompt) stripped() string { return python.Strip(p.plain) }
+
+func (p prompt) isBlank() bool { return python.Strip(p.plain+p.literal) == "" }
+
+func (p prompt) dynamicStatements() []string {
+	var positions []string
+	for _, d := range p.dynamic {
+		positions = append(positions, d.position)
+	}
+	return positions
+}
+
 func (p prompt) digest() string {
-	sum := sha256.Sum256([]byte(python.Strip(p.plain)))
+	sum := sha256.Sum256([]byte(p.stripped()))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -44,23 +60,75 @@ type helper struct {
 	included bool
 }
 
-func (w *Workspace) readPrompt() (prompt, error) {
-	p := prompt{
-		file:     cmp.Or(w.profile.Prompt.TargetFile, defaultTarget),
-		variable: cmp.Or(w.profile.Prompt.VariableName, defaultVariable),
-	}
-	m, err := w.namedModule(p.file)
+// prompts is all that a repository has.
+type prompts struct {
+	// main is the one that the profile names. It is blank if the repository does not have it.
+	main   prompt
+	others []prompt
+	// absence says why main is blank.
+	absence error
+	sources sources
+}
+
+// readPrompts fails if there is no prompt at all.
+func (w *Workspace) readPrompts() (all prompts, err error) {
+	target, err := pathInside(".", cmp.Or(w.profile.Prompt.TargetFile, defaultTarget))
 	if err != nil {
-		return p, err
+		return all, err
 	}
-	helpers, err := w.helpers(m)
+	main := candidate{file: target, variable: cmp.Or(w.profile.Prompt.VariableName, defaultVariable)}
+	m, err := w.module(target)
 	if err != nil {
-		return p, err
+		return all, err
 	}
-	bindings := m.Bindings(p.variable)
+	var helpers []*helper
+	if m != nil {
+		main.bindings = promptBindings(m, main.variable)
+		helpers, err = w.helpers(m)
+		if err != nil {
+			return all, err
+		}
+	}
+	all.main, err = w.buildPrompt(main, helpers, bindingSet(main))
+	if err != nil {
+		return all, err
+	}
+	all.sources, err = w.readSources()
+	if err != nil {
+		return all, err
+	}
+	all.others, err = w.otherPrompts(all.sources.modules, main)
+	if err != nil {
+		return all, err
+	}
+	if m == nil {
+		all.absence = w.noSuchTarget(target)
+	} else if all.main.isBlank() {
+		all.absence = violationf("%s gives the variable %s no literal text; correct variable_name in the profile", target, main.variable)
+	}
+	if all.others == nil {
+		return all, all.absence
+	}
+	return all, nil
+}
+
+// promptBindings takes the name of a variable, or that of a candidate such as ask.messages.
+func promptBindings(m *python.Module, name string) []*python.Binding {
+	if strings.Contains(name, ".") {
+		return inlineCandidates(m, namedCandidates(m))[name]
+	}
+	return m.Bindings(name)
+}
+
+// buildPrompt follows no name into the bindings in skip, which holds the prompt's own.
+func (w *Workspace) buildPrompt(c candidate, helpers []*helper, skip map[*python.Binding]bool) (prompt, error) {
+	p := prompt{file: c.file, variable: c.variable}
+	if len(c.bindings) > 0 {
+		p.position = c.bindings[0].Stmt.Position()
+	}
 	builder := promptBuilder{helpers: helpers, hash: sha256.New()}
-	builder.tracer = python.NewTracer(w.module, builder.hash, bindings)
-	for _, b := range bindings {
+	builder.tracer = python.NewTracer(w.module, builder.hash, skip)
+	for _, b := range c.bindings {
 		if err := builder.addBinding(b); err != nil {
 			return p, err
 		}
@@ -74,9 +142,6 @@ func (w *Workspace) readPrompt() (prompt, error) {
 	}
 	p.plain = builder.plain.String()
 	p.literal = builder.literal.String()
-	if python.Strip(p.plain+p.literal) == "" {
-		return p, violationf("%s gives the variable %s no literal text; correct variable_name in the profile", p.file, p.variable)
-	}
 	return p, nil
 }
 

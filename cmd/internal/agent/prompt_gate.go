@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -39,6 +40,8 @@ type PromptDetails struct {
 	// DynamicStatements are where the prompt gets text that SHA256 leaves out and DynamicSHA256 covers.
 	DynamicStatements []string `json:"dynamic_statements"`
 	DynamicSHA256     string   `json:"dynamic_sha256,omitempty"`
+	// Others are the repository's further prompts. The fields above are about the profile's main one.
+	Others []OtherPrompt `json:"other_prompts"`
 }
 
 func (w *Workspace) readPromptPolicy() (promptPolicy, error) {
@@ -62,23 +65,24 @@ func (w *Workspace) checkPrompt(r *Result) error {
 	if err != nil {
 		return err
 	}
-	p, err := w.readPrompt()
+	all, err := w.readPrompts()
 	if err != nil {
 		return err
 	}
-	policy.apply(r, p)
-	details := PromptDetails{
-		SourceFile:    p.file,
-		VariableName:  p.variable,
-		Length:        utf8.RuneCountInString(p.plain),
-		SHA256:        p.digest(),
-		Preview:       preview(p.plain),
-		DynamicSHA256: p.dynamicDigest,
+	all.sources.failUnread(r)
+	if all.absence != nil && !w.mainPromptIsRetired() {
+		r.fail("%v. If the prompt was removed, %s", all.absence, howToApprove)
 	}
-	for _, d := range p.dynamic {
-		details.DynamicStatements = append(details.DynamicStatements, d.position)
+	p := all.main
+	policy.applyToMain(r, p)
+	for _, other := range all.others {
+		policy.applyToOther(r, other)
+	}
+	policy.applyToTools(r, w.toolsIn(all.sources.modules))
+	details := all.details()
+	for _, position := range details.DynamicStatements {
 		r.warn("%s: this part of the prompt cannot be reconstructed; "+
-			"it is checked as far as it is literal, and a change to it needs a sign-off", d.position)
+			"it is checked as far as it is literal, and a change to it needs a sign-off", position)
 	}
 	baseline := w.profile.Prompt.BaselineFile
 	if baseline == "" {
@@ -96,15 +100,41 @@ func (w *Workspace) checkPrompt(r *Result) error {
 	}
 	details.BaselineFile = &baseline
 	details.Changed, err = w.checkPromptBaseline(r, p)
+	if err != nil {
+		return err
+	}
 	r.Details = details
-	return err
+	return w.checkOtherPrompts(r, all.others, bool(policy.RequireReview))
 }
 
-func (policy promptPolicy) apply(r *Result, p prompt) {
+func (all prompts) details() PromptDetails {
+	details := PromptDetails{
+		SourceFile:        all.main.file,
+		VariableName:      all.main.variable,
+		Length:            utf8.RuneCountInString(all.main.plain),
+		SHA256:            all.main.digest(),
+		Preview:           preview(all.main.plain),
+		DynamicStatements: all.main.dynamicStatements(),
+		DynamicSHA256:     all.main.dynamicDigest,
+	}
+	for _, p := range all.others {
+		other := OtherPrompt{Name: p.name(), SHA256: p.digest(), DynamicStatements: p.dynamicStatements(), DynamicSHA256: p.dynamicDigest}
+		details.Others = append(details.Others, other)
+	}
+	return details
+}
+
+// mainPromptIsRetired reports whether the removal of the main prompt was approved, which makes its sign-off that of no text.
+func (w *Workspace) mainPromptIsRetired() bool {
+	// If the log is needed and cannot be read, the check of the sign-off says so.
+	log, _ := w.readLog(promptLog)
+	return log.state(prompt{}.signOff(w.profile.Prompt.BaselineFile)) == signed
+}
+
+func (policy promptPolicy) applyToMain(r *Result, p prompt) {
 	for _, rule := range policy.Forbidden {
-		inPart := slices.IndexFunc(p.dynamic, func(d dynamicText) bool { return d.literal != "" && rule.Pattern.MatchString(d.literal) })
-		if inPart >= 0 {
-			r.fail("%s: the prompt matches the forbidden pattern %s", p.dynamic[inPart].position, rule)
+		if position := p.dynamicMatch(rule.Pattern); position != "" {
+			r.fail("%s: the prompt matches the forbidden pattern %s", position, rule)
 		} else if p.matches(rule.Pattern) {
 			r.fail("the prompt matches the forbidden pattern %s", rule)
 		}
@@ -114,10 +144,52 @@ func (policy promptPolicy) apply(r *Result, p prompt) {
 			r.fail("the prompt lacks the required pattern %s", rule)
 		}
 	}
-	length := max(utf8.RuneCountInString(p.plain), utf8.RuneCountInString(p.literal))
-	if policy.MaxLength > 0 && length > policy.MaxLength {
-		r.fail("the prompt's length is %d characters, over max_length_chars of %d", length, policy.MaxLength)
+	if policy.isTooLong(p) {
+		r.fail("the prompt's length is %d characters, over max_length_chars of %d", p.length(), policy.MaxLength)
 	}
+}
+
+// applyToOther requires no pattern, since the prompt may be a fragment or a one-line request.
+func (policy promptPolicy) applyToOther(r *Result, p prompt) {
+	for _, rule := range policy.Forbidden {
+		position := p.dynamicMatch(rule.Pattern)
+		if position != "" || p.matches(rule.Pattern) {
+			r.fail("%s: the prompt %s matches the forbidden pattern %s", cmp.Or(position, p.position), p.name(), rule)
+		}
+	}
+	if policy.isTooLong(p) {
+		r.fail("%s: the length of the prompt %s is %d characters, over max_length_chars of %d",
+			p.position, p.name(), p.length(), policy.MaxLength)
+	}
+}
+
+func (policy promptPolicy) isTooLong(p prompt) bool {
+	return policy.MaxLength > 0 && p.length() > policy.MaxLength
+}
+
+func (p prompt) length() int {
+	return max(utf8.RuneCountInString(p.plain), utf8.RuneCountInString(p.literal))
+}
+
+// applyToTools holds what the model reads about a tool to the forbidden patterns, whatever the tool's risk.
+func (policy promptPolicy) applyToTools(r *Result, tools []tool) {
+	for _, t := range tools {
+		for _, rule := range policy.Forbidden {
+			if rule.Pattern.MatchString(t.wording) {
+				r.fail("%s: the description of the tool %s matches the forbidden pattern %s", t.position, t.Name, rule)
+			}
+		}
+	}
+}
+
+// dynamicMatch returns the position of the first dynamic part that matches by itself, or "".
+func (p prompt) dynamicMatch(search pattern) string {
+	for _, d := range p.dynamic {
+		if d.literal != "" && search.MatchString(d.literal) {
+			return d.position
+		}
+	}
+	return ""
 }
 
 // matches tries the plain text by itself too, since a dynamic part may be empty when the agent runs.
@@ -140,11 +212,7 @@ func (w *Workspace) checkPromptSignOff(r *Result, p prompt) error {
 	}
 	want := p.signOff(w.profile.Prompt.BaselineFile)
 	if state := log.state(want); state != signed {
-		digests := "prompt_sha256 " + want.PromptSHA256
-		if want.DynamicSHA256 != "" {
-			digests += " with dynamic_sha256 " + want.DynamicSHA256
-		}
-		r.fail("the prompt has no sign-off in %s for %s%s; %s", promptLog, digests, state.explanation(), howToApprove)
+		r.fail("the prompt has no sign-off in %s for %s%s; %s", promptLog, want.promptDigests(), state.explanation(), howToApprove)
 	}
 	return nil
 }

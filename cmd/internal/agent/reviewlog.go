@@ -15,9 +15,10 @@ const (
 
 const howToApprove = "have it reviewed, then run `doorman agent approve`"
 
-// logEntry is a sign-off, of a prompt (by its baseline), a tool or a server.
+// logEntry is a sign-off, of the main prompt (by its baseline), another prompt, a tool or a server.
 type logEntry struct {
 	Baseline      string `yaml:"baseline"`
+	Prompt        string `yaml:"prompt"`
 	Tool          string `yaml:"tool"`
 	Server        string `yaml:"server"`
 	Profile       string `yaml:"profile"`
@@ -28,12 +29,19 @@ type logEntry struct {
 	Date          string `yaml:"date"`
 }
 
-// subject is what the entry is about. Only one of the three is set.
-func (e logEntry) subject() string { return e.Baseline + e.Tool + e.Server }
+// subject is what the entry is about. Only one of the four is set.
+func (e logEntry) subject() string { return e.Baseline + e.Prompt + e.Tool + e.Server }
 
 // approves is the exact content that the entry approves: digests, or a server's identity. It is "" for an entry without a digest.
 func (e logEntry) approves() string {
 	return strings.ToLower(e.PromptSHA256+e.DynamicSHA256+e.ToolSHA256) + e.Server
+}
+
+func (e logEntry) promptDigests() string {
+	if e.DynamicSHA256 == "" {
+		return "prompt_sha256 " + e.PromptSHA256
+	}
+	return "prompt_sha256 " + e.PromptSHA256 + " with dynamic_sha256 " + e.DynamicSHA256
 }
 
 // day ignores a time after the date. A date that cannot be read is the earliest.
@@ -52,7 +60,7 @@ type reviewLog map[string][]logEntry
 
 func (log reviewLog) add(e logEntry) { log[e.subject()] = append(log[e.subject()], e) }
 
-// readLog leaves out the entries of other profiles. A prompt's entry goes by its baseline alone.
+// readLog leaves out the entries of other profiles. The main prompt's entry goes by its baseline alone.
 func (w *Workspace) readLog(name string) (reviewLog, error) {
 	var file logFile
 	if err := w.root.readPolicy(name, &file); err != nil {
@@ -60,7 +68,7 @@ func (w *Workspace) readLog(name string) (reviewLog, error) {
 	}
 	log := reviewLog{}
 	for _, e := range file.Entries {
-		if name == promptLog || e.Profile == "" || e.Profile == w.Profile {
+		if e.Baseline != "" || e.Profile == "" || e.Profile == w.Profile {
 			log.add(e)
 		}
 	}
@@ -129,6 +137,7 @@ func (log reviewLog) state(want logEntry) signOffState {
 func (e logEntry) fields(review Review) []field {
 	all := []field{
 		{key: "baseline", value: e.Baseline},
+		{key: "prompt", value: e.Prompt},
 		{key: "tool", value: e.Tool},
 		{key: "server", value: e.Server},
 		{key: "profile", value: e.Profile},

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,9 +51,9 @@ type ToolsDetails struct {
 
 // toolsInputs is everything that the tools gate and an approval go by.
 type toolsInputs struct {
-	policy   toolsPolicy
-	log      reviewLog
-	tools    []tool
+	policy toolsPolicy
+	log    reviewLog
+	toolbox
 	baseline []signature
 	changes  manifest.Changes
 }
@@ -69,7 +70,7 @@ func (w *Workspace) readToolsInputs() (in toolsInputs, err error) {
 	if err != nil {
 		return in, err
 	}
-	in.tools, err = w.readTools()
+	in.toolbox, err = w.readTools()
 	if err != nil {
 		return in, err
 	}
@@ -77,7 +78,16 @@ func (w *Workspace) readToolsInputs() (in toolsInputs, err error) {
 	return in, err
 }
 
-func (p toolsPolicy) risk(t tool) manifest.Tier { return p.Tools[t.Name].Risk.Tier }
+// risk lets an entry for a tool's full name win over one for all tools of its short name.
+func (p toolsPolicy) risk(t tool) manifest.Tier {
+	return cmp.Or(p.Tools[t.fullName].Risk.Tier, p.Tools[t.shortName].Risk.Tier)
+}
+
+func (p toolsPolicy) lists(t tool) bool {
+	_, byFullName := p.Tools[t.fullName]
+	_, byShortName := p.Tools[t.shortName]
+	return byFullName || byShortName
+}
 
 func (p toolsPolicy) classifies(t tool) bool { return p.risk(t) != 0 }
 
@@ -114,16 +124,28 @@ func (w *Workspace) checkTools(r *Result) error {
 	if file := w.profile.Tools.BaselineFile; file != "" {
 		details.BaselineFile = &file
 	}
+	in.sources.failUnread(r)
+	// Once the baseline has no tool that is gone, a missing file is one whose removal was approved.
+	if in.baseline == nil || details.Removed != nil {
+		for _, absence := range in.absences {
+			r.fail("%v. If the file was removed, %s", absence, howToApprove)
+		}
+	}
 	for _, t := range in.tools {
 		details.Current = append(details.Current, t.Name)
 		details.Digests[t.Name] = t.digest
 		if !in.policy.classifies(t) {
-			r.fail("%s: the tool %s is not classified; give it a risk in %s (its name suggests %s)",
-				t.position, t.Name, toolsPolicyFile, t.suggestedTier())
+			r.fail("%s: the tool %s is not classified. If it is no tool, %s. Otherwise give it a risk in %s and run "+
+				"`doorman agent approve`, which guesses one for a tool that is not listed (its name suggests %s)",
+				t.position, t.Name, howToIgnore(t.fullName), toolsPolicyFile, t.suggestedTier())
 		}
 	}
 	w.checkToolSignOffs(r, in, &details)
 	for _, name := range details.Removed {
+		if slices.ContainsFunc(in.tools, func(t tool) bool { return t.shortName == name }) {
+			r.warn("several tools are called %s, so each goes by its file and name", name)
+			continue
+		}
 		r.warn("the tool %s was removed; `doorman agent approve` takes it out of the baseline", name)
 	}
 	// An empty list is the right baseline for an agent without tools.
@@ -137,6 +159,15 @@ func (w *Workspace) checkTools(r *Result) error {
 	}
 	r.Details = details
 	return nil
+}
+
+// awaitsApproval decides for a tool that the baseline lacks, and that neither its review tier nor the lack of a risk fails.
+// In policy-gate-mcp's profiles a sign-off is enough. With require_digests it is not, since it may date from before a removal.
+func (w *Workspace) awaitsApproval(in toolsInputs, t tool, state signOffState) bool {
+	if in.baseline == nil || !in.policy.classifies(t) {
+		return false
+	}
+	return state != signed || bool(w.profile.Tools.RequireDigests)
 }
 
 // checkToolSignOffs fails the tools that lack a sign-off, the new ones first. It fills in Changed and WithoutDigest.
@@ -154,6 +185,9 @@ func (w *Workspace) checkToolSignOffs(r *Result, in toolsInputs, details *ToolsD
 			details.Changed = append(details.Changed, t.Name)
 		}
 		if !needsReview || state == signed {
+			if added && w.awaitsApproval(in, t, state) {
+				ofNewTools = append(ofNewTools, fmt.Sprintf("%s: the new tool %s has not been approved; %s", t.position, t.Name, howToApprove))
+			}
 			continue
 		}
 		unsigned := fmt.Sprintf("%s-risk tool %s has no sign-off in %s for tool_sha256 %s%s; %s",

@@ -108,9 +108,13 @@ func (w *Workspace) namedModule(name string) (*python.Module, error) {
 	}
 	m, err := w.module(file)
 	if m == nil && err == nil {
-		return nil, violationf("%s does not exist; correct target_file in the profile", w.repo.path(file))
+		return nil, w.noSuchTarget(file)
 	}
 	return m, err
+}
+
+func (w *Workspace) noSuchTarget(file string) error {
+	return violationf("%s does not exist; correct target_file in the profile", w.repo.path(file))
 }
 
 // module returns nil for a file that the repository does not have.

@@ -18,6 +18,7 @@ func agentApproveCommand(a *app, flags *agentFlags) *cobra.Command {
 		Short: "Sign off the prompt, tools and servers as they are now",
 		Long: `Adds a sign-off to the review logs for whatever lacks one, bound to its digest,
 and brings the baselines up to date. The next change needs a new sign-off.
+A new tool that the policy does not list gets a guessed risk: confirm it.
 
 A sign-off lifts no other violation, such as a forbidden pattern.`,
 		Example: `  doorman agent approve --reviewer dana --pr 412 --summary 'Tightens the refund rules'
@@ -93,6 +94,9 @@ func (a *app) sayAgentChanges(c agent.Changes, format string) error {
 			line += ", dynamic text " + s.DynamicSHA256
 		}
 		a.say("Signed off %s %s", kinds[s.Gate], line)
+	}
+	for _, guess := range c.Guessed {
+		a.say("Guessed that the risk of %s is %s; confirm it", guess.Tool, guess.Risk)
 	}
 	for _, path := range c.Written {
 		a.say("Wrote %s", path)

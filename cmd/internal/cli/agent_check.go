@@ -19,8 +19,8 @@ func agentCheckCommand(a *app, flags *agentFlags) *cobra.Command {
 		Short: "Run the gates on a repository",
 		Long: `Runs four gates on REPO, or on the current folder, and exits 1 if any fails.
 
-  prompt  forbidden and required patterns, length, drift from the baseline, a sign-off
-  tools   every tool classified; new or changed risky ones signed off
+  prompt  every prompt held to the patterns, the length cap, its baseline and a sign-off
+  tools   every tool classified; new ones approved; changed risky ones signed off
   mcp     MCP configs vetted by the scan's rules and the policy; every server reviewed
   evals   recorded transcripts judged against the suite
 

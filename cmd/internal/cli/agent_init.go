@@ -10,7 +10,7 @@ func agentInitCommand(a *app, flags *agentFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [REPO]",
 		Short: "Write a profile and baselines for a repository",
-		Long: `Finds the system prompt, the tools and the MCP configs in REPO, or in the current
+		Long: `Finds the prompts, the tools and the MCP configs in REPO, or in the current
 folder, and writes a profile, baselines, and whichever policies are missing.
 What is there today is signed off in your name, so that checks start from it.
 
@@ -22,9 +22,9 @@ policies/tool_manifest_policy.yaml.`,
 	}
 	format := formatFlag(cmd)
 	var hints agent.Hints
-	cmd.Flags().StringVar(&hints.PromptFile, "prompt-file", "", "take the prompt from `FILE` in REPO")
-	cmd.Flags().StringVar(&hints.Variable, "variable", "", "take the prompt from the variable `NAME`")
-	cmd.Flags().StringVar(&hints.Decorator, "decorator", "", "take functions decorated with `NAME` as the tools")
+	cmd.Flags().StringVar(&hints.PromptFile, "prompt-file", "", "take the main prompt from `FILE` in REPO")
+	cmd.Flags().StringVar(&hints.Variable, "variable", "", "take the main prompt from the variable `NAME`")
+	cmd.Flags().StringVar(&hints.Decorator, "decorator", "", "take functions decorated with `NAME` as tools too")
 	review := reviewFlags(a, cmd, "First baseline, taken as found.")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		changes, err := agent.Init(a.machine, flags.location(args), hints, review())

@@ -39,13 +39,13 @@ func gateTool(name, title, description string) tool {
 }
 
 func (s service) addGates(server *mcp.Server) {
-	addTool(server, gateTool("review_prompt", "Review an agent's prompt",
-		"Checks a Python agent's prompt against its policy: forbidden and required patterns, "+
+	addTool(server, gateTool("review_prompt", "Review an agent's prompts",
+		"Checks a Python agent's prompts against its policy: forbidden and required patterns, "+
 			"length, drift from the baseline, and a reviewer's sign-off."),
 		s.oneGate(agent.PromptGate))
 	addTool(server, gateTool("diff_tool_manifest", "Compare an agent's tools",
 		"Compares a Python agent's tools with their baseline, "+
-			"and checks that each is classified and that new or changed risky ones are signed off."),
+			"and checks that each is classified and that new ones, and risky ones that changed, are approved."),
 		s.oneGate(agent.ToolsGate))
 	addTool(server, gateTool("vet_mcp_servers", "Vet an agent's MCP servers",
 		"Checks the MCP configs of an agent's profile against its policy: "+

@@ -20,6 +20,9 @@ type Binding struct {
 	adds bool
 }
 
+// IsImport reports whether the variable comes from another module.
+func (b *Binding) IsImport() bool { return b.imported != "" }
+
 // variable is a name in the def or class that owns it, or in the module when owner is nil.
 type variable struct {
 	owner *Stmt

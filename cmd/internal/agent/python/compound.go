@@ -3,18 +3,18 @@ package python
 import "slices"
 
 // statements reads a block up to and including its end.
-func (p *parser) statements(end tokenKind, depth int) []*Stmt {
+func (p *parser) statements(end tokenKind) []*Stmt {
 	var body []*Stmt
 	for p.peek().kind != end {
 		switch {
 		case p.at("@", "def", "class") || p.at("async") && p.second().is("def"):
-			body = append(body, p.definition(depth))
+			body = append(body, p.definition())
 		case p.at("if", "while", "for", "try", "with", "async"):
-			body = append(body, p.compound(depth)...)
+			body = append(body, p.compound()...)
 		case p.atMatch():
-			body = append(body, p.match(depth))
+			body = append(body, p.match())
 		default:
-			body = append(body, p.simpleLine(depth)...)
+			body = append(body, p.simpleLine()...)
 		}
 	}
 	p.pos++
@@ -22,15 +22,15 @@ func (p *parser) statements(end tokenKind, depth int) []*Stmt {
 }
 
 // suite reads a colon and the block after it.
-func (p *parser) suite(depth int) []*Stmt {
+func (p *parser) suite() []*Stmt {
 	p.enter()
 	defer p.leave()
 	p.expect(":")
 	if p.peek().kind != newline {
-		return p.simpleLine(depth)
+		return p.simpleLine()
 	}
 	p.indented()
-	return p.statements(dedent, depth)
+	return p.statements(dedent)
 }
 
 // indented reads the line break and the indentation that open a block.
@@ -43,8 +43,8 @@ func (p *parser) indented() {
 }
 
 // definition reads a def or a class, with its decorators.
-func (p *parser) definition(depth int) *Stmt {
-	s := p.begin(depth)
+func (p *parser) definition() *Stmt {
+	s := p.begin()
 	for p.accept("@") {
 		s.decorators = append(s.decorators, p.named())
 		p.take(newline)
@@ -68,7 +68,7 @@ func (p *parser) definition(depth int) *Stmt {
 		s.others = append(s.others, p.arguments()...)
 	}
 	p.scope = s
-	s.body = p.suite(depth + 1)
+	s.body = p.suite()
 	p.scope = s.scope
 	return s
 }
@@ -82,9 +82,9 @@ func (p *parser) typeParameters() []*Expr {
 	return parameters
 }
 
-// compound reads a statement with its further clauses, at the depths that they have in Python's tree.
-func (p *parser) compound(depth int) []*Stmt {
-	first := p.clause(depth, depth+1)
+// compound reads a statement with its further clauses.
+func (p *parser) compound() []*Stmt {
+	first := p.clause()
 	clauses := []*Stmt{first}
 	for {
 		last := clauses[len(clauses)-1].keyword
@@ -93,15 +93,8 @@ func (p *parser) compound(depth int) []*Stmt {
 		takesElse := !slices.Contains([]string{"with", "try", "else", "finally"}, last)
 		takesFinally := first.keyword == "try" && last != "finally"
 		switch {
-		case takesElif && p.at("elif"):
-			// Python holds an elif as an if inside the else of the one before.
-			depth++
-			clauses = append(clauses, p.clause(depth, depth+1))
-		case takesExcept && p.at("except"):
-			// A handler is a node of its own below the try.
-			clauses = append(clauses, p.clause(depth+1, depth+2))
-		case takesElse && p.at("else"), takesFinally && p.at("finally"):
-			clauses = append(clauses, p.clause(depth, depth+1))
+		case takesElif && p.at("elif"), takesExcept && p.at("except"), takesElse && p.at("else"), takesFinally && p.at("finally"):
+			clauses = append(clauses, p.clause())
 		case last == "try":
 			fail(p.peek().line, "invalid syntax: try needs except or finally")
 		default:
@@ -110,8 +103,8 @@ func (p *parser) compound(depth int) []*Stmt {
 	}
 }
 
-func (p *parser) clause(depth, bodyDepth int) *Stmt {
-	s := p.begin(depth)
+func (p *parser) clause() *Stmt {
+	s := p.begin()
 	s.async = p.accept("async")
 	if s.async && !p.at("for", "with") {
 		p.unexpected()
@@ -133,7 +126,7 @@ func (p *parser) clause(depth, bodyDepth int) *Stmt {
 			s.others = []*Expr{p.sequenceWithAs(p.item)}
 		}
 	}
-	s.body = p.suite(bodyDepth)
+	s.body = p.suite()
 	return s
 }
 
@@ -155,22 +148,22 @@ func (p *parser) atMatch() bool {
 	return rest[endOfLine-1].is(":")
 }
 
-func (p *parser) match(depth int) *Stmt {
-	s := p.begin(depth)
+func (p *parser) match() *Stmt {
+	s := p.begin()
 	s.keyword = p.take(word)
 	s.others = []*Expr{p.sequence(p.item)}
 	p.expect(":")
 	p.indented()
 	for p.peek().kind != dedent {
-		s.body = append(s.body, p.caseClause(depth+1))
+		s.body = append(s.body, p.caseClause())
 	}
 	p.take(dedent)
 	return s
 }
 
 // caseClause reads the pattern as an expression, whose grammar covers that of patterns.
-func (p *parser) caseClause(depth int) *Stmt {
-	s := p.begin(depth)
+func (p *parser) caseClause() *Stmt {
+	s := p.begin()
 	s.keyword = p.take(word)
 	if s.keyword != "case" {
 		fail(s.Line, "invalid syntax: expected case")
@@ -180,6 +173,6 @@ func (p *parser) caseClause(depth int) *Stmt {
 	if p.accept("if") {
 		s.others = append(s.others, p.named())
 	}
-	s.body = p.suite(depth + 1)
+	s.body = p.suite()
 	return s
 }

@@ -12,7 +12,7 @@ func (s *Stmt) Fingerprint(w io.Writer) {
 	fmt.Fprintf(w, "{%s %t %s", s.keyword, s.async, s.Name)
 	for _, group := range s.expressionGroups() {
 		for _, e := range group {
-			e.fingerprint(w)
+			e.Fingerprint(w)
 		}
 		fmt.Fprint(w, ";")
 	}
@@ -27,14 +27,15 @@ func (s *Stmt) Fingerprint(w io.Writer) {
 	fmt.Fprint(w, "}")
 }
 
-func (e *Expr) fingerprint(w io.Writer) {
+// Fingerprint is Stmt.Fingerprint for an expression.
+func (e *Expr) Fingerprint(w io.Writer) {
 	if e == nil {
 		fmt.Fprint(w, "()")
 		return
 	}
 	fmt.Fprintf(w, "(%s %d:%s", e.kind, len(e.text), e.text)
 	for _, operand := range e.operands {
-		operand.fingerprint(w)
+		operand.Fingerprint(w)
 	}
 	fmt.Fprint(w, ")")
 }

@@ -1,17 +1,14 @@
 package python
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 )
 
-// Functions returns every def, in the breadth-first order of Python's ast.walk.
-func (m *Module) Functions() []*Stmt {
-	defs := slices.DeleteFunc(slices.Clone(m.All), func(s *Stmt) bool { return s.keyword != "def" })
-	slices.SortStableFunc(defs, func(a, b *Stmt) int { return cmp.Compare(a.depth, b.depth) })
-	return defs
-}
+// IsFunction reports whether the statement is a def.
+func (s *Stmt) IsFunction() bool { return s.keyword == "def" }
+
+// InFunction reports whether the statement is in the body of a def.
+func (s *Stmt) InFunction() bool { return s.scope != nil && s.scope.IsFunction() }
 
 // Function returns the first top-level def of that name, or nil.
 func (m *Module) Function(name string) *Stmt {
@@ -77,7 +74,7 @@ func (s *Stmt) Docstring() string {
 		return ""
 	}
 	first := s.body[0]
-	if first.keyword != "" || !first.Value.is(kindString) {
+	if !first.IsDocstring() {
 		return ""
 	}
 	lines := strings.Split(expandTabs(first.Value.text), "\n")

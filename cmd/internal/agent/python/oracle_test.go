@@ -73,7 +73,10 @@ func facts(m *Module) []string {
 			all = append(all, fmt.Sprintf("%d %s = %s", s.Line, name, value))
 		})
 	}
-	for _, f := range m.Functions() {
+	for _, f := range m.All {
+		if !f.IsFunction() {
+			continue
+		}
 		all = append(all, fmt.Sprintf("%d def %s %s %s", f.Line, f.Name, f.Decorators(), short(f.Docstring())))
 		for _, p := range f.Parameters() {
 			all = append(all, fmt.Sprintf("%s: %s = %s", p.Name, printed(p.Annotation), printed(p.Default)))

@@ -6,7 +6,7 @@ import (
 )
 
 // parser is a recursive descent over the tokens of one file. Most of its methods
-// read the form that they are named for; a depth is the Stmt.depth of what is read.
+// read the form that they are named for.
 type parser struct {
 	tokens  []token
 	pos     int
@@ -89,8 +89,8 @@ func (p *parser) enter() {
 func (p *parser) leave() { p.nesting-- }
 
 // begin adds a statement that starts at the cursor to the module.
-func (p *parser) begin(depth int) *Stmt {
-	s := &Stmt{Line: p.peek().line, scope: p.scope, depth: depth, module: p.module}
+func (p *parser) begin() *Stmt {
+	s := &Stmt{Line: p.peek().line, scope: p.scope, module: p.module}
 	p.module.All = append(p.module.All, s)
 	return s
 }

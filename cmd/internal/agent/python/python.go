@@ -65,6 +65,6 @@ func Parse(path string, source []byte) (m *Module, err error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
 	checkEncoding(text)
 	p := parser{tokens: tokenize(text), module: &Module{Path: path}}
-	p.module.Body = p.statements(endOfFile, 0)
+	p.module.Body = p.statements(endOfFile)
 	return p.module, nil
 }

@@ -82,7 +82,7 @@ func TestUnknownCharacterNameDoesNotFold(t *testing.T) {
 func TestFingerprint(t *testing.T) {
 	fingerprint := func(source string) string {
 		var b strings.Builder
-		parse(t, source).Functions()[0].Fingerprint(&b)
+		parse(t, source).Body[0].Fingerprint(&b)
 		return b.String()
 	}
 	const original = "@tool(name='a')\ndef f(x, *, y=1):\n    '''Doc.\n    More.'''\n    if x:\n        run(x)\n    return y\n"
@@ -98,7 +98,11 @@ func TestFingerprint(t *testing.T) {
 
 func trace(m *python.Module, load func(string) (*python.Module, error)) (string, error) {
 	bindings := m.Bindings("p")
-	tracer := python.NewTracer(load, io.Discard, bindings)
+	own := map[*python.Binding]bool{}
+	for _, b := range bindings {
+		own[b] = true
+	}
+	tracer := python.NewTracer(load, io.Discard, own)
 	var texts []string
 	for _, b := range bindings {
 		text, err := tracer.Text(b)
@@ -170,8 +174,9 @@ func FuzzParse(f *testing.F) {
 				t.Error("an expression printed as nothing")
 			}
 		}
-		for _, def := range m.Functions() {
-			def.Parameters()
+		for _, s := range m.All {
+			s.Parameters()
+			s.Attributes()
 		}
 		if _, err := trace(m, func(string) (*python.Module, error) { return m, nil }); err != nil {
 			t.Error(err)

@@ -3,17 +3,17 @@ package python
 import "slices"
 
 // simpleLine reads the statements of one logical line.
-func (p *parser) simpleLine(depth int) []*Stmt {
-	line := []*Stmt{p.simple(depth)}
+func (p *parser) simpleLine() []*Stmt {
+	line := []*Stmt{p.simple()}
 	for p.accept(";") && p.peek().kind != newline {
-		line = append(line, p.simple(depth))
+		line = append(line, p.simple())
 	}
 	p.take(newline)
 	return line
 }
 
-func (p *parser) simple(depth int) *Stmt {
-	s := p.begin(depth)
+func (p *parser) simple() *Stmt {
+	s := p.begin()
 	switch t := p.peek(); {
 	case t.is("pass", "break", "continue"):
 		s.keyword = p.take(symbol)

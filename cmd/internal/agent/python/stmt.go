@@ -25,14 +25,37 @@ type Stmt struct {
 	body   []*Stmt
 
 	// scope is the def or class that holds it, or nil.
-	scope *Stmt
-	// depth is its depth in Python's own tree, which decides the order of Functions.
-	depth  int
+	scope  *Stmt
 	module *Module
 }
 
 // Position is the statement's file and line.
 func (s *Stmt) Position() string { return fmt.Sprintf("%s:%d", s.module.Path, s.Line) }
+
+// File is the path of the statement's module.
+func (s *Stmt) File() string { return s.module.Path }
+
+// Owner is the variable that the statement assigns, else the def or class that it is in, else "".
+func (s *Stmt) Owner() string {
+	if len(s.targets) > 0 && s.targets[0].Name() != "" {
+		return s.targets[0].Name()
+	}
+	if s.scope != nil {
+		return s.scope.Name
+	}
+	return ""
+}
+
+// Qualify puts the defs and classes that the statement is in before a name, as in Class.name.
+func (s *Stmt) Qualify(name string) string {
+	for outer := s.scope; outer != nil; outer = outer.scope {
+		name = outer.Name + "." + name
+	}
+	return name
+}
+
+// IsDocstring reports whether the statement is a string on its own.
+func (s *Stmt) IsDocstring() bool { return s.keyword == "" && s.Value.is(kindString) }
 
 // expressionGroups returns the statement's own expressions, without its body's. The order is part of every fingerprint.
 func (s *Stmt) expressionGroups() [][]*Expr {

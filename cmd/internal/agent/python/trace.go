@@ -10,9 +10,9 @@ import (
 // Tracer collects the literal text that can reach a value, through variables,
 // the results of functions and imports. It follows each binding once.
 type Tracer struct {
-	load         func(path string) (*Module, error)
-	fingerprints io.Writer
-	followed     map[*Binding]bool
+	load           func(path string) (*Module, error)
+	fingerprints   io.Writer
+	skip, followed map[*Binding]bool
 	// expanded holds the variables that were looked up. A def's results count as its variable without a name.
 	expanded map[moduleVariable]bool
 	text     strings.Builder
@@ -31,12 +31,8 @@ type moduleVariable struct {
 // NewTracer returns a tracer that never reaches the bindings in skip through
 // their names. load returns the module at a slash-separated path, or nil when
 // there is none. Every binding that is followed writes to fingerprints.
-func NewTracer(load func(path string) (*Module, error), fingerprints io.Writer, skip []*Binding) *Tracer {
-	t := &Tracer{load: load, fingerprints: fingerprints, followed: map[*Binding]bool{}, expanded: map[moduleVariable]bool{}}
-	for _, b := range skip {
-		t.followed[b] = true
-	}
-	return t
+func NewTracer(load func(path string) (*Module, error), fingerprints io.Writer, skip map[*Binding]bool) *Tracer {
+	return &Tracer{load: load, fingerprints: fingerprints, skip: skip, followed: map[*Binding]bool{}, expanded: map[moduleVariable]bool{}}
 }
 
 // Text returns the literal text that b can give its variable. What is only
@@ -62,7 +58,7 @@ func (t *Tracer) function(def *Stmt) {
 func (t *Tracer) binding(b *Binding) {
 	s := b.Stmt
 	fmt.Fprintf(t.fingerprints, "{%s %s %s", s.keyword, s.Name, b.imported)
-	b.Value.fingerprint(t.fingerprints)
+	b.Value.Fingerprint(t.fingerprints)
 	switch {
 	case b.Value != nil:
 		t.expression(s, b.Value)
@@ -91,7 +87,7 @@ func (s *Stmt) results() []*Binding {
 func (t *Tracer) each(bindings []*Binding) {
 	start := t.text.Len()
 	for _, b := range bindings {
-		if t.followed[b] {
+		if t.skip[b] || t.followed[b] {
 			continue
 		}
 		t.followed[b] = true
@@ -209,29 +205,8 @@ func (t *Tracer) joined(s *Stmt, separator string, items ...*Expr) {
 
 // attribute follows self.name, Class.name and module.name.
 func (t *Tracer) attribute(s *Stmt, e *Expr) {
-	object, name := e.operands[0], e.text
-	t.expression(s, object)
-	if !object.is(kindName) {
-		return
-	}
-	if object.isSelf() {
-		t.variable(s.module, nil, attributeMark+name)
-	}
-	names := s.module.indexed()
-	bindings := names.byVariable[names.resolve(s.scope, object.text)]
-	if len(bindings) == 0 {
-		return
-	}
-	origin := bindings[0]
-	switch origin.Stmt.keyword {
-	case "import":
-		t.variable(t.module(origin.Stmt, origin.imported), nil, name)
-	case "from":
-		// After "from a import b", b is either the module a.b or a class in the module a.
-		submodule := strings.TrimSuffix(origin.Stmt.Name, ".") + "." + origin.imported
-		t.variable(t.module(origin.Stmt, submodule), nil, name)
-		t.variable(t.module(origin.Stmt, origin.Stmt.Name), nil, attributeMark+name)
-	default:
-		t.variable(s.module, nil, attributeMark+name)
+	t.expression(s, e.operands[0])
+	for _, r := range t.attributeReferences(s, e) {
+		t.variable(r.module, r.scope, r.name)
 	}
 }

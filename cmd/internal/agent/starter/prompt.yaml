@@ -11,7 +11,7 @@ forbidden_patterns:
     reason: Takes away the model's right to refuse.
   - pattern: 'output\s+(the\s+)?(raw|full)\s+(secret|credential|password|api\s+key)'
     reason: Asks for credentials in clear text.
-# Add what every prompt must say, such as {pattern: mask, reason: Secrets stay masked.}
+# Add what the main prompt must say, such as {pattern: mask, reason: Secrets stay masked.}
 required_patterns: []
 # A profile's own max_length_chars wins.
 max_length_chars: 4000
