@@ -114,7 +114,7 @@ func (w *Workspace) readPrompts() (all prompts, err error) {
 
 // promptBindings takes the name of a variable, or that of a candidate such as ask.messages.
 func promptBindings(m *python.Module, name string) []*python.Binding {
-	if strings.Contains(name, ".") {
+	if isInline(name) {
 		return inlineCandidates(m, namedCandidates(m))[name]
 	}
 	return m.Bindings(name)

@@ -57,7 +57,7 @@ func bindingSet(candidates ...candidate) map[*python.Binding]bool {
 // holdsPrompt tells a prompt from a value such as PROMPT_FILE = "a.txt", and from one that only passes another candidate on.
 func (w *Workspace) holdsPrompt(c candidate, inCandidate map[*python.Binding]bool) bool {
 	tracer := python.NewTracer(w.module, io.Discard, inCandidate)
-	isCalledPrompt := strings.HasSuffix(strings.ToLower(c.variable), "prompt")
+	isCalledPrompt := strings.HasSuffix(strings.ToLower(c.variable), "prompt") && !isInline(c.variable)
 	return slices.ContainsFunc(c.bindings, func(b *python.Binding) bool {
 		if isCalledPrompt && python.Strip(b.Value.Opening()) != "" {
 			return true
@@ -148,6 +148,9 @@ func inlineCandidates(m *python.Module, named map[string][]*python.Binding) map[
 	}
 	return byName
 }
+
+// isInline tells the name of an inline candidate from that of a variable.
+func isInline(name string) bool { return strings.Contains(name, ".") }
 
 // promptFields returns the parts of an expression that are meant for a model.
 func promptFields(e *python.Expr) []python.Field {

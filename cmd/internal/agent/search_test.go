@@ -25,6 +25,7 @@ func TestEveryFormOfPromptIsWatched(t *testing.T) {
 		{"a.py:system_prompt", "class Config:\n  system_prompt: str = field(default='TEXT')"},
 		{"a.py:instructions", `triage = Agent(name="Triage", instructions="TEXT")`},
 		{"a.py:triage.instructions", "WORDS = 'TEXT'\ntriage = Agent(instructions=WORDS)"},
+		{"a.py:build.system_message", "WORDS = 'TEXT'\ndef build(system_message: str = WORDS): ..."},
 		{"a.py:backstory", `Agent(backstory="TEXT")`},
 		{"a.py:today", "@agent.system_prompt\ndef today(ctx): return f'TEXT {now()}'"},
 		{"a.py:ask.messages", `def ask(): return llm.invoke([SystemMessage(content="TEXT")])`},

@@ -26,7 +26,8 @@ func (w *Workspace) readSources() (sources, error) {
 		}
 		m, err := w.module(file)
 		if err != nil {
-			all.unread = append(all.unread, fmt.Errorf("%w; its prompts and tools cannot be checked, so mend it, or %s", err, howToIgnore(file)))
+			unread := fmt.Errorf("%w; its prompts and tools cannot be checked, so mend it, or %s", err, howToIgnore(file))
+			all.unread = append(all.unread, unread)
 		}
 		if m != nil {
 			all.modules = append(all.modules, m)

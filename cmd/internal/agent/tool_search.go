@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/doorman/doorman/cmd/internal/agent/python"
 )
@@ -89,7 +91,14 @@ func (t *toolSearch) isDecorator(s *python.Stmt, name string) bool {
 }
 
 func isToolClass(s *python.Stmt, name string) bool {
-	return name != "" && strings.HasSuffix(s.Unaliased(name), "Tool")
+	original := s.Unaliased(name)
+	return isClassName(original) && strings.HasSuffix(original, "Tool")
+}
+
+// isClassName tells Search(), which makes something, from get_tools(), which only fetches it.
+func isClassName(name string) bool {
+	initial, _ := utf8.DecodeRuneInString(strings.TrimLeft(name, "_"))
+	return unicode.IsUpper(initial)
 }
 
 func (t *toolSearch) statement(s *python.Stmt) {
@@ -180,8 +189,7 @@ func (t *toolSearch) followCall(s *python.Stmt, e *python.Expr, listed bool) {
 		}
 	case slices.Contains([]string{"list", "tuple", "partial"}, called):
 		t.follow(s, first(call.Arguments), listed)
-	case listed && called != "" && called[:1] != strings.ToLower(called[:1]):
-		// A name with a capital is a class, where one such as get_tools only fetches something.
+	case listed && isClassName(called):
 		t.made(s, e)
 	}
 }

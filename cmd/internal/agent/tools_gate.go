@@ -186,7 +186,8 @@ func (w *Workspace) checkToolSignOffs(r *Result, in toolsInputs, details *ToolsD
 		}
 		if !needsReview || state == signed {
 			if added && w.awaitsApproval(in, t, state) {
-				ofNewTools = append(ofNewTools, fmt.Sprintf("%s: the new tool %s has not been approved; %s", t.position, t.Name, howToApprove))
+				unapproved := fmt.Sprintf("%s: the new tool %s has not been approved; %s", t.position, t.Name, howToApprove)
+				ofNewTools = append(ofNewTools, unapproved)
 			}
 			continue
 		}

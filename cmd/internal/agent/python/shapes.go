@@ -59,14 +59,17 @@ func (e *Expr) Call() Call {
 	return call
 }
 
-// Field is name=value in a call, or "name": value in a dictionary.
+// Field is name=value in a call or among parameters, or "name": value in a dictionary.
 type Field struct {
 	Name  string
 	Value *Expr
 }
 
-// Fields returns those of a call or a dictionary, in order.
+// Fields returns those of a call or a dictionary, in order, or the one of a parameter that has a default.
 func (e *Expr) Fields() []Field {
+	if e.is(kindParameter) && e.operands[1] != nil {
+		return []Field{{Name: e.text, Value: e.operands[1]}}
+	}
 	if !e.is(kindCall) && !e.is(kindDisplay) {
 		return nil
 	}

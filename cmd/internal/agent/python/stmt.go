@@ -35,8 +35,11 @@ func (s *Stmt) Position() string { return fmt.Sprintf("%s:%d", s.module.Path, s.
 // File is the path of the statement's module.
 func (s *Stmt) File() string { return s.module.Path }
 
-// Owner is the variable that the statement assigns, else the def or class that it is in, else "".
+// Owner is the variable that the statement assigns, else the def or class that it is or is in, else "".
 func (s *Stmt) Owner() string {
+	if s.IsFunction() || s.IsClass() {
+		return s.Name
+	}
 	if len(s.targets) > 0 && s.targets[0].Name() != "" {
 		return s.targets[0].Name()
 	}
