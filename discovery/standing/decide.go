@@ -58,9 +58,10 @@ func (n Nearby) ToDeny(text string, r *registry.Registry) ([]Named, error) {
 	}
 	allow, _ := r.Allowed(server.Name)
 	isForIt := func(s discovery.Server) bool {
-		return allow.Identity == s.Identity || allow.Identity == s.Former.Identity
+		return allow.Identity.Matches(s.Identity) || allow.Identity == s.Former.Identity
 	}
-	if w.name != "" && !allow.Identity.IsZero() && allow.Identity != server.Identity && !slices.ContainsFunc(server.Servers, isForIt) {
+	isAnother := !allow.Identity.IsZero() && allow.Identity != server.Identity && !slices.ContainsFunc(server.Servers, isForIt)
+	if w.name != "" && isAnother {
 		return []Named{{Name: server.Name, Identity: allow.Identity}, server}, nil
 	}
 	return []Named{server}, nil

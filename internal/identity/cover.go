@@ -52,22 +52,22 @@ func (id Identity) foldedPackage() string {
 	return "pkg:docker/" + ImageName(name)
 }
 
-// covers reports whether a denied address stands for another.
-func (denied address) covers(other address) bool {
+// covers reports whether a denial of this address stands for another.
+func (a address) covers(other address) bool {
 	// *.example stands for www.example, which folding turns into example.
 	hostAsWritten := other.host
-	denied, other = denied.folded(), other.folded()
-	sameHost := starMatch(denied.host, other.host) || starMatch(denied.host, hostAsWritten)
-	if denied.scheme != other.scheme || !sameHost {
+	a, other = a.folded(), other.folded()
+	sameHost := starMatch(a.host, other.host) || starMatch(a.host, hostAsWritten)
+	if a.scheme != other.scheme || !sameHost {
 		return false
 	}
-	if denied.isWholeHost() {
+	if a.isWholeHost() {
 		return true
 	}
-	if !starMatch(denied.port, other.port) {
+	if !starMatch(a.port, other.port) {
 		return false
 	}
-	path, _ := denied.fixedPath()
+	path, _ := a.fixedPath()
 	atOrBelow := len(other.path) >= len(path) && segmentsMatch(path, other.path[:len(path)])
 	// /mcp and / are one server, but /other/mcp is another tenant's.
 	return atOrBelow || segmentsMatch(withoutEndpoint(path), withoutEndpoint(other.path))

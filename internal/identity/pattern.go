@@ -52,17 +52,17 @@ func (id Identity) AnyArguments() Identity {
 	return id
 }
 
-// admits reports whether a pattern stands for an address.
-func (pattern address) admits(other address) bool {
+// admits reports whether this address, as a pattern, stands for another.
+func (a address) admits(other address) bool {
 	// ${HOST}.corp.example is evil.example/.corp.example if the variable says so.
 	hasVariable := strings.ContainsAny(other.host+other.port, "${")
-	if hasVariable && (pattern.host != other.host || pattern.port != other.port) {
+	if hasVariable && (a.host != other.host || a.port != other.port) {
 		return false
 	}
-	if pattern.scheme != other.scheme || !starMatch(pattern.host, other.host) || !starMatch(pattern.port, other.port) {
+	if a.scheme != other.scheme || !starMatch(a.host, other.host) || !starMatch(a.port, other.port) {
 		return false
 	}
-	want, openEnded := pattern.fixedPath()
+	want, openEnded := a.fixedPath()
 	if len(other.path) < len(want) || len(other.path) > len(want) && !openEnded {
 		return false
 	}

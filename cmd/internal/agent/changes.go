@@ -79,7 +79,7 @@ func (w *Workspace) lock() (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(w.machine.State("locks", "agent-"+identity.Digest(root)))
+	lock := flock.New(w.machine.State("locks", "agent-"+identity.Digest(root)), flock.SetFlag(textfile.LockFlags))
 	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
 		return nil, &textfile.WriteError{Path: lock.Path(), Err: err}
 	}

@@ -9,7 +9,7 @@ import (
 func agentCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agent",
-		Short: "Review an agent repository's prompt, tools, MCP servers and evals",
+		Short: "Review an agent repository's prompts, tools, MCP servers and evals",
 		Long: `Holds a Python agent's repository to a policy root: a folder of profiles,
 policies, baselines, review logs and eval suites, in the formats of
 policy-gate-mcp. The Python is read, never run.`,

@@ -15,7 +15,7 @@ import (
 func agentApproveCommand(a *app, flags *agentFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [REPO]",
-		Short: "Sign off the prompt, tools and servers as they are now",
+		Short: "Sign off the prompts, tools and servers as they are now",
 		Long: `Adds a sign-off to the review logs for whatever lacks one, bound to its digest,
 and brings the baselines up to date. The next change needs a new sign-off.
 A new tool that the policy does not list gets a guessed risk: confirm it.

@@ -14,11 +14,14 @@ import (
 	"github.com/doorman/doorman/registry"
 )
 
-// refused demands exit code 3 and one line that names the registry and the cause.
+const hardFails = ".doorman/hard-fails"
+
+// refused demands exit code 3 and one line that names the file and the cause.
 func refused(t *testing.T, r result, cause string) {
 	t.Helper()
+	namesFile := strings.Contains(r.stderr, ".doorman/registry") || strings.Contains(r.stderr, hardFails)
 	if r.code != 3 || strings.Count(r.stderr, "\n") != 1 || strings.Contains(r.stderr, ".tmp") ||
-		!strings.Contains(r.stderr, "cannot write ") || !strings.Contains(r.stderr, ".doorman/registry") || !strings.Contains(r.stderr, cause) {
+		!strings.Contains(r.stderr, "cannot write ") || !namesFile || !strings.Contains(r.stderr, cause) {
 		t.Errorf("want a refusal for %q, got %v", cause, r)
 	}
 }
@@ -36,7 +39,9 @@ func (d doorman) refusedWrites(t *testing.T) {
 		changed, staged := progress(before, h.read(userRegistry))
 		if r.code != 0 {
 			refused(t, r, "no space left")
-			if staged || p.call == "fsync" && changed != nil {
+			// A hard fail that cannot be remembered must still be revoked.
+			registryRefused := !strings.Contains(r.stderr, hardFails)
+			if staged || p.call == "fsync" && changed != nil && registryRefused {
 				t.Errorf("refused at %v, it left %q", p, h.read(userRegistry).names())
 			}
 			h.must(args...)
