@@ -93,20 +93,11 @@ func (r *Draft) Admissible(e Entry, now time.Time) error {
 		}
 	}
 	for _, waiting := range append(slices.Clone(r.binding.Waiting), r.binding.Seen) {
-		if err := waiting.refusal(e, func(hardFail Entry) bool { return r.unlistedForbids(hardFail, e) }); err != nil {
+		if err := waiting.Refuses(e, r.Registry); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// unlistedForbids is Forbids for a failure that the denylist may lack. Nothing would then keep a pattern from admitting its server.
-func (r *Registry) unlistedForbids(failure, allow Entry) bool {
-	if failure.Forbids(allow) {
-		return true
-	}
-	failure.Key = ""
-	return allow.Identity.Matches(failure.Identity) && failure.sharesVersion(allow) && !r.Holds(failure)
 }
 
 // Refuses is one registry's part of the admit rule: its denials, and the failures that its ledger remembers.
@@ -126,6 +117,16 @@ func (r *Registry) Refuses(e Entry, now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// unlistedForbids is Forbids for a failure that the denylist may lack. Nothing would then keep a pattern from admitting its server.
+func (r *Registry) unlistedForbids(failure, allow Entry) bool {
+	if failure.Forbids(allow) {
+		return true
+	}
+	failure.Key = ""
+	mended := failure.HardFail == Plaintext && !allow.Identity.Plaintext()
+	return allow.Identity.Overlaps(failure.Identity) && !mended && failure.sharesVersion(allow) && !r.Holds(failure)
 }
 
 // NameAdmissible refuses a name that is denied by itself, which no allow under another key gets past.

@@ -3,8 +3,12 @@ package registry
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/doorman/doorman/internal/identity"
 )
@@ -15,8 +19,10 @@ func (r *Registry) Tightened(at Location, read Reader, now time.Time) (*Registry
 	later := Empty(at)
 	later.source = read
 	allowErr := later.readList(later.allow)
-	// The caller knows of these faults, and a file that has one stays empty.
-	_ = later.readList(later.deny)
+	// The caller knows of these faults, and a file that has one gives what it can.
+	if later.readList(later.deny) != nil {
+		later.salvageDenials()
+	}
 	_ = later.readLedger()
 	if later.allow.absent && later.deny.absent {
 		return r, false
@@ -40,6 +46,33 @@ func (r *Registry) Tightened(at Location, read Reader, now time.Time) (*Registry
 		t.allow.changed = true
 	}
 	return t, true
+}
+
+// salvageDenials reads the entries of a denylist that is JSON, but has a field of the wrong type somewhere.
+// Of an entry with such a field it keeps the identity, since doubt never allows.
+func (r *Registry) salvageDenials() {
+	text, _ := r.text(DenyFile)
+	var file struct {
+		Servers map[string]jsontext.Value `json:"servers"`
+	}
+	if json.Unmarshal(text, &file) != nil {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(file.Servers)) {
+		var s stored
+		if json.Unmarshal(file.Servers[key], &s) != nil {
+			var fields map[string]any
+			_ = json.Unmarshal(file.Servers[key], &fields) // what is no object denies its key
+			field := func(name string) string {
+				value, _ := fields[name].(string)
+				return value
+			}
+			s = stored{URL: field("url"), Package: field("package"), Command: field("command")}
+		}
+		e, _ := s.entry(key, r.Location)
+		r.deny.set(e)
+		r.deny.absent = false
+	}
 }
 
 // addDenial adds a denial, and loses nothing of one that has its key.

@@ -65,17 +65,13 @@ func wider(a, b Entry) Entry {
 	return a
 }
 
-// Refuses returns a [DeniedError] if a hard fail rules out an allow, and else nil. A nil Waiting holds none.
-func (w *Waiting) Refuses(allow Entry) error {
-	return w.refusal(allow, func(hardFail Entry) bool { return hardFail.Forbids(allow) })
-}
-
-func (w *Waiting) refusal(allow Entry, rulesOut func(hardFail Entry) bool) error {
+// Refuses returns a [DeniedError] if a hard fail rules out an allow in a registry, and else nil. A nil Waiting holds none.
+func (w *Waiting) Refuses(allow Entry, in *Registry) error {
 	if w == nil {
 		return nil
 	}
 	for _, denial := range w.denials.near(allow.Key, allow.identities()...) {
-		if rulesOut(denial.Entry) {
+		if in.unlistedForbids(denial.Entry, allow) {
 			return &DeniedError{Denial: denial.Entry, Waiting: true, Seen: w.seen}
 		}
 	}

@@ -69,17 +69,38 @@ func (a Allow) binding() (*registry.Binding, error) {
 			believed = append(believed, r)
 		}
 	}
-	seen, err := hardfail.In(a.Session.Machine).Recall(hardfail.Query{
-		Projects: []string{a.Saved.Project, a.Session.Machine.Project()},
-		Ledgers:  believed,
-		Settings: a.Session.SettingsFiles().Load,
-		Now:      a.Session.Now(),
-	})
+	seen, err := recall(a.Session, a.Saved.Project, believed)
 	if err != nil {
 		return nil, err
 	}
 	waiting := registry.NewWaiting(hardFails, identity.Identity.Slug)
 	return &registry.Binding{Registries: others, Waiting: []*registry.Waiting{waiting}, Seen: seen}, nil
+}
+
+// Seen returns the hard fails that this machine remembers, and that no trusted one of the registries has lifted.
+func Seen(session standing.Session, registries registry.Set) (*registry.Waiting, error) {
+	var believed []*registry.Registry
+	for _, layer := range registries.Layers {
+		if !session.TrustsRegistry(layer.Location) {
+			continue
+		}
+		// A layer may have been read without its ledger.
+		r, err := registry.Load(layer.Location)
+		if err != nil {
+			return nil, err
+		}
+		believed = append(believed, r)
+	}
+	return recall(session, "", believed)
+}
+
+func recall(session standing.Session, project string, believed []*registry.Registry) (*registry.Waiting, error) {
+	return hardfail.In(session.Machine).Recall(hardfail.Query{
+		Projects: []string{project, session.Machine.Project()},
+		Ledgers:  believed,
+		Settings: session.SettingsFiles().Load,
+		Now:      session.Now(),
+	})
 }
 
 // waitingElsewhere returns the hard fails that wait in the trusted projects that are not in force here.

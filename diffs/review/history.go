@@ -29,14 +29,14 @@ func (in Input) laterRefusal(allow registry.Entry) (where string, refusal error)
 			return "in the base", err
 		}
 	}
-	return "on the branch " + delivery.RevokeBranch, in.Waiting.Refuses(allow)
+	return "on the branch " + delivery.RevokeBranch, in.Waiting.Refuses(allow, in.Head.Registry)
 }
 
 // seenToFail finds the new allows that only this machine's memory of a hard fail rules out.
 func (in Input) seenToFail() []risk.Finding {
 	var findings []risk.Finding
 	for _, allow := range in.NewAllows() {
-		refusal := in.Seen.Refuses(allow)
+		refusal := in.Seen.Refuses(allow, in.Head.Registry)
 		_, reported := in.laterRefusal(allow)
 		if refusal != nil && reported == nil && in.Head.Registry.Refuses(allow, in.Now) == nil {
 			message := fmt.Sprintf("it is allowed, but this machine remembers that %v", refusal)

@@ -105,11 +105,14 @@ func failuresOf(r *registry.Registry) []registry.Entry {
 }
 
 // stillDenied reports whether a denial holds as firmly as it did, under any key.
+// Another spelling of its address would block as much, but a lift would then ask there.
 func stillDenied(r *registry.Registry, denial registry.Entry) bool {
-	if !denial.Identity.IsZero() {
-		denial.Key = ""
+	if denial.Identity.IsZero() {
+		return r.Holds(denial)
 	}
-	return r.Holds(denial)
+	denial.Key = ""
+	sameSpelling := func(e registry.Entry) bool { return e.Identity.Family() == denial.Identity.Family() }
+	return r.Holds(denial) && slices.ContainsFunc(r.DenialsOf(denial.Identity), sameSpelling)
 }
 
 // origin is a server and who failed it, which is who a lift must ask. The key stands for a server without an identity.

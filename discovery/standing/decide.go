@@ -147,6 +147,9 @@ func (n Nearby) ToLift(text string, r *registry.Registry) ([]registry.Entry, err
 		return nil, err
 	}
 	named := n.anyMeant(w, r)
+	if err := refuseWider(named, r); err != nil {
+		return nil, err
+	}
 	key := cmp.Or(w.name, text)
 	if keyed := r.Obstacles(key, identity.Identity{}); len(keyed) > 0 && !keyed[0].Identity.IsZero() {
 		named = []Named{{Name: key, Identity: keyed[0].Identity}}
@@ -163,6 +166,21 @@ func (n Nearby) ToLift(text string, r *registry.Registry) ([]registry.Entry, err
 		}
 	}
 	return denials, nil
+}
+
+// refuseWider keeps the lift of one server from removing a pattern or a host, which would free others too.
+func refuseWider(named []Named, r *registry.Registry) error {
+	for _, server := range named {
+		for _, denial := range r.DenialsOf(server.Identity) {
+			isPattern := denial.Identity.IsPattern() && denial.Identity.Family() != server.Identity.Family()
+			isAbove := denial.Identity.Kind() == identity.Remote && !server.Identity.Covers(denial.Identity)
+			if isPattern || isAbove && !denial.Identity.IsPattern() {
+				return fmt.Errorf("%s is denied along with all of %s; `doorman lift %s` lifts all of that",
+					server, denial.Identity, escape.Shell(denial.Identity.String()))
+			}
+		}
+	}
+	return nil
 }
 
 // Blocked returns the servers that a denial of one stops.

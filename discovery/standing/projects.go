@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/doorman/doorman/internal/host"
@@ -30,8 +31,13 @@ func (s Session) projects() projects {
 			around = slices.AppendSeq(around, m.Upwards(main))
 		}
 	}
+	// The folder may have been reached through a link into some project.
+	if target, err := filepath.EvalSymlinks(m.Cwd); err == nil && target != m.Cwd {
+		around = slices.AppendSeq(around, m.Upwards(target))
+	}
 	for _, dir := range around {
-		if dir != own && !slices.Contains(found.outer, dir) && registry.InProject(dir) {
+		isKnown := func(known string) bool { return known == dir || host.SameFolder(known, dir) }
+		if dir != own && registry.InProject(dir) && !slices.ContainsFunc(found.folders(), isKnown) {
 			found.outer = append(found.outer, dir)
 		}
 	}

@@ -44,7 +44,9 @@ func isList(path string, fields ...string) bool {
 	}
 	// A list may be cut off before its first entry. JSON with comments is whole, and another tool's.
 	_, fault := tree.JSON5(text, func([]string) bool { return false })
-	return fault != nil && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
+	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(text), []byte("{"))
+	rest = bytes.TrimSpace(rest)
+	return fault != nil && isObject && (len(rest) == 0 || rest[0] == '"')
 }
 
 // hasServers reports whether JSON has a "servers" object that is empty, or has an entry with one of the fields.

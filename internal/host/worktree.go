@@ -42,7 +42,7 @@ func mainCheckoutOf(worktree string) (string, bool) {
 		return "", false
 	}
 	back := pointedTo(filepath.Join(record, "gitdir"), "")
-	return filepath.Dir(dotGit), back != "" && sameFolder(filepath.Dir(back), worktree)
+	return filepath.Dir(dotGit), back != "" && SameFolder(filepath.Dir(back), worktree)
 }
 
 // pointedTo returns the path that one of git's one-line files holds after a prefix, or "".
@@ -67,7 +67,8 @@ func resolved(path string) string {
 	return path
 }
 
-func sameFolder(a, b string) bool {
+// SameFolder reports whether two paths lead to one folder.
+func SameFolder(a, b string) bool {
 	first, _ := os.Stat(a)
 	second, _ := os.Stat(b)
 	return os.SameFile(first, second)

@@ -15,6 +15,25 @@ func (id Identity) Covers(other Identity) bool {
 	return id.coversBase(other) && id.coversQualifiers(other)
 }
 
+// Overlaps reports whether an allow of this pattern may admit a server that a denial of another identity blocks.
+func (id Identity) Overlaps(denied Identity) bool {
+	if !id.IsPattern() || id.kind != denied.kind {
+		return false
+	}
+	if id.kind != Remote || id.coversBase(denied) {
+		return id.coversBase(denied)
+	}
+	// The denial may still be the wider in its path, as a bare origin is.
+	pattern, address := addressOf(id), addressOf(denied)
+	origin := pattern
+	origin.path = nil
+	if address.port == "" {
+		origin.port = ""
+	}
+	pattern.host, pattern.port = address.host, address.port
+	return origin.covers(address) && address.covers(pattern)
+}
+
 func (id Identity) coversBase(other Identity) bool {
 	switch {
 	case id.base == other.base:

@@ -80,6 +80,26 @@ func TestDenialsAreWide(t *testing.T) { checkReach(t, denials, identity.Identity
 
 func TestAllowsAreNarrow(t *testing.T) { checkReach(t, allows, identity.Identity.Matches) }
 
+func TestAPatternOverlapsEverySpellingOfADeniedServer(t *testing.T) {
+	for _, c := range []struct {
+		pattern, denied string
+		want            bool
+	}{
+		{"http://localhost:*/*", "http://127.0.0.1:8001/mcp", true},
+		{"https://*.corp.example/sse", "https://a.corp.example/mcp", true},
+		{"https://*.corp.example/mcp/x", "https://a.corp.example/mcp", true},
+		{"https://*.corp.example:8443/x/mcp", "https://a.corp.example", true},
+		{"pkg:npm/@acme/*", "pkg:npm/@acme/a?args=1", true},
+		{"https://*.corp.example/x/mcp", "https://a.corp.example/mcp", false},
+		{"https://*.corp.example/*", "https://other.example", false},
+		{"pkg:npm/@acme/*", "pkg:npm/@other/a", false},
+	} {
+		if parse(t, c.pattern).Overlaps(parse(t, c.denied)) != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}
+
 func TestAPatternThatAdmitsStrangers(t *testing.T) {
 	for pattern, want := range map[string]bool{
 		"https://*/*": true, "https://*.com": true, "https://*corp.example": true, "https://corp.*": true,

@@ -23,7 +23,9 @@ import (
 // Input is what a list is made from.
 type Input struct {
 	Registries registry.Set
-	Now        time.Time
+	// Seen is the hard fails that this machine remembers, or nil.
+	Seen *registry.Waiting
+	Now  time.Time
 	// Resolve returns the server that a command line starts in any folder, and the line as
 	// a report shows it: each argument that is not known to be harmless is redacted.
 	Resolve func(argv []string) (identity.Subject, []string)

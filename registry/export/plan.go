@@ -63,6 +63,8 @@ func (p *plan) allow(layer registry.Layer, e registry.Entry) {
 		p.note("left out %s: its allow has expired", e.Key)
 	case !admitted || layer.Refuses(e, p.Now) != nil:
 		p.note("left out %s: it is denied", e.Key)
+	case p.Seen.Refuses(e, layer.Registry) != nil:
+		p.note("left out %s: %v", e.Key, p.Seen.Refuses(e, layer.Registry))
 	case e.Identity.IsZero():
 		p.nameOnly = append(p.nameOnly, e.Key)
 	case e.Identity.HasToken():

@@ -63,7 +63,9 @@ func (c *allow) runInstalled(ctx context.Context) error {
 	if err := c.reportAllowed(c.results("allow", at, allowed)); err != nil {
 		return err
 	}
-	c.warnIfIneffective(at, named[0])
+	if len(allowed) > 0 {
+		c.warnIfIneffective(at, named[0])
+	}
 	return nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/doorman/doorman/diffs/job"
+
 	"github.com/spf13/cobra"
 
 	"github.com/doorman/doorman/discovery/launch"
@@ -52,7 +54,11 @@ func (a *app) export(format export.Format, dir, output string) error {
 	if err != nil {
 		return err
 	}
-	in := export.Input{Registries: registries, Now: a.now(), Resolve: a.resolveAnywhere}
+	seen, err := job.Seen(a.session(), registries)
+	if err != nil {
+		return err
+	}
+	in := export.Input{Registries: registries, Seen: seen, Now: a.now(), Resolve: a.resolveAnywhere}
 	merged, err := format.Merge(in, a.machine, output)
 	if err != nil {
 		return err
