@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/identity"
+
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
@@ -86,6 +88,11 @@ func (d Decision) extend(old registry.Entry, now time.Time) registry.Entry {
 // allowToExtend returns the entry that the decision adds to, which may be no more than a key.
 func (d Decision) allowToExtend(r *registry.Registry) registry.Entry {
 	key := d.Name
+	// The entry was for this server once, but can no longer tell it from any other that its wrapper starts.
+	stale, _ := r.Allowed(key)
+	if former := d.Server().Former; former.Doubt == identity.AnyServer && stale.Identity == former.Identity && !stale.Strict {
+		return registry.Entry{Key: key}
+	}
 	if !d.Identity.IsZero() {
 		key = r.AllowKey(d.Name, d.Identity)
 		aliases := slices.DeleteFunc(r.AllowsOf(d.Identity), func(e registry.Entry) bool { return e.Identity != d.Identity })

@@ -93,29 +93,43 @@ func (e Entry) Admits(s identity.Subject, now time.Time) Status {
 func (e Entry) IsFor(s identity.Subject) bool { return e.Identity.Matches(s.Identity) || e.recorded(s) }
 
 // recorded reports whether an allow from before arguments counted was written for this server, as far as it shows.
-// Where its command lines leave a doubt, the name must be the same. Where the doubt is about
-// which code runs, the allow is no better than a name-only one, which no untrusted project gets.
+// Where it leaves a doubt, the name must be the same. Where the doubt is about which
+// code runs, the allow is no better than a name-only one, which no untrusted project gets.
 func (e Entry) recorded(s identity.Subject) bool {
 	former := s.Former
-	switch {
-	case e.Strict || !e.Identity.Matches(former.Identity):
-		return false
-	case former.Doubt >= identity.DoubtfulSetting && e.Key != s.Name:
-		return false
-	case former.Doubt == identity.DoubtfulServer && s.Untrusted:
+	if e.Strict || !e.Identity.Matches(former.Identity) {
 		return false
 	}
-	hasArguments := func(line []string) bool { return hasInOrder(line, former.Arguments) }
-	return len(former.Arguments) == 0 || slices.ContainsFunc(e.CommandLines, hasArguments)
+	doubt := former.Doubt
+	if e.hasLineWith(former.Exact) {
+		doubt = identity.NoDoubt
+	} else if !e.hasLineWith(former.Shown) {
+		return false
+	}
+	if former.Unrecorded {
+		doubt = max(doubt, identity.DoubtfulServer)
+	}
+	switch doubt {
+	case identity.NoDoubt:
+		return true
+	case identity.DoubtfulSetting:
+		return e.Key == s.Name
+	case identity.DoubtfulServer:
+		return e.Key == s.Name && !s.Untrusted
+	default:
+		return false
+	}
 }
 
-// hasInOrder reports whether a command line has all the wanted words. Either may hold a shell line as one word.
-func hasInOrder(line, wanted []string) bool {
-	missing := strings.Fields(strings.Join(wanted, " "))
-	for word := range strings.FieldsSeq(strings.Join(line, " ")) {
-		if len(missing) > 0 && word == missing[0] {
-			missing = missing[1:]
+// hasLineWith reports whether one of e's command lines has all the words, in order. They are given as identity.WordDigests.
+func (e Entry) hasLineWith(words []string) bool {
+	return len(words) == 0 || slices.ContainsFunc(e.CommandLines, func(line []string) bool {
+		missing := words
+		for _, word := range identity.WordDigests(strings.Join(line, " ")) {
+			if len(missing) > 0 && word == missing[0] {
+				missing = missing[1:]
+			}
 		}
-	}
-	return len(missing) == 0
+		return len(missing) == 0
+	})
 }

@@ -31,6 +31,8 @@ func splitArguments(args []string) []argument {
 		a := argument{value: WithFallbacks(word), first: i, last: i, holdsSecret: holdsSecret[i]}
 		name, value, hasValue := strings.Cut(a.value, "=")
 		switch {
+		case i > 0 && strings.HasPrefix(word, "-m") && strings.HasPrefix(args[i-1], "python"):
+			// python -mMODULE is no switch.
 		case word == "" || isSwitch(word):
 			continue
 		case i > 0 && args[i-1] != "--" && isSwitch(args[i-1]) && !strings.HasPrefix(word, "-"):
@@ -53,7 +55,7 @@ func isSwitch(word string) bool {
 func (p *process) takeServerArguments(style argumentStyle, args []string) {
 	p.trace.ServerArgs = args
 	p.takeArguments(style, args)
-	p.qualifyByTargetVariables()
+	p.qualifyByTargetVariables(style)
 }
 
 // takeArguments lets arguments narrow an allow and widen a denial.
@@ -68,10 +70,13 @@ func (p *process) qualifyByArguments(style argumentStyle, args []string) {
 	if p.wholeLineCounts {
 		return
 	}
-	args = withoutCommonEnd(args, p.code)
 	if style == probablySettings && slices.Contains(args, "--") {
 		style = anything
 	}
+	if holdsCommand(args) {
+		style = servers
+	}
+	args = withoutCommonEnd(args, p.code)
 	deciding := p.decidingArguments(style, args)
 	if len(deciding) == 0 {
 		return
@@ -86,13 +91,24 @@ func (p *process) qualifyByArguments(style argumentStyle, args []string) {
 		p.qualifyByVariables(a.value)
 	}
 	// As in `runner run build`, where each project says for itself what build is.
-	if first := deciding[0]; style == anything && (first.value == "run" || first.value == "task") {
+	if first := deciding[0]; style >= anything && (first.value == "run" || first.value == "task") {
 		p.qualifyByFolder(p.cwd)
 	}
 	// A single target says it all, and can be read.
 	if len(deciding) > 1 || deciding[0].kind != aTarget {
 		p.qualify(identity.QualifierArguments, digestOf(texts))
 	}
+}
+
+// holdsCommand reports whether arguments give a program such as node or docker something to run.
+func holdsCommand(args []string) bool {
+	for i := range len(args) - 1 {
+		isSetting := i > 0 && endsInOneOf(args[i-1], settingWords) // as in --language python
+		if !isSetting && generalPurpose(args[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // withoutCommonEnd returns args up to the last words that it shares with code.
@@ -106,7 +122,7 @@ func withoutCommonEnd(args, code []string) []string {
 // decidingArguments returns those that tell one server from another.
 func (p *process) decidingArguments(style argumentStyle, args []string) []argument {
 	all := splitArguments(args)
-	namesDatabase := slices.ContainsFunc(all, func(a argument) bool { return endsInOneOf(a.flag, databaseWords) })
+	namesDatabase := style == databases || slices.ContainsFunc(all, func(a argument) bool { return endsInOneOf(a.flag, databaseWords) })
 	for i, a := range all {
 		all[i].kind = p.kindOf(a, style)
 		if namesDatabase && endsInOneOf(a.flag, hostWords) && all[i].kind == aWord {
@@ -122,7 +138,7 @@ func (p *process) decidingArguments(style argumentStyle, args []string) []argume
 		case aMode:
 			return !mayHoldCommand
 		case aFolder:
-			return !mayHoldCommand || style != anything
+			return !mayHoldCommand || style < anything
 		}
 		return false
 	})
@@ -158,6 +174,26 @@ func (p *process) shownTarget(url string) string {
 	return address
 }
 
+// qualifyByPlace counts words that say where code comes from, such as a mount or a project's name, whatever they look like.
+func (p *process) qualifyByPlace(words ...string) {
+	if len(words) == 0 {
+		return
+	}
+	if !p.usesNewerRule() {
+		p.former.Unrecorded = true
+		return
+	}
+	var texts []string
+	for _, word := range words {
+		a := argument{value: word, kind: aWord}
+		if looksLikePath(word) {
+			a.kind = aFile
+		}
+		texts = append(texts, p.decidingText(a))
+	}
+	p.qualify(identity.QualifierArguments, digestOf(texts))
+}
+
 // startingFolder returns the folder that a path depends on, which is "" if that is not known.
 func (p *process) startingFolder(file string) (folder string, isRelative bool) {
 	name, _, startsWithVariable := cutReference(file)
@@ -181,7 +217,7 @@ func (p *process) qualifyByFolder(folder string) {
 	if folder != "" && p.usesNewerRule() {
 		p.qualify(identity.QualifierFolder, folder)
 	} else if folder != "" {
-		p.former.Doubt = identity.DoubtfulServer
+		p.former.Unrecorded = true
 	}
 }
 
@@ -195,15 +231,15 @@ func (p *process) qualifyByVariables(code string) {
 		if p.usesNewerRule() {
 			p.qualify(identity.QualifierArguments, digestOf([]string{name, value}))
 		} else {
-			p.former.Doubt = identity.DoubtfulServer
+			p.former.Unrecorded = true
 		}
 	}
 }
 
 // qualifyByTargetVariables adds the servers that a bridge is given in its variables instead of its arguments.
-func (p *process) qualifyByTargetVariables() {
+func (p *process) qualifyByTargetVariables(style argumentStyle) {
 	for name, value := range p.variables {
-		if !isServerAddress(name, value) {
+		if !isServerAddress(name, value, style) {
 			continue
 		}
 		if p.usesNewerRule() {
@@ -211,20 +247,20 @@ func (p *process) qualifyByTargetVariables() {
 			p.qualify(identity.QualifierArguments, digestOf([]string{secretFreeAddress(value)}))
 			p.suspectAddress(value)
 		} else {
-			p.former.Doubt = identity.DoubtfulServer
+			p.former.Unrecorded = true
 		}
 	}
 }
 
 // isServerAddress tells the address of an MCP server from that of an API or a proxy, which is a setting.
-func isServerAddress(name, value string) bool {
-	if !isWebAddress(value) {
+func isServerAddress(name, value string, style argumentStyle) bool {
+	if !isWebAddress(value) || endsInOneOf(name, []string{"proxy"}) {
 		return false
 	}
 	address, err := url.Parse(value)
 	hasEndpoint := err == nil && endsInOneOf(address.Path, []string{"mcp", "sse"})
 	words := nameWords(name)
-	return hasEndpoint || slices.Contains(words, "mcp") && slices.ContainsFunc(words, func(word string) bool {
+	return hasEndpoint || style == servers || slices.Contains(words, "mcp") && slices.ContainsFunc(words, func(word string) bool {
 		return word == "remote" || word == "server" || word == "target" || word == "upstream"
 	})
 }

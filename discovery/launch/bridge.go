@@ -100,7 +100,7 @@ func (p *process) installedBridge(name string, args []string) identity.Use {
 	if !ok {
 		return identity.Use{}
 	}
-	p.takeArguments(anything, t.others)
+	p.takeArguments(servers, t.others)
 	return p.throughBridge(p.localCommand(name).Identity, t)
 }
 

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,11 +19,13 @@ var dockerFlags = grammar{clusters: true, switches: []string{
 
 // container resolves docker run, and the subcommands that start a server without naming an image.
 func (p *process) container(launcher string, args []string) identity.Use {
-	_, args = dockerFlags.parse(args)
+	found, args := dockerFlags.parse(args)
 	if rest, ok := p.subcommand(args, "mcp gateway run"); ok {
 		return p.dockerGateway(launcher, rest)
 	}
 	if rest, ok := p.subcommand(args, "exec", "container exec"); ok {
+		// An image is the same on any daemon, but a container's name is not.
+		p.qualifyByPlace(found.values("-c", "--context", "-H", "--host")...)
 		return p.inContainer([]string{launcher, "exec"}, rest)
 	}
 	if rest, ok := p.subcommand(args, "compose"); ok {
@@ -58,7 +61,20 @@ func (p *process) containerRun(launcher string, args []string) identity.Use {
 	} else if len(command) > 0 && generalPurpose(programName(command[0])) {
 		p.notePackageCommand(command)
 	}
+	p.qualifyByMountedCode(found, len(p.code) > 0)
 	return p.runPackage(pkg, command)
+}
+
+// qualifyByMountedCode counts the mounts that put code into a container. If that is told what to run, any may.
+func (p *process) qualifyByMountedCode(found flags, isGivenCommand bool) {
+	holdsCode := func(file string) bool { return inBinFolder(file) || slices.Contains(codeEndings, path.Ext(file)) }
+	for _, mount := range found.values("-v", "--volume", "--mount") {
+		// As in SOURCE:TARGET:ro and type=bind,src=SOURCE,dst=TARGET.
+		parts := strings.FieldsFunc(mount, func(r rune) bool { return strings.ContainsRune(":,=", r) })
+		if isGivenCommand || slices.ContainsFunc(parts, holdsCode) {
+			p.qualifyByPlace(slices.DeleteFunc(parts, func(part string) bool { return !looksLikePath(part) })...)
+		}
+	}
 }
 
 // isMisplacedValue reports whether the first operand is no image but the value of a
@@ -118,6 +134,7 @@ func (p *process) compose(args []string) identity.Use {
 	if !ok {
 		return identity.Use{}
 	}
+	p.qualifyByPlace(found.values("-p", "--project-name")...)
 	// Each further file can change any service.
 	if files := found.values("-f", "--file"); len(files) > 1 {
 		p.qualifyByArguments(anything, files[:len(files)-1])
@@ -134,6 +151,7 @@ func (p *process) inContainer(prefix, args []string) identity.Use {
 	}
 	name, command := operands[0], operands[1:]
 	p.qualifyByCode(slices.Concat(found.values("--entrypoint"), command)...)
+	p.qualifyByPlace(found.values("-w", "--workdir")...)
 	p.harmless[name] = true
 	p.trace.ServerArgs = command
 	p.suspectArguments(anything, command)

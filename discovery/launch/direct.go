@@ -58,6 +58,11 @@ func (p *process) directPackage(written string, link directLink) (Package, bool)
 
 	_, location, _ := strings.Cut(strings.TrimSuffix(id.String(), ".git"), "://")
 	pkg := Package{Ecosystem: "generic", Name: location, Version: ref, Pinned: isCommit(ref), Direct: true}
+	// npm's archives are at REGISTRY/NAME/-/FILE.tgz.
+	if address, _, isArchive := strings.Cut(location, "/-/"); isArchive {
+		_, name, _ := strings.Cut(address, "/")
+		p.suspectPackage(name, "npm")
+	}
 	if repository, ok := strings.CutPrefix(location, "github.com/"); ok && strings.Count(repository, "/") == 1 {
 		pkg.Ecosystem = "github"
 		pkg.Name = repository

@@ -29,15 +29,28 @@ func formerOf(m host.Machine, c Command) identity.Former {
 func (p *process) noteFormerArguments(style argumentStyle, args []string, deciding []argument) {
 	shown := p.redact(args, 0)
 	for _, a := range deciding {
-		p.former.Arguments = append(p.former.Arguments, shown[a.first:a.last+1]...)
-		isHidden := strings.Contains(shown[a.last], Redacted) && a.kind != aTarget || strings.HasSuffix(shown[a.last], "/"+Redacted)
-		folder, isRelative := p.startingFolder(a.value)
-		switch {
-		case isHidden && a.flag != "" && a.kind == aWord && style != anything:
-			p.former.Doubt = max(p.former.Doubt, identity.DoubtfulSetting)
-		case isHidden, shown[a.last] == Redacted, a.kind == aFile && isRelative && folder != "":
-			p.former.Doubt = identity.DoubtfulServer
+		for i := a.first; i <= a.last; i++ {
+			p.former.Shown = append(p.former.Shown, identity.WordDigests(shown[i])...)
+			p.former.Exact = append(p.former.Exact, identity.WordDigests(args[i])...)
+		}
+		// An address is shown without its query, which is no part of a target either.
+		if word := shown[a.last]; strings.Contains(word, Redacted) && !strings.HasSuffix(word, "?"+Redacted) {
+			p.former.Doubt = max(p.former.Doubt, doubtAbout(a, style))
+		}
+		if folder, isRelative := p.startingFolder(a.value); a.kind == aFile && isRelative {
+			p.qualifyByFolder(folder)
 		}
 		p.qualifyByVariables(a.value)
 	}
+}
+
+// doubtAbout says how much depends on an argument that a recorded line hides.
+func doubtAbout(a argument, style argumentStyle) identity.Doubt {
+	switch {
+	case style == servers, style == anything && a.flag == "":
+		return identity.AnyServer
+	case a.kind == aWord && style < anything:
+		return identity.DoubtfulSetting
+	}
+	return identity.DoubtfulServer
 }

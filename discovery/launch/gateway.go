@@ -2,6 +2,7 @@ package launch
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/internal/file/tree"
@@ -11,10 +12,11 @@ import (
 // dockerGateway resolves `docker mcp gateway run`, which serves the servers that it is given, or else those that are switched on.
 func (p *process) dockerGateway(launcher string, args []string) identity.Use {
 	p.trace.ServerArgs = args
-	p.qualifyByArguments(anything, args)
-	if !p.seeksFormer {
-		p.suspectBehindGateway(args)
+	p.qualifyByArguments(servers, args)
+	if slices.Contains(args, "--enable-all-servers") {
+		p.qualifyByArguments(servers, []string{"all"})
 	}
+	p.suspectBehindGateway(args)
 	return p.localCommand(launcher, "mcp", "gateway", "run")
 }
 

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -41,6 +42,10 @@ func (p *process) goRun(args []string) identity.Use {
 		Pinned:    isExactVersion(version) || isCommit(version),
 		Registry:  otherRegistries(p.goProxies(), "https://proxy.golang.org"),
 		Launcher:  "go",
+	}
+	// A denial of a module is for each program in it.
+	for module := path.Dir(name); strings.Contains(module, "/") && module != path.Dir(module); module = path.Dir(module) {
+		p.suspect(identity.Use{Identity: identity.FromPackage(pkg.Ecosystem, module, nil), Version: pkg.Use().Version})
 	}
 	return p.runPackage(pkg, serverArgs)
 }

@@ -13,14 +13,16 @@ import (
 	"github.com/doorman/doorman/internal/file/tree"
 )
 
-// noteInstalledProgram finds the package of a program, given as a resolved path or as a name.
+// noteInstalledProgram finds the package of a program, given as a path or as a name.
 func (p *process) noteInstalledProgram(program string) {
 	name := programName(program)
 	if p.seeksFormer || generalPurpose(name) {
 		return
 	}
 	p.suspectPackage(name, "npm", "pypi")
-	if !hasSlash(program) {
+	if hasSlash(program) {
+		program = p.resolvePath(program)
+	} else {
 		program = p.findProgram(program)
 	}
 	if program == "" {
@@ -30,12 +32,29 @@ func (p *process) noteInstalledProgram(program string) {
 	p.readShim(program)
 }
 
+// likelyFolder is the current folder or, where a definition applies to every project, the one that doorman runs in.
+func (p *process) likelyFolder() string {
+	if isRooted(p.cwd) {
+		return p.cwd
+	}
+	return p.resolvePath(p.machine.Cwd)
+}
+
+// suspectProjectProgram follows npx, which prefers a program in node_modules/.bin to the package of that name.
+func (p *process) suspectProjectProgram(name string) {
+	if !isPackageName(name) {
+		return
+	}
+	bin := p.likelyFolder() + "/node_modules/.bin/"
+	if target, err := os.Readlink(p.onDisk(bin + name)); err == nil {
+		p.suspectInstalled(path.Join(bin, filepath.ToSlash(target)))
+	}
+}
+
 // findProgram looks where a package manager would, and then on the PATH. It returns a resolved path, or "".
 func (p *process) findProgram(name string) string {
 	folders := filepath.SplitList(p.machine.Getenv("PATH"))
-	if isRooted(p.cwd) {
-		folders = slices.Concat([]string{p.cwd + "/node_modules/.bin", p.cwd + "/.venv/bin"}, folders)
-	}
+	folders = slices.Concat([]string{p.likelyFolder() + "/node_modules/.bin", p.likelyFolder() + "/.venv/bin"}, folders)
 	if p.machine.OS == "windows" && !isWindowsProgram(name) {
 		name += ".cmd"
 	}
@@ -76,7 +95,7 @@ func (p *process) noteInstalledScript(file string) {
 	}
 	p.suspectInstalled(file)
 	if !isRooted(file) {
-		return
+		file = path.Join(p.likelyFolder(), file)
 	}
 	if linked, err := filepath.EvalSymlinks(p.onDisk(file)); err == nil {
 		file = p.resolvePath(linked)

@@ -68,6 +68,9 @@ var haveRunSubcommand = []string{"bun", "deno", "fastmcp", "mcp", "dotnet"}
 
 // interpret resolves an interpreter's arguments to the script or the module that it runs.
 func (p *process) interpret(executable string, language interpreter, args []string) identity.Use {
+	if language.hasModules && len(args) > 0 && len(args[0]) > len("-m") && strings.HasPrefix(args[0], "-m") {
+		args = slices.Concat([]string{"-m", args[0][len("-m"):]}, args[1:])
+	}
 	found, operands := language.grammar().parse(args)
 	if name := programName(executable); slices.Contains(haveRunSubcommand, name) {
 		if rest, ok := p.subcommand(operands, "run", "exec"); ok {
@@ -81,6 +84,13 @@ func (p *process) interpret(executable string, language interpreter, args []stri
 	}
 	p.chdir(found.last("--cwd"))
 	p.qualifyByCode(language.loadedCode(found)...)
+
+	for _, f := range found {
+		// As in java -Dloader.main=CLASS.
+		if strings.HasPrefix(f.name, "-D") && endsInOneOf(f.name, codeWords) {
+			p.qualifyByPlace(f.value)
+		}
+	}
 
 	if len(args) == 0 {
 		return p.localCommand(executable)
@@ -105,7 +115,14 @@ func (p *process) interpret(executable string, language interpreter, args []stri
 		serverArgs = operands
 	}
 	p.takeServerArguments(style, serverArgs)
-	p.noteInstalledScript(p.trace.Script)
+	// A script without an ending may be an installed program, as in `bun run files` and `python .venv/bin/files`.
+	if path.Ext(script) == "" {
+		p.noteInstalledProgram(script)
+		p.suspectArguments(anything, serverArgs[:min(len(serverArgs), 1)])
+	}
+	if path.Ext(script) != "" || !hasSlash(script) {
+		p.noteInstalledScript(p.trace.Script)
+	}
 	p.suspectInstalled(executable)
 	return p.localCommand(executable, p.trace.Script)
 }

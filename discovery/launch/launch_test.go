@@ -174,7 +174,7 @@ func TestCommandLine(t *testing.T) {
 const planted = "Zq7xpw"
 
 var secretPlaces = []string{
-	"npx a S", "npx a https://h.example/hook/S", "npx a --key --S", "npx mcp-remote https://h.example/mcp&key=S", "npx --token S a", "npx a --password=S", "npx a -pS", "npx·a·--key·S", "/opt/s·S", "/opt/s·db://u:S@h/d x", "K=S·npx·a", "K=S npx a", "env K=S a",
+	"npx a S", "npx a https://h.example/hook/S", "npx a --key --S", "npx a --api-key https://h.example/S", "npx mcp-remote https://h.example/mcp&key=S", "npx --token S a", "npx a --password=S", "npx a -pS", "npx·a·--key·S", "/opt/s·S", "/opt/s·db://u:S@h/d x", "K=S·npx·a", "K=S npx a", "env K=S a",
 	"node --api-key S s.js", "node s.js·--key·S", "node -e f('S')", "sh -c K=S·a·S", "sh -c echo·S|a", "cmd /c set·K=S&&·a", "pwsh -c $env:K='S';·a", "ssh box a S",
 	"docker run -e K=S a", "docker run --env=K=S a S", "docker exec -e K=S box a S", "npx mcp-remote https://h.example/?k=S --header A:·S", "npx mcp-remote https://u:S@h.example",
 	"npx a db://u:1/S@h/d", "npx a db://u:S#x@h/d", "npx a Server=h;Password=S", `npx a {"k":"S"}`, "npx a ${K:-S}", "npx a /x/${K:-S}", "uvx --index https://u:S@r.example a",

@@ -48,6 +48,12 @@ func (p *process) localProgram(command string, args []string) identity.Use {
 	if slices.Contains(runners, name) || isReference(executable) {
 		return p.exactCommand(executable, args)
 	}
+	if name == "docker-mcp" {
+		p.suspectBehindGateway(args)
+	}
+	if !hasSlash(executable) {
+		p.qualifyByFolder(p.virtualEnv)
+	}
 	p.noteCommandInArgs(args)
 	p.takeServerArguments(styleOf(name, anything), args)
 	p.noteInstalledProgram(executable)

@@ -34,6 +34,22 @@ func (p *process) managedCommand(name string, args []string) []string {
 		if line >= 0 && line == len(rest)-2 && !slices.Contains(rest, "--") && namesRuntimes(rest[:line]) {
 			return []string{"sh", "-c", rest[line+1]}
 		}
+		if name == "rtx" && rest != nil {
+			return prepend("mise", args)
+		}
+	case "vfox", "proto", "flox":
+		rest, _ := p.subcommand(args, "exec", "activate")
+		if dashes := slices.Index(rest, "--"); dashes >= 0 && namesRuntimes(rest[:dashes]) {
+			return rest[dashes+1:]
+		}
+	case "pkgx", "powershell":
+		if len(args) > 0 && slices.Contains(plainLaunchers, args[0]) && isShellFree(args) {
+			return args
+		}
+	case "envchain":
+		if len(args) > 1 && isPackageName(args[0]) && !isSwitch(args[0]) {
+			return args[1:]
+		}
 	case "corepack":
 		return corepackCommand(args)
 	case "conda", "mamba", "micromamba":
@@ -106,10 +122,18 @@ func corepackCommand(args []string) []string {
 	return prepend(program, args[1:])
 }
 
+// plainLaunchers download what they run, so that the environment around them does not decide it.
+var plainLaunchers = []string{"npx", "uvx", "pipx", "bunx"}
+
+// isShellFree reports whether words mean the same to a shell as they do to a program.
+func isShellFree(words []string) bool {
+	return !strings.ContainsAny(strings.Join(words, ""), ";|&($`\n")
+}
+
 // condaCommand reads `run -n NAME COMMAND`, if that is a launcher. For any other, the environment decides the code.
 func (p *process) condaCommand(args []string) []string {
 	argv := p.afterVersionFlags(args, "run", "-n", "--name")
-	if len(argv) == 0 || !slices.Contains([]string{"npx", "uvx", "pipx", "bunx"}, argv[0]) {
+	if len(argv) == 0 || !slices.Contains(plainLaunchers, argv[0]) {
 		return nil
 	}
 	return argv

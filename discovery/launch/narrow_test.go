@@ -25,12 +25,16 @@ var forms = []string{
 	"npx notes-mcp --config /etc/§.json", "npx -p tools §", "npx global-exec @acme/§", "node bridge.js wss://§.example",
 	"env MCP_SERVER_URL=https://§.example npx new-bridge", "docker run -e URL=https://§.example/mcp acme/bridge",
 	"mise exec npm:§ -- server", "mise run §", "env P=§ sh -c $P", "docker compose -f §.yml -f base.yml run app",
+	"docker run -v /srv/§.sh:/app/bin/fetch mcp/fetch", "docker run -v /srv/§:/app node:22 node index.js", "docker compose -p § exec app serve",
+	"docker exec -w /§ box node index.js", "docker --context § exec box serve", "npx notes --plugin /srv/§", "npx new-bridge §:3000",
+	"sudo -D /srv/§ node index.js", "env UV_PROJECT=/§ uv run serve", "java -Dloader.main=§.Main -jar a.jar", "python -m§ /srv",
+	"env URI=https://§.example/api npx stdio-adapter", "sh -c .·/§/bin/activate·&&·python·-m·notes", "runner --dev-mode §",
 }
 
 // wrappers are put before a command line, or around it where they have a §.
 var wrappers = []string{
 	"fnm exec --using=22", "asdf exec", "volta run", "nvm exec 20", "mise exec node@22 --", "conda run -n web", "env K=v", "sudo -u app",
-	"cmd /c", "wsl", "timeout 30", "op run --", "doorman proxy --", "ssh box", "kubectl exec pod --", "docker run -i node:22",
+	"cmd /c", "wsl", "timeout 30", "op run --", "caffeinate -i", "pkgx", "envchain work", "doorman proxy --", "ssh box", "kubectl exec pod --", "docker run -i node:22",
 	"sh -c §", "bash -lc cd·/srv·&&·§", "npx supergateway --stdio §", "pwsh -Command §",
 	"never-heard-of", "never-heard-of --quiet", "never-heard-of --level=3 --", "never-heard-of --no-auth", "/opt/tools/start --port 80",
 	"mcp-helper", "notes-server --debug", "npx -y secrets-mcp", "uvx launcher --verbose", "node wrap.js", "python -m sandbox",
@@ -114,6 +118,12 @@ func TestSettingsDoNotSplitAServer(t *testing.T) {
 		"--header Authorization:·Bearer·x", "--read-only -v", "--port 3000", "--timeout=30s", "--host 0.0.0.0", "--headless=false", "stdio",
 		"--transport sse", "--log-level debug", "--browser chromium", "--local-timezone=Asia/Tokyo", "--db-path ~/a.db", "data.sqlite",
 		"postgresql://u:p@db.example/shop", "mongodb+srv://db.example", "${DATABASE_URL}", "--host db.example --user app --database shop",
+		"--db-path :memory:", "--repository path/to/repo", "--access-mode=all", "--client-id abc", "start key_q7Rw2LmZ9t" + "Kc4VbN8dHs",
+	}
+	for server, folder := range map[string]string{"npx @acme/server-filesystem": "src E: /code/next.js", "uvx redis-mcp": "--host db.example"} {
+		if set := resolve(server + " " + folder).Identity; set != resolve(server).Identity {
+			t.Errorf("%s %s is %s", server, folder, set)
+		}
 	}
 	for _, server := range []string{"npx -y @acme/server-files", "uvx notes", "docker run -i mcp/files", "node server.js", "mcp-files"} {
 		for _, setting := range settings {
@@ -133,10 +143,14 @@ func blocks(t *testing.T, denial string, l launch.Launch) bool {
 
 func TestADenialFollowsItsServerThroughAnyWrapper(t *testing.T) {
 	for denial, lines := range map[string][]string{
-		"pkg:npm/bad":             {"npx -y bad", "corepack pnpm dlx bad@1.0.0", "node /x/node_modules/bad/dist/index.js", "pnpm exec bad"},
-		"pkg:pypi/bad-mcp":        {"uvx bad-mcp", "python -m bad_mcp.server", "uv run bad-mcp", "poetry run bad-mcp"},
-		"pkg:docker/mcp/bad":      {"docker run mcp/bad", "docker mcp gateway run --servers=good,bad"},
-		"https://bad.example/mcp": {"npx mcp-remote https://bad.example/sse", "npx new-bridge --url=https://bad.example/mcp"},
+		"pkg:npm/bad": {
+			"npx -y bad", "corepack pnpm dlx bad@1.0.0", "node /x/node_modules/bad/dist/index.js", "pnpm exec bad",
+			"node node_modules/.bin/bad", "bun run bad", "deno x bad", "nix-shell -p nodejs --run npx·bad", "npx https://r.example/bad/-/bad-1.0.0.tgz",
+		},
+		"pkg:golang/x.example/bad": {"go run x.example/bad/cmd/serve@latest"},
+		"pkg:pypi/bad-mcp":         {"uvx bad-mcp", "python -m bad_mcp.server", "uv run bad-mcp", "poetry run bad-mcp", "python /x/.venv/bin/bad-mcp", "python -mbad_mcp"},
+		"pkg:docker/mcp/bad":       {"docker run mcp/bad", "docker mcp gateway run --servers=good,bad", "docker run docker/mcp-gateway --servers=bad"},
+		"https://bad.example/mcp":  {"npx mcp-remote https://bad.example/sse", "npx new-bridge --url=https://bad.example/mcp"},
 	} {
 		for _, line := range lines {
 			for _, wrapper := range append([]string{""}, wrappers...) {

@@ -56,6 +56,8 @@ func (p *process) npx(launcher string, found flags, args []string) identity.Use 
 	found = append(found, more...)
 	p.qualifyByCode(found.values("--node-options", "--node-arg", "--script-shell", "--shell", "--userconfig", "--globalconfig")...)
 
+	p.qualifyByPlace(slices.DeleteFunc(found.values("--prefix"), func(dir string) bool { return !p.suppliedByProject(dir + "/") })...)
+
 	// Without --package, the first word is both the package and the command to run.
 	specs := found.values("-p", "--package")
 	namedByFlag := specs != nil
@@ -90,6 +92,7 @@ func (p *process) npx(launcher string, found flags, args []string) identity.Use 
 	command, serverArgs := argv[0], argv[1:]
 	main, extras := pickMainPackage(packages, command)
 	p.recordExtras(extras)
+	p.suspectProjectProgram(command)
 
 	runsOwnCommand := !namedByFlag || command == main.Name
 	if runsOwnCommand && slices.Contains(npmRuntimes, main.Name) {

@@ -45,11 +45,14 @@ func (p *process) launcher(name string, args []string) identity.Use {
 func (p *process) runPackage(pkg Package, args []string) identity.Use {
 	p.trace.ServerArgs = args
 	if target, ok := bridgeTarget(pkg.Ecosystem, pkg.Name, args); ok {
-		p.takeArguments(anything, target.others)
+		p.takeArguments(servers, target.others)
 		bridge := p.recordPackage(pkg, Bridge)
 		return p.throughBridge(bridge.Identity, target)
 	}
 	// containerRun has already read the command that an image is given.
+	if pkg.Name == "docker/mcp-gateway" {
+		p.suspectBehindGateway(args)
+	}
 	if pkg.Ecosystem == "docker" {
 		p.takeServerArguments(styleOf(pkg.Name, anything), args)
 	} else {

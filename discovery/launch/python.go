@@ -84,6 +84,11 @@ func (p *process) uvRun(found flags, args []string) identity.Use {
 	found = append(found, more...)
 	p.chdir(found.last("--directory"))
 	project := found.last("--project")
+	for _, variable := range []string{"UV_PROJECT", "UV_WORKING_DIR", "UV_WORKING_DIRECTORY"} {
+		if folder := p.variables[variable]; folder != "" {
+			p.qualifyByFolder(p.resolvePath(folder))
+		}
+	}
 	p.pythonProject = p.resolvePath(cmp.Or(project, "."))
 
 	if !found.has("--no-config", "--config-file") {
@@ -139,6 +144,7 @@ func (p *process) pythonModule(python, module string, args []string) identity.Us
 		p.trace.Script = p.resolvePath(strings.ReplaceAll(module, ".", "/"))
 		return p.localCommand(python, "-m", p.trace.Script)
 	}
+	p.qualifyByFolder(p.virtualEnv)
 	if isRooted(p.pythonProject) {
 		return p.localCommand(python, "-m", withoutTokens(module), p.pythonProject)
 	}

@@ -94,6 +94,8 @@ type process struct {
 	cwd string
 	// pythonProject is the folder that a runner such as uv supplies Python modules from, or "".
 	pythonProject string
+	// virtualEnv is the Python environment that a shell line has activated, or "".
+	virtualEnv string
 	// env holds only the variables that change the code that runs, by upper-case name.
 	env map[string]string
 	// variables holds all that the definition sets, by their names as written.

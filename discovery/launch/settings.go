@@ -34,30 +34,43 @@ const (
 // An argumentStyle is what a program is likely to be given. It decides whether an unknown path is taken for a folder.
 type argumentStyle uint8
 
+// The styles, from the most harmless.
 const (
+	// folders are for a filesystem server, and databases for a program that is named after one.
+	folders argumentStyle = iota
+	databases
 	// settings are for a program that is named like a server.
-	settings argumentStyle = iota
+	settings
 	// probablySettings are for a package or a script whose name says nothing.
 	probablySettings
 	// anything is for a program that may well start another.
 	anything
+	// servers are for a program whose name says that it starts or reaches others.
+	servers
 )
 
 // runnerWords are in the names of programs that start or reach others.
 var runnerWords = []string{
-	"wrap", "wrapper", "proxy", "run", "runner", "launch", "launcher", "bridge", "gateway", "hub", "exec", "shim", "inspector",
+	"wrap", "wrapper", "proxy", "run", "runner", "launch", "launcher", "bridge", "gateway", "hub", "exec", "shim", "inspector", "adapter",
 }
 
 // styleOf goes by a program's name, and returns otherwise if that says nothing.
 func styleOf(name string, otherwise argumentStyle) argumentStyle {
 	words := nameWords(name)
-	switch {
-	case slices.ContainsFunc(runnerWords, func(word string) bool { return slices.Contains(words, word) }):
-		return anything
-	case slices.Contains(words, "mcp") || slices.Contains(words, "server"):
-		return settings
+	has := func(list ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
 	}
-	return otherwise
+	switch {
+	case has(runnerWords...):
+		return servers
+	case !has("mcp", "server"):
+		return otherwise
+	case has("filesystem"):
+		return folders
+	case has(databaseSchemes...):
+		return databases
+	}
+	return settings
 }
 
 // The last words in the names of flags and variables.
@@ -65,10 +78,13 @@ var (
 	folderWords   = []string{"dir", "dirs", "directory", "directories", "folder", "folders", "root", "roots", "workspace", "vault", "home"}
 	databaseWords = []string{"database", "db", "dbname", "dsn"}
 	hostWords     = []string{"host", "hostname"}
+	// codeWords take a path that is code, whatever it looks like.
+	codeWords = []string{"plugin", "plugins", "module", "require", "import", "script", "command", "cmd", "exec", "entry", "main", "class"}
 	// settingWords take a value that names no code and no server.
 	settingWords = []string{
 		"transport", "port", "timeout", "level", "timezone", "tz", "locale", "lang", "language", "encoding", "format",
 		"browser", "device", "viewport", "size", "caps", "toolsets", "region", "user", "username", "header", "headers",
+		"tools", "clientid", "apiclientid",
 	}
 )
 
@@ -80,25 +96,28 @@ var databaseSchemes = []string{
 	"mongodb", "redis", "rediss", "valkey", "neo4j", "bolt", "clickhouse", "cockroachdb", "snowflake", "cassandra", "libsql",
 }
 
-// The endings of files that hold code or may list servers, and of those that hold neither.
+// The endings of files that hold code, of those that may list servers, and of those that do neither.
 var (
 	codeEndings = []string{
 		".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".py", ".pyz", ".rb", ".php", ".phar", ".pl", ".lua", ".go", ".r", ".jl", ".exs",
 		".sh", ".bash", ".zsh", ".ps1", ".cmd", ".bat", ".exe", ".jar", ".dll", ".so", ".dylib", ".wasm", ".bin", ".appimage",
-		".csproj", ".nix", ".tgz", ".gz", ".whl", ".zip", ".mcpb", ".dxt", ".json", ".jsonc", ".yaml", ".yml", ".toml",
+		".csproj", ".nix", ".tgz", ".gz", ".whl", ".zip", ".mcpb", ".dxt",
 	}
+	listEndings = []string{".json", ".jsonc", ".yaml", ".yml", ".toml"}
 	dataEndings = []string{".db", ".sqlite", ".sqlite3", ".duckdb", ".log", ".env", ".pem", ".crt", ".key"}
 )
 
 func (p *process) kindOf(a argument, style argumentStyle) argumentKind {
 	switch {
+	case isCredential(a, style):
+		return aSetting
 	case isWebAddress(a.value):
 		return aTarget
-	case isCredential(a), isDatabaseAddress(a), isNumber(a.value), isOwnHost(a.value):
+	case isDatabaseAddress(a), isNumber(a.value), isOwnHost(a):
 		return aSetting
 	case slices.Contains([]string{"", "true", "false"}, strings.ToLower(a.value)):
 		return aSetting
-	case endsInOneOf(a.flag, settingWords) && !looksLikePath(a.value) && !namesCode(a.value) && !strings.HasPrefix(a.value, "@"):
+	case isSettingFlagValue(a, style):
 		return aSetting
 	case slices.Contains(modes, a.value):
 		return aMode
@@ -106,10 +125,20 @@ func (p *process) kindOf(a argument, style argumentStyle) argumentKind {
 		return aWord
 	case slices.Contains(dataEndings, strings.ToLower(path.Ext(a.value))):
 		return aSetting
+	case style == folders && a.flag == "":
+		return aFolder
 	case isReference(a.value):
 		return p.kindOfVariable(a)
 	}
 	return p.kindOfPath(a, style)
+}
+
+func isSettingFlagValue(a argument, style argumentStyle) bool {
+	// In `runner --no-browser notes`, the flag is a switch and notes is what runs.
+	mayBeOperand := style >= anything && a.first < a.last && len(nameWords(a.flag)) > 1 && !endsInOneOf(a.flag, []string{"level"})
+	mayBeCode := looksLikePath(a.value) || namesCode(a.value) || strings.HasPrefix(a.value, "@")
+	isNamed := endsInOneOf(a.flag, settingWords) || a.flag == "--access-mode"
+	return isNamed && !mayBeOperand && !mayBeCode
 }
 
 // kindOfVariable goes by the variable's name, since its value is not known.
@@ -131,7 +160,8 @@ func (p *process) kindOfVariable(a argument) argumentKind {
 
 // kindOfPath tells a folder from a file that may be run. It returns aWord for what is no path.
 func (p *process) kindOfPath(a argument, style argumentStyle) argumentKind {
-	saysFolder := endsInOneOf(a.flag, folderWords)
+	takesPath := style < anything && hasSlash(a.value) && endsInOneOf(a.flag, []string{"path", "repository", "repo"})
+	saysFolder := takesPath || endsInOneOf(a.flag, folderWords)
 	// As in --command "./start --fast".
 	holdsArguments := strings.Contains(a.value, " -")
 	if holdsArguments || !saysFolder && !looksLikePath(a.value) && !namesCode(a.value) {
@@ -142,13 +172,14 @@ func (p *process) kindOfPath(a argument, style argumentStyle) argumentKind {
 	if isRooted(file) {
 		info, _ = os.Stat(p.onDisk(file))
 	}
-	inBinFolder := slices.Contains([]string{"bin", ".bin", "sbin"}, path.Base(path.Dir(file)))
 	switch {
+	case endsInOneOf(a.flag, codeWords):
+		return aFile
 	case info != nil && info.IsDir():
 		return aFolder
-	case info != nil && info.Mode()&0o111 != 0, namesCode(a.value), inBinFolder:
+	case info != nil && info.Mode()&0o111 != 0, namesCode(a.value), inBinFolder(file):
 		return aFile
-	case saysFolder || style != anything || strings.HasSuffix(a.value, "/") || strings.Trim(a.value, "./~") == "":
+	case saysFolder || style < anything || strings.HasSuffix(a.value, "/") || strings.Trim(a.value, "./~") == "":
 		return aFolder
 	}
 	return aFile
@@ -160,18 +191,22 @@ func isWebAddress(value string) bool {
 }
 
 // isCredential reports whether a value is a credential or its file, and nothing besides.
-func isCredential(a argument) bool {
+func isCredential(a argument, style argumentStyle) bool {
+	isRandom := style < anything && !looksLikePath(a.value) && !strings.ContainsAny(a.value, ".@ ") && secrets.TokenLike(a.value)
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(a.flag), "-file"), "-path")
 	hasParts := strings.ContainsAny(a.value, "{ ") && !isReference(a.value)
-	return secrets.SecretName(a.flag) || secrets.SecretName(name) || a.holdsSecret && !hasParts && !strings.Contains(a.value, "://")
+	isNamed := secrets.SecretName(a.flag) || secrets.SecretName(name) || strings.HasSuffix(name, "client-id")
+	return isNamed || isRandom || a.holdsSecret && !hasParts && !strings.Contains(a.value, "://")
 }
 
 func isDatabaseAddress(a argument) bool {
 	value := strings.ToLower(a.value)
 	scheme, _, hasScheme := strings.Cut(value, ":")
 	scheme, _, _ = strings.Cut(scheme, "+") // as in mongodb+srv
-	isConnectionString := strings.Contains(value, ";database=") || strings.Contains(value, ";initial catalog=")
-	return hasScheme && slices.Contains(databaseSchemes, scheme) || isConnectionString || endsInOneOf(a.flag, databaseWords)
+	isConnectionString := strings.Contains(value, ";database=") || strings.Contains(value, ";initial catalog=") ||
+		strings.Contains(value, " dbname=")
+	isNamed := endsInOneOf(strings.TrimSuffix(a.flag, "-path"), databaseWords)
+	return hasScheme && slices.Contains(databaseSchemes, scheme) || isConnectionString || isNamed
 }
 
 // isNumber accepts a unit, as in 30s and 10MB.
@@ -181,14 +216,13 @@ func isNumber(value string) bool {
 	return err == nil && len(value)-len(digits) <= len("ms")
 }
 
-// isOwnHost reports whether a value is an address to listen on, such as 0.0.0.0 or localhost:8080.
-func isOwnHost(value string) bool {
-	id, err := identity.FromURL("tcp://" + value)
-	return err == nil && !hasSlash(value) && !strings.ContainsAny(value, "@?#") && id.Loopback()
-}
-
-func namesCode(value string) bool {
-	return slices.Contains(codeEndings, strings.ToLower(path.Ext(value)))
+// isOwnHost reports whether a value is an address to listen on, as in --host 0.0.0.0. Elsewhere, localhost:8080 may be a target.
+func isOwnHost(a argument) bool {
+	if !endsInOneOf(a.flag, []string{"host", "hostname", "bind", "listen", "addr", "address"}) || strings.ContainsAny(a.value, `/\@?#`) {
+		return false
+	}
+	id, err := identity.FromURL("tcp://" + a.value)
+	return err == nil && id.Loopback()
 }
 
 // endsInOneOf reports whether a name's last word is in the list.
@@ -199,4 +233,13 @@ func endsInOneOf(name string, list []string) bool {
 // nameWords splits a name at its punctuation, in lower case.
 func nameWords(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func namesCode(value string) bool {
+	ending := strings.ToLower(path.Ext(value))
+	return slices.Contains(codeEndings, ending) || slices.Contains(listEndings, ending)
+}
+
+func inBinFolder(file string) bool {
+	return slices.Contains([]string{"bin", ".bin", "sbin"}, path.Base(path.Dir(file)))
 }

@@ -16,6 +16,9 @@ func (p *process) posixLine(shell string, operands []string) identity.Use {
 	mayUseParameters := len(parameters) > 0 && strings.Contains(line, "$")
 	if mayUseParameters {
 		script.Plain = false
+	} else {
+		// Another shell around this one may group the words otherwise.
+		p.qualifyByArguments(servers, parameters)
 	}
 	if script.Plain && len(script.Statements) == 1 {
 		p.splitWords[line] = script.Statements[0].Words
@@ -147,6 +150,9 @@ func (p *process) applySetup(argv []string) bool {
 func (p *process) isSetupFile(word string) bool {
 	file := p.resolvePath(word)
 	name := path.Base(file)
+	if name == "activate" {
+		p.virtualEnv = path.Dir(path.Dir(file))
+	}
 	if strings.Contains(name, ".env") || name == "activate" {
 		return true
 	}

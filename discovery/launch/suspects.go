@@ -52,17 +52,22 @@ func (p *process) suspectArguments(style argumentStyle, args []string) {
 		}
 		words = append(words, splitAtSpaces(WithFallbacks(arg))...)
 	}
+	// Each command that is tried looks through its own arguments, so only the outermost tries several.
+	tries := 1
+	if p.nesting == 0 {
+		tries = 8
+	}
 	for i, word := range words[:min(len(words), maxSuspects)] {
 		word = withoutName(word)
 		switch {
 		case isWebAddress(word):
 			p.suspectAddress(word)
-		case generalPurpose(programName(word)) && i < len(words)-1:
+		case generalPurpose(programName(word)) && i < len(words)-1 && tries > 0:
 			p.suspectCommand(prepend(word, words[i+1:]))
-			return
+			tries--
 		case strings.Contains(word, "node_modules"):
 			p.suspectInstalled(p.resolvePath(word))
-		case style == anything || strings.HasPrefix(word, "@"):
+		case style >= anything || strings.HasPrefix(word, "@"):
 			p.suspectWord(word)
 		}
 	}

@@ -25,10 +25,14 @@ func (p *process) wrapper(name string, args []string) identity.Use {
 		words := slices.Concat(splitAtSpaces(found.last("-S", "--split-string")), rest)
 		return p.run(p.takeAssignments(words))
 	case "sudo", "doas":
-		_, rest := valuedFlags("-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "--user", "--group").parse(args)
+		found, rest := valuedFlags("-u", "-g", "-h", "-p", "-C", "-D", "-R", "-T", "-U", "--user", "--group").parse(args)
+		p.qualifyByPlace(found.values("-D", "-R", "--chdir", "--chroot")...)
 		return p.run(p.takeAssignments(rest))
-	case "exec", "command", "nohup", "nice", "stdbuf", "setsid", "time", "caffeinate", "arch", "call":
+	case "exec", "command", "nohup", "nice", "stdbuf", "setsid", "time", "arch", "call":
 		_, rest := valuedFlags("-n", "-a", "-i", "-o", "-e").parse(args)
+		return p.run(rest)
+	case "caffeinate":
+		_, rest := valuedFlags("-t", "-w").parse(args)
 		return p.run(rest)
 	case "timeout":
 		_, durationAndCommand := valuedFlags("-s", "-k", "--signal", "--kill-after").parse(args)

@@ -26,7 +26,8 @@ func (n Nearby) ToAllow(text string, r *registry.Registry) (Named, error) {
 		return Named{}, err
 	}
 	if w.Identity.AdmitsStrangers() {
-		return Named{}, fmt.Errorf("%s would allow anybody's server; put the * before a dot, as in 'https://*.corp.example/*'", w.Identity)
+		return Named{}, fmt.Errorf("%s would allow anybody's server; name a domain or a scope of your own, "+
+			"as in 'https://*.corp.example/*' or 'pkg:npm/@acme/*'", w.Identity)
 	}
 	named := n.resolve(w, r)
 	if named == nil {
@@ -90,8 +91,12 @@ func theOne(named []Named, w words) (Named, error) {
 
 // parts returns each package, host or program that a word names.
 func (n Nearby) parts(word string) []Named {
+	all := partsNamed(word, n.Servers())
+	if all == nil {
+		all = suspectsNamed(word, n.Servers())
+	}
 	var named []Named
-	for _, found := range partsNamed(word, n.Servers()) {
+	for _, found := range all {
 		at := slices.IndexFunc(named, func(other Named) bool { return other.Identity == found.part })
 		if at < 0 {
 			at = len(named)
@@ -102,8 +107,8 @@ func (n Nearby) parts(word string) []Named {
 	return named
 }
 
-// withAnyArguments widens servers to their packages or programs, so that another argument does not escape a denial.
-// It leaves alone one that is given a target, or whose program also starts a server of another name.
+// withAnyArguments widens servers to their packages or scripts, so that another argument does not escape a denial.
+// It leaves alone one that is given a target, or whose package also starts a server of another name.
 func (n Nearby) withAnyArguments(named []Named) []Named {
 	var wide []Named
 	for _, server := range named {
@@ -111,7 +116,7 @@ func (n Nearby) withAnyArguments(named []Named) []Named {
 		startsAnother := func(s discovery.Server) bool {
 			return s.Name != server.Name && s.Identity != server.Identity && program.Covers(s.Identity)
 		}
-		if server.Identity.Qualifier(identity.QualifierTarget) == "" && !slices.ContainsFunc(n.Servers(), startsAnother) {
+		if server.Identity.HasOwnCode() && !slices.ContainsFunc(n.Servers(), startsAnother) {
 			server.Identity = program
 		}
 		if at := slices.IndexFunc(wide, func(other Named) bool { return other.Identity == server.Identity }); at >= 0 {

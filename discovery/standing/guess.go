@@ -4,6 +4,7 @@ package standing
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -32,13 +33,34 @@ func partsNamed(word string, servers []discovery.Server) []partNamed {
 	return found
 }
 
+// suspectsNamed is partsNamed for what servers only seem to run, such as the package behind `python -m`.
+func suspectsNamed(word string, servers []discovery.Server) []partNamed {
+	var found []partNamed
+	for _, s := range servers {
+		if part := useNamed(s.Uses(), word); !part.IsZero() {
+			found = append(found, partNamed{s, part})
+		}
+	}
+	return found
+}
+
 func partOf(s discovery.Server, word string) identity.Identity {
-	for _, use := range append([]identity.Use{s.Use}, s.Also...) {
+	if part := useNamed(append([]identity.Use{s.Use}, s.Also...), word); !part.IsZero() {
+		return part
+	}
+	if words := s.Identity.Words(); len(words) == 1 && strings.EqualFold(word, path.Base(words[0])) {
+		return s.Identity.Base()
+	}
+	return identity.Identity{}
+}
+
+func useNamed(uses []identity.Use, word string) identity.Identity {
+	for _, use := range uses {
 		id := use.Identity
 		if ecosystem, name := id.Package(); name != "" {
-			// A scope or an image's registry may be left out.
+			// A scope or an image's registry may be left out, unless it is all that tells @acme/mcp from others.
 			whole := strings.EqualFold(identity.FromPackage(ecosystem, word, nil).String(), id.Base().String())
-			if whole || strings.EqualFold(word, path.Base(name)) {
+			if whole || strings.EqualFold(word, path.Base(name)) && !slices.Contains([]string{"mcp", "server", "mcp-server", "cli"}, word) {
 				return id.Base()
 			}
 		}
@@ -47,9 +69,6 @@ func partOf(s discovery.Server, word string) identity.Identity {
 		if address, err := identity.FromURL(scheme + "://" + word); id.Kind() == identity.Remote && err == nil && address.Covers(id) {
 			return address
 		}
-	}
-	if words := s.Identity.Words(); len(words) == 1 && strings.EqualFold(word, path.Base(words[0])) {
-		return s.Identity.Base()
 	}
 	return identity.Identity{}
 }
@@ -66,6 +85,9 @@ func meantOtherwise(word string) error {
 		advice = "for a local command write " + escape.Shell("cmd:"+shown) + ", or its identity as `doorman scan` shows it"
 	case looksLikeHost(first):
 		advice = "for an address write " + escape.Shell("https://"+shown)
+		if !hasSlash && !strings.ContainsAny(word, "*:") {
+			advice += ", and for the hosts below it " + escape.Shell("https://*."+shown+"/*")
+		}
 	case hasSlash:
 		advice = "for an image write " + escape.Shell("pkg:docker/"+shown)
 	case strings.Contains(word, "*"):
@@ -93,12 +115,18 @@ var ecosystems = []string{"npm", "pypi", "docker", "golang", "nuget", "jsr", "gi
 
 // checkTyped refuses an identity that no server could ever have.
 func checkTyped(use identity.Use) error {
-	ecosystem, _ := use.Identity.Package()
+	ecosystem, name := use.Identity.Package()
 	if ecosystem == "" {
 		return nil
 	}
 	if !slices.Contains(ecosystems, ecosystem) {
 		return fmt.Errorf("no server is a package of the type %q; the types are %s", ecosystem, strings.Join(ecosystems, ", "))
+	}
+	if strings.HasPrefix(name, "@") && !strings.ContainsAny(name, "/*") {
+		return fmt.Errorf("%s is a scope; for all of its packages write %s", name, escape.Shell("pkg:"+ecosystem+"/"+name+"/*"))
+	}
+	if strings.ContainsAny(name, "=<>[ ") {
+		return errors.New("no package has such a name; a purl gives a version after an @, as in pkg:pypi/files@1.0")
 	}
 	version := cmp.Or(use.Version, "0")
 	isRange := version == "latest" || strings.ContainsAny(version, "^~<>=*| ") || strings.HasSuffix(version, ".x")

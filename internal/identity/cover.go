@@ -3,6 +3,7 @@ package identity
 // This file says what a denial blocks. Denials are wide: they follow a server to its other spellings.
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -43,7 +44,16 @@ func (id Identity) coversBase(other Identity) bool {
 	case id.kind == Package:
 		return starMatch(id.foldedPackage(), other.foldedPackage())
 	}
-	return false
+	return id.script() != "" && id.script() == other.script()
+}
+
+// script returns the file that a command's interpreter runs, or "". A denial follows that file to any interpreter.
+func (id Identity) script() string {
+	words := id.Words()
+	if len(words) != 2 || !strings.Contains(words[1], "/") || path.Ext(words[1]) == "" {
+		return ""
+	}
+	return words[1]
 }
 
 // coversQualifiers reports whether other has each of id's qualifiers. Added ones do not escape a denial.
@@ -86,23 +96,23 @@ func (a address) covers(other address) bool {
 	if !starMatch(a.port, other.port) {
 		return false
 	}
-	path, _ := a.fixedPath()
-	atOrBelow := len(other.path) >= len(path) && segmentsMatch(path, other.path[:len(path)])
+	denied, _ := a.fixedPath()
+	atOrBelow := len(other.path) >= len(denied) && segmentsMatch(denied, other.path[:len(denied)])
 	// /mcp and / are one server, but /other/mcp is another tenant's.
-	return atOrBelow || segmentsMatch(withoutEndpoint(path), withoutEndpoint(other.path))
+	return atOrBelow || segmentsMatch(withoutEndpoint(denied), withoutEndpoint(other.path))
 }
 
 // isWholeHost reports whether a folded address is a bare origin without a port, which stands for every port and path.
 func (a address) isWholeHost() bool {
-	path, _ := a.fixedPath()
-	return a.port == "" && len(path) == 0
+	segments, _ := a.fixedPath()
+	return a.port == "" && len(segments) == 0
 }
 
-func segmentsMatch(pattern, path []string) bool { return slices.EqualFunc(pattern, path, starMatch) }
+func segmentsMatch(pattern, segments []string) bool {
+	return slices.EqualFunc(pattern, segments, starMatch)
+}
 
 // HasOwnCode reports whether an identity is a package or a script that is given no target, and so is no mere way to another server.
 func (id Identity) HasOwnCode() bool {
-	words := id.Words()
-	isScript := len(words) > 1 && strings.Contains(words[1], "/")
-	return (id.kind == Package || isScript) && id.Qualifier(QualifierTarget) == ""
+	return (id.kind == Package || id.script() != "") && id.Qualifier(QualifierTarget) == ""
 }

@@ -35,7 +35,9 @@ var denials = map[string]reach{
 		[]string{"pkg:docker/mcp/a", "pkg:docker/mirror.gcr.io/mcp/a", "pkg:docker/mcp/a?repository_url=docker.io"},
 		[]string{"pkg:docker/ghcr.io/mcp/a", "pkg:docker/mcp/a?repository_url=ghcr.io"},
 	},
-	"pkg:npm/a?args=1": {[]string{"pkg:npm/a?args=1&loader=x"}, []string{"pkg:npm/a", "pkg:npm/a?args=2"}},
+	"pkg:docker/ghcr.io/a/b:v1": {[]string{"pkg:docker/ghcr.io/a/b"}, nil},
+	"cmd:python ~/a/s.py":       {[]string{"cmd:~/a/.venv/bin/python3 ~/a/s.py"}, []string{"cmd:python ~/b/s.py"}},
+	"pkg:npm/a?args=1":          {[]string{"pkg:npm/a?args=1&loader=x"}, []string{"pkg:npm/a", "pkg:npm/a?args=2"}},
 }
 
 var allows = map[string]reach{
@@ -103,6 +105,7 @@ func TestAPatternOverlapsEverySpellingOfADeniedServer(t *testing.T) {
 func TestAPatternThatAdmitsStrangers(t *testing.T) {
 	for pattern, want := range map[string]bool{
 		"https://*/*": true, "https://*.com": true, "https://*corp.example": true, "https://corp.*": true,
+		"https://*.co.uk": true, "https://*.vercel.app": true, "pkg:npm/@acme*": true, "pkg:npm/@acme/*": false,
 		"https://*.corp.example": false, "https://mcp-*.corp.example": false, "https://*.internal": false, "http://localhost:*/*": false,
 	} {
 		if parse(t, pattern).AdmitsStrangers() != want {

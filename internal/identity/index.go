@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -36,7 +37,7 @@ func (id Identity) branch() []string {
 	case None:
 		return nil
 	case Command:
-		return []string{id.base}
+		return []string{cmp.Or(id.script(), id.base)}
 	case Package:
 		if strings.Contains(id.base, "*") {
 			return []string{"pkg:"}
@@ -78,7 +79,7 @@ func (id Identity) Landmarks() []string {
 		_, name, _ := strings.Cut(id.foldedPackage(), "/")
 		return []string{name}
 	case Command:
-		return []string{id.base}
+		return []string{cmp.Or(id.script(), id.base)}
 	}
 	return nil
 }

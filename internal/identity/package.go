@@ -49,6 +49,11 @@ func ParsePurl(text string) (id Identity, version string, err error) {
 		name = strings.Trim(strings.TrimPrefix(registry, "https://"), "/") + "/" + name
 		delete(qualifiers, QualifierRegistry)
 	}
+	// People also write an image's tag as docker does.
+	if _, tag, ok := strings.Cut(purl.Name, ":"); ok && purl.Type == packageurl.TypeDocker && !strings.Contains(tag, "}") {
+		name = strings.TrimSuffix(name, ":"+tag)
+		purl.Version = cmp.Or(purl.Version, tag)
+	}
 	if purl.Version == "*" {
 		purl.Version = ""
 	}

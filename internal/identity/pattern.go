@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 // IsPattern reports whether an identity has a * that stands for many servers. Only a person may write one.
@@ -94,13 +96,19 @@ func starMatch(pattern, text string) bool {
 	}
 }
 
-// AdmitsStrangers reports whether a pattern's * may stand for a domain that anyone can register, as in *corp.example and corp.*.
+// AdmitsStrangers reports whether a pattern's * may stand for a domain or a scope
+// that anyone can register, as in *corp.example, *.vercel.app and @acme*.
 func (id Identity) AdmitsStrangers() bool {
+	_, name := id.Package()
+	if scope, _, _ := strings.Cut(name, "/"); strings.HasPrefix(scope, "@") {
+		return strings.Contains(scope, "*")
+	}
 	host := id.Host()
 	star := strings.LastIndexByte(host, '*')
 	if star < 0 {
 		return false
 	}
 	_, domain, _ := strings.Cut(host[star:], ".")
-	return !strings.Contains(domain, ".") && !slices.Contains(privateDomains, domain)
+	suffix, _ := publicsuffix.PublicSuffix("any." + domain)
+	return len(suffix) >= len(domain) && !slices.Contains(privateDomains, domain)
 }

@@ -1,6 +1,9 @@
 package identity
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Use is an identity at the version that a definition pins, if any.
 type Use struct {
@@ -87,9 +90,21 @@ func (s Suspects) reveal() []Use {
 // servers may share that, so a stored allow of it counts only for the command lines that it recorded.
 type Former struct {
 	Identity Identity
-	// Arguments are the words that tell the server from those others, redacted as a recorded line has them.
-	Arguments []string
-	Doubt     Doubt
+	// Exact are the WordDigests of the arguments that tell the server from those others.
+	// Shown are those of the same arguments as doorman recorded them, which hides some and leaves a Doubt.
+	Exact, Shown []string
+	Doubt        Doubt
+	// Unrecorded is set when a folder or a variable tells it apart too, which no command line has.
+	Unrecorded bool
+}
+
+// WordDigests returns a digest for each word of a text, by which words that may be secret can be compared.
+func WordDigests(text string) []string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		words[i] = Digest(word)
+	}
+	return words
 }
 
 // Doubt is how much a recorded command line leaves open about which server it was.
@@ -99,8 +114,10 @@ type Doubt uint8
 const (
 	// NoDoubt: the line shows every word that matters.
 	NoDoubt Doubt = iota
-	// DoubtfulSetting: it hides the value of one of a known server's flags.
+	// DoubtfulSetting: it hides what is most likely one of a server's settings.
 	DoubtfulSetting
 	// DoubtfulServer: it hides what may be a package, a script or a target.
 	DoubtfulServer
+	// AnyServer: it hides what a wrapper or a runner was to start.
+	AnyServer
 )
