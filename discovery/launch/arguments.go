@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -192,75 +191,4 @@ func (p *process) qualifyByPlace(words ...string) {
 		texts = append(texts, p.decidingText(a))
 	}
 	p.qualify(identity.QualifierArguments, digestOf(texts))
-}
-
-// startingFolder returns the folder that a path depends on, which is "" if that is not known.
-func (p *process) startingFolder(file string) (folder string, isRelative bool) {
-	name, _, startsWithVariable := cutReference(file)
-	if startsWithVariable && p.command.Folders[name] != "" {
-		return p.resolvePath(p.command.Folders[name]), true
-	}
-	return p.cwd, !Rooted(file) || name == "PWD"
-}
-
-// qualifyByRelativePaths adds the folders that code depends on: `wrap node server.js` is another server in each clone.
-func (p *process) qualifyByRelativePaths(code string) {
-	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return strings.ContainsRune(" \t\n'\"();|&<>=,", r) }) {
-		isPath := looksLikePath(word) || namesCode(word) && !strings.Contains(word, "://")
-		if folder, isRelative := p.startingFolder(word); isPath && isRelative {
-			p.qualifyByFolder(folder)
-		}
-	}
-}
-
-func (p *process) qualifyByFolder(folder string) {
-	if folder != "" && p.usesNewerRule() {
-		p.qualify(identity.QualifierFolder, folder)
-	} else if folder != "" {
-		p.former.Unrecorded = true
-	}
-}
-
-// qualifyByVariables adds the values that the definition itself gives to the variables in some code, as in sh -c 'npx $PACKAGE'.
-func (p *process) qualifyByVariables(code string) {
-	for _, name := range secrets.Variables(code) {
-		value, isSet := p.variables[name]
-		if _, isSecret := secrets.InValue(name, value); !isSet || isSecret || secrets.SecretName(name) {
-			continue
-		}
-		if p.usesNewerRule() {
-			p.qualify(identity.QualifierArguments, digestOf([]string{name, value}))
-		} else {
-			p.former.Unrecorded = true
-		}
-	}
-}
-
-// qualifyByTargetVariables adds the servers that a bridge is given in its variables instead of its arguments.
-func (p *process) qualifyByTargetVariables(style argumentStyle) {
-	for name, value := range p.variables {
-		if !isServerAddress(name, value, style) {
-			continue
-		}
-		if p.usesNewerRule() {
-			// A variable's value is never shown.
-			p.qualify(identity.QualifierArguments, digestOf([]string{secretFreeAddress(value)}))
-			p.suspectAddress(value)
-		} else {
-			p.former.Unrecorded = true
-		}
-	}
-}
-
-// isServerAddress tells the address of an MCP server from that of an API or a proxy, which is a setting.
-func isServerAddress(name, value string, style argumentStyle) bool {
-	if !isWebAddress(value) || endsInOneOf(name, []string{"proxy"}) {
-		return false
-	}
-	address, err := url.Parse(value)
-	hasEndpoint := err == nil && endsInOneOf(address.Path, []string{"mcp", "sse"})
-	words := nameWords(name)
-	return hasEndpoint || style == servers || slices.Contains(words, "mcp") && slices.ContainsFunc(words, func(word string) bool {
-		return word == "remote" || word == "server" || word == "target" || word == "upstream"
-	})
 }

@@ -1,9 +1,13 @@
 package launch
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/internal/secrets"
 )
 
 // loaderVariables make a runtime or a launcher load other code.
@@ -66,4 +70,50 @@ func (p *process) searchesProject(searchPath string) bool {
 		// The "/." keeps it a path when dir is ".", which Join drops.
 		return dir != "" && p.suppliedByProject(path.Join(dir, "program")+"/.")
 	})
+}
+
+// qualifyByVariables adds the values that the definition itself gives to the variables in some code, as in sh -c 'npx $PACKAGE'.
+func (p *process) qualifyByVariables(code string) {
+	for _, name := range secrets.Variables(code) {
+		value, isSet := p.variables[name]
+		if _, isSecret := secrets.InValue(name, value); !isSet || isSecret || secrets.SecretName(name) {
+			continue
+		}
+		if p.usesNewerRule() {
+			p.qualify(identity.QualifierArguments, digestOf([]string{name, value}))
+		} else {
+			p.former.Unrecorded = true
+		}
+	}
+}
+
+// qualifyByTargetVariables adds the servers that a bridge is given in its variables instead of its arguments.
+func (p *process) qualifyByTargetVariables(style argumentStyle) {
+	for name, value := range p.variables {
+		if !isServerAddress(name, value, style) {
+			continue
+		}
+		if p.usesNewerRule() {
+			// A variable's value is never shown.
+			p.qualify(identity.QualifierArguments, digestOf([]string{secretFreeAddress(value)}))
+			p.suspectAddress(value)
+		} else {
+			p.former.Unrecorded = true
+		}
+	}
+}
+
+// isServerAddress tells the address of an MCP server from that of an API or a proxy, which is a setting.
+func isServerAddress(name, value string, style argumentStyle) bool {
+	if !isWebAddress(value) || endsInOneOf(name, []string{"proxy"}) {
+		return false
+	}
+	address, err := url.Parse(value)
+	hasEndpoint := err == nil && endsInOneOf(address.Path, []string{"mcp", "sse"})
+	words := nameWords(name)
+	saysTarget := func(word string) bool {
+		return slices.Contains([]string{"remote", "server", "target", "upstream"}, word)
+	}
+	isNamed := slices.Contains(words, "mcp") && slices.ContainsFunc(words, saysTarget)
+	return hasEndpoint || isNamed || style == servers
 }

@@ -11,6 +11,8 @@ type Command struct {
 	Argv []string
 	// Env is the variables set for it. Only those that change the code that runs, or the server that it reaches, count.
 	Env map[string]string
+	// Inherited, if set, says which of Env come from the user's own environment. Those may load code, but name no server.
+	Inherited func(name string) bool
 	// Cwd is the folder that it starts in, or "" when that is not known.
 	Cwd string
 	// Project is the checkout that it runs in, whose files the user may not have written, or "".

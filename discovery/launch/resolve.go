@@ -125,6 +125,9 @@ func newProcess(m host.Machine, c Command) *process {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		p.setVariable(name, c.Env[name])
+		if c.Inherited != nil && c.Inherited(name) {
+			delete(p.variables, name)
+		}
 	}
 	return p
 }

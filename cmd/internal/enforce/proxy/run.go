@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/cmd/internal/enforce"
-	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/registry/gate"
 )
@@ -31,10 +31,8 @@ func (e BlockedError) Error() string { return e.Explain(false) }
 
 // Run starts the server, unless it is blocked, relays until it ends, and returns its exit code.
 func (p Proxy) Run() (int, error) {
-	m := p.Session.Machine
 	s := &session{at: p.Session, stderr: p.Stderr}
-	command := launch.Command{Argv: p.Argv, Env: m.Env, Cwd: m.Cwd}
-	s.server = s.at.Launched(p.Name, command)
+	s.server = s.at.Proxied(context.Background(), p.Name, p.Argv)
 	if note := enforce.IgnoredSettings(s.at); note != "" {
 		fmt.Fprintln(p.Stderr, note)
 	}
