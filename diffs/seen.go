@@ -28,7 +28,5 @@ func (p *planner) addSeen(all map[identity.Identity]evidence) {
 
 // failsAsWidely reports whether a grade is a hard fail of every version that a denial lists.
 func failsAsWidely(g poller.Grade, denial registry.Entry) bool {
-	spared := func(version string) bool { return !slices.Contains(g.Versions, version) }
-	sameVersions := len(denial.Versions) > 0 && !slices.ContainsFunc(denial.Versions, spared)
-	return g.HardFail != "" && (len(g.Versions) == 0 || sameVersions)
+	return g.HardFail != "" && registry.IncludesVersions(g.Versions, denial.Versions)
 }

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"encoding/binary"
 	"path/filepath"
-	"strings"
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/host"
 )
 
 // eachTracked calls visit with each path in a work tree's index. go-git's
 // decoder would hash the file and build every entry, and cannot read SHA-256 or split indexes.
 func eachTracked(workTree string, visit func(name []byte)) {
-	gitDir := gitDirOf(workTree)
+	gitDir := host.GitDir(workTree)
 	extensions := visitIndexFile(filepath.Join(gitDir, "index"), visit)
 	// A split index has a link extension, and most of its names in a shared file.
 	if bytes.Contains(extensions, []byte("link")) {
@@ -21,20 +21,6 @@ func eachTracked(workTree string, visit func(name []byte)) {
 			visitIndexFile(path, visit)
 		}
 	}
-}
-
-// gitDirOf follows the .git file of a linked work tree or a submodule.
-func gitDirOf(workTree string) string {
-	dotGit := filepath.Join(workTree, ".git")
-	pointer, err := textfile.Read(dotGit)
-	if err != nil {
-		return dotGit
-	}
-	target := strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
-	if filepath.IsAbs(target) {
-		return target
-	}
-	return filepath.Join(workTree, target)
 }
 
 // visitIndexFile tries each size of hash, since an index does not say which it has.

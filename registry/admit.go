@@ -125,8 +125,8 @@ func (r *Registry) unlistedForbids(failure, allow Entry) bool {
 		return true
 	}
 	failure.Key = ""
-	mended := failure.HardFail == Plaintext && !allow.Identity.Plaintext()
-	return allow.Identity.Overlaps(failure.Identity) && !mended && failure.sharesVersion(allow) && !r.Holds(failure)
+	overlaps := allow.Identity.Overlaps(failure.Identity) && !failure.mendedBy(allow.Identity)
+	return overlaps && failure.sharesVersion(allow) && !r.Holds(failure)
 }
 
 // NameAdmissible refuses a name that is denied by itself, which no allow under another key gets past.

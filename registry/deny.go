@@ -70,13 +70,14 @@ func (r *Registry) Holds(e Entry) bool {
 
 // asWide reports whether old denies every version that e does.
 func asWide(old, e Entry) bool {
-	if len(old.Versions) == 0 {
-		return true
-	}
-	if len(e.Versions) == 0 || e.Unpinned && !old.Unpinned {
-		return false
-	}
-	return !slices.ContainsFunc(e.Versions, func(version string) bool { return !slices.Contains(old.Versions, version) })
+	sparesUnpinned := len(old.Versions) > 0 && e.Unpinned && !old.Unpinned
+	return IncludesVersions(old.Versions, e.Versions) && !sparesUnpinned
+}
+
+// IncludesVersions reports whether one list has every version of another. An empty list stands for all versions.
+func IncludesVersions(list, other []string) bool {
+	outside := func(version string) bool { return !slices.Contains(list, version) }
+	return len(list) == 0 || len(other) > 0 && !slices.ContainsFunc(other, outside)
 }
 
 // asFirm ranks a hard fail above an F, that above a denial without an end, and that above one with.

@@ -33,7 +33,7 @@ func (e Entry) Blocks(use identity.Use) bool {
 
 // Covers reports whether e, as a denial, is about an identity.
 func (e Entry) Covers(id identity.Identity) bool {
-	if e.HardFail == Plaintext && !id.Plaintext() {
+	if e.mendedBy(id) {
 		return false
 	}
 	// What a package or a script failed for is in its own code, whichever arguments it was given. A target is another matter.
@@ -42,6 +42,9 @@ func (e Entry) Covers(id identity.Identity) bool {
 	}
 	return e.Identity.Covers(id)
 }
+
+// mendedBy reports whether e failed only for the lack of TLS, which an identity has.
+func (e Entry) mendedBy(id identity.Identity) bool { return e.HardFail == Plaintext && !id.Plaintext() }
 
 // Forbids reports whether e, as a denial, rules out an allow entry. It rules out
 // a pattern only if it covers all of that, since it beats the pattern for the rest.
@@ -69,15 +72,15 @@ func (e Entry) sharesVersion(allow Entry) bool {
 	})
 }
 
-// Admits says how far e, as an allow, admits a servee.
+// Admits says how far e, as an allow, admits a server.
 func (e Entry) Admits(s identity.Subject, now time.Time) Status {
-	nameOnly := e.Identity.IsZero()
+	nameOnly, isForIt := e.Identity.IsZero(), e.IsFor(s)
 	switch {
-	case e.Key != s.Name && !e.IsFor(s):
+	case e.Key != s.Name && !isForIt:
 		return Unknown
 	case nameOnly && s.Untrusted:
 		return UntrustedName
-	case !nameOnly && !e.IsFor(s):
+	case !nameOnly && !isForIt:
 		return OtherIdentity
 	case len(e.Versions) > 0 && !slices.Contains(e.Versions, s.Version):
 		return UnapprovedVersion

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +18,7 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/host"
 )
 
 // ErrNoRepository means that a folder is not in a git repository, as opposed to one that cannot be read.
@@ -33,7 +33,7 @@ func OpenCheckout(path string) (repo *gogit.Repository, root string, err error) 
 	if !ok {
 		return nil, "", fmt.Errorf("%s %w", path, ErrNoRepository)
 	}
-	repo, err = openGitDir(gitDirOf(root))
+	repo, err = openGitDir(host.GitDir(root))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, gogit.ErrRepositoryNotExists) {
 		return nil, "", fmt.Errorf("%s %w", path, ErrNoRepository)
 	}
@@ -43,16 +43,11 @@ func OpenCheckout(path string) (repo *gogit.Repository, root string, err error) 
 	return repo, root, nil
 }
 
-func gitDirOf(root string) string {
-	dotGit := filepath.Join(root, ".git")
-	return cmp.Or(pointedTo(dotGit, root), dotGit)
-}
-
 func openGitDir(gitDir string) (*gogit.Repository, error) {
 	if _, err := textfile.Read(filepath.Join(gitDir, "HEAD")); err != nil {
 		return nil, err
 	}
-	common := commonDirOf(gitDir)
+	common := host.CommonGitDir(gitDir)
 	raw := rawconfig.New()
 	if err := readSettings(filepath.Join(common, "config"), raw); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		// The parser's error would quote the file, which may hold a password.

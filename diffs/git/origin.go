@@ -35,7 +35,7 @@ func OriginOf(m host.Machine, path string) (Origin, error) {
 		// The user's files only add insteadOf rules, and may use syntax that go-git does not know.
 		_ = readSettings(file, settings)
 	}
-	if err := readSettings(filepath.Join(commonDirOf(gitDirOf(root)), "config"), settings); err != nil {
+	if err := readSettings(filepath.Join(host.CommonGitDir(host.GitDir(root)), "config"), settings); err != nil {
 		return Origin{}, fmt.Errorf("cannot read the settings of the repository in %s; check them with `git config --list`", m.Tilde(root))
 	}
 	urls := settings.Section("remote").Subsection("origin").OptionAll("url")
@@ -72,24 +72,6 @@ func userSettingsFiles(m host.Machine) []string {
 func isPath(address string) bool {
 	endpoint, err := transport.NewEndpoint(address)
 	return err == nil && endpoint.Protocol == "file" && !strings.HasPrefix(address, "file://")
-}
-
-// commonDirOf returns the main .git folder, given that of any work tree.
-func commonDirOf(gitDir string) string {
-	return cmp.Or(pointedTo(filepath.Join(gitDir, "commondir"), gitDir), gitDir)
-}
-
-// pointedTo returns the folder that a .git or commondir file names, or "".
-func pointedTo(file, from string) string {
-	text, err := textfile.Read(file)
-	if err != nil {
-		return ""
-	}
-	dir := strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:"))
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(from, dir)
 }
 
 func readSettings(file string, into *config.Config) error {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/doorman/doorman/internal/host"
 )
 
 // HasAny asks the git program whether the repository that holds a path has any of the references.
@@ -16,7 +18,7 @@ func HasAny(path string, references []plumbing.ReferenceName) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	root, _ := checkoutOf(path)
-	args := []string{"--git-dir", gitDirOf(root), "for-each-ref", "--format=%(refname)"}
+	args := []string{"--git-dir", host.GitDir(root), "for-each-ref", "--format=%(refname)"}
 	for _, name := range references {
 		args = append(args, name.String())
 	}

@@ -21,6 +21,9 @@ func (p *process) dockerGateway(launcher string, args []string) identity.Use {
 }
 
 func (p *process) suspectBehindGateway(args []string) {
+	if p.seeksFormer {
+		return
+	}
 	found, _ := valuedFlags("--servers", "--server", "--oci-ref").parseInterspersed(args)
 	names := strings.FieldsFunc(strings.Join(found.values("--servers", "--server", "--oci-ref"), ","), func(r rune) bool { return r == ',' })
 	toolkit := filepath.Join(p.machine.Home, ".docker", "mcp")

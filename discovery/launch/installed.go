@@ -42,7 +42,7 @@ func (p *process) likelyFolder() string {
 
 // suspectProjectProgram follows npx, which prefers a program in node_modules/.bin to the package of that name.
 func (p *process) suspectProjectProgram(name string) {
-	if !isPackageName(name) {
+	if p.seeksFormer || !isPackageName(name) {
 		return
 	}
 	bin := p.likelyFolder() + "/node_modules/.bin/"

@@ -32,7 +32,7 @@ func (n Nearby) ToAllow(text string, r *registry.Registry) (Named, error) {
 	named := n.resolve(w, r)
 	if named == nil {
 		var servers []discovery.Server
-		for _, found := range partsNamed(w.name, n.Servers()) {
+		for _, found := range partsNamed(w.name, n.Servers(), partOf) {
 			servers = append(servers, found.server)
 		}
 		named = byIdentity(servers)
@@ -91,9 +91,10 @@ func theOne(named []Named, w words) (Named, error) {
 
 // parts returns each package, host or program that a word names.
 func (n Nearby) parts(word string) []Named {
-	all := partsNamed(word, n.Servers())
+	servers := n.Servers()
+	all := partsNamed(word, servers, partOf)
 	if all == nil {
-		all = suspectsNamed(word, n.Servers())
+		all = partsNamed(word, servers, suspectOf)
 	}
 	var named []Named
 	for _, found := range all {
@@ -110,13 +111,14 @@ func (n Nearby) parts(word string) []Named {
 // withAnyArguments widens servers to their packages or scripts, so that another argument does not escape a denial.
 // It leaves alone one that is given a target, or whose package also starts a server of another name.
 func (n Nearby) withAnyArguments(named []Named) []Named {
+	all := n.Servers()
 	var wide []Named
 	for _, server := range named {
 		program := server.Identity.AnyArguments()
 		startsAnother := func(s discovery.Server) bool {
 			return s.Name != server.Name && s.Identity != server.Identity && program.Covers(s.Identity)
 		}
-		if server.Identity.HasOwnCode() && !slices.ContainsFunc(n.Servers(), startsAnother) {
+		if server.Identity.HasOwnCode() && !slices.ContainsFunc(all, startsAnother) {
 			server.Identity = program
 		}
 		if at := slices.IndexFunc(wide, func(other Named) bool { return other.Identity == server.Identity }); at >= 0 {
@@ -204,11 +206,15 @@ func (n Nearby) Admitted(allowed Named) (admitted, others []discovery.Server) {
 	judge := n.Session.Judge()
 	for _, s := range n.Servers() {
 		isAdmitted := allow.Admits(s.Subject, n.Session.Now()).Allowed()
+		if !isAdmitted && !allowed.Identity.Base().Matches(s.Identity.Base()) {
+			continue
+		}
+		status := judge.Of(s).Standing.Status
 		switch {
-		case !isAdmitted && !allowed.Identity.Base().Matches(s.Identity.Base()), judge.Of(s).Standing.Status == registry.Denied:
+		case status == registry.Denied:
 		case isAdmitted:
 			admitted = append(admitted, s)
-		case !allowed.Identity.Matches(s.Identity) && !judge.Of(s).Standing.Status.Allowed():
+		case !allowed.Identity.Matches(s.Identity) && !status.Allowed():
 			others = append(others, s)
 		}
 	}

@@ -22,22 +22,11 @@ type partNamed struct {
 	part   identity.Identity
 }
 
-// partsNamed returns the servers that have a part which a word names.
-func partsNamed(word string, servers []discovery.Server) []partNamed {
+// partsNamed returns the servers that have a part which a word names. find is partOf or suspectOf.
+func partsNamed(word string, servers []discovery.Server, find func(discovery.Server, string) identity.Identity) []partNamed {
 	var found []partNamed
 	for _, s := range servers {
-		if part := partOf(s, word); !part.IsZero() {
-			found = append(found, partNamed{s, part})
-		}
-	}
-	return found
-}
-
-// suspectsNamed is partsNamed for what servers only seem to run, such as the package behind `python -m`.
-func suspectsNamed(word string, servers []discovery.Server) []partNamed {
-	var found []partNamed
-	for _, s := range servers {
-		if part := useNamed(s.Uses(), word); !part.IsZero() {
+		if part := find(s, word); !part.IsZero() {
 			found = append(found, partNamed{s, part})
 		}
 	}
@@ -53,6 +42,9 @@ func partOf(s discovery.Server, word string) identity.Identity {
 	}
 	return identity.Identity{}
 }
+
+// suspectOf is partOf for what a server only seems to run, such as the package behind `python -m`.
+func suspectOf(s discovery.Server, word string) identity.Identity { return useNamed(s.Uses(), word) }
 
 func useNamed(uses []identity.Use, word string) identity.Identity {
 	for _, use := range uses {

@@ -106,7 +106,7 @@ func (n Nearby) resolve(w words, r *registry.Registry) []Named {
 		return strings.EqualFold(s.Name, w.name) || strings.EqualFold(s.Alias, w.name)
 	})
 	// An entry that was once made for a package's name must not hide the package.
-	if named == nil && ok && partsNamed(w.name, n.Servers()) == nil {
+	if named == nil && ok && partsNamed(w.name, n.Servers(), partOf) == nil {
 		return []Named{{Name: w.name}}
 	}
 	return named

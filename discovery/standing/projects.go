@@ -1,7 +1,6 @@
 package standing
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/doorman/doorman/internal/host"
@@ -32,7 +31,7 @@ func (s Session) projects() projects {
 		}
 	}
 	// The folder may have been reached through a link into some project.
-	if target, err := filepath.EvalSymlinks(m.Cwd); err == nil && target != m.Cwd {
+	if target := host.Resolved(m.Cwd); target != m.Cwd {
 		around = slices.AppendSeq(around, m.Upwards(target))
 	}
 	for _, dir := range around {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -13,10 +12,7 @@ import (
 // trustRecord is the file whose presence says that the user trusts a project.
 // One file a project needs neither a lock nor parsing on the gate's path.
 func trustRecord(m host.Machine, project string) (record, resolved string) {
-	resolved, err := filepath.EvalSymlinks(project)
-	if err != nil {
-		resolved = project
-	}
+	resolved = host.Resolved(project)
 	return m.StateFor("trusted", resolved), resolved
 }
 

@@ -25,17 +25,17 @@ func Counterpart(top, path string) (string, bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
-	worktree := resolved(top)
+	worktree := Resolved(top)
 	main, linked := mainCheckoutOf(worktree)
 	// A link inside the worktree may lead out of it.
-	rel, inside := Within(worktree, resolved(path))
+	rel, inside := Within(worktree, Resolved(path))
 	return filepath.Join(main, rel), linked && inside
 }
 
 // mainCheckoutOf follows a worktree's .git file to MAIN/.git/worktrees/NAME. Any archive
 // can ship such a file, so it counts only if the record there points back at the worktree.
 func mainCheckoutOf(worktree string) (string, bool) {
-	record := resolved(pointedTo(filepath.Join(worktree, ".git"), "gitdir:"))
+	record := Resolved(pointedTo(filepath.Join(worktree, ".git"), "gitdir:"))
 	records := filepath.Dir(record)
 	dotGit := filepath.Dir(records)
 	if filepath.Base(records) != "worktrees" || filepath.Base(dotGit) != ".git" {
@@ -59,8 +59,8 @@ func pointedTo(file, prefix string) string {
 	return filepath.Join(filepath.Dir(file), path)
 }
 
-// resolved follows a path's links, if it leads anywhere.
-func resolved(path string) string {
+// Resolved follows a path's links, if it leads anywhere.
+func Resolved(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}

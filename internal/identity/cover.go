@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/doorman/doorman/internal/text/star"
 )
 
 // Covers reports whether a denial of id blocks other.
@@ -21,8 +23,11 @@ func (id Identity) Overlaps(denied Identity) bool {
 	if !id.IsPattern() || id.kind != denied.kind {
 		return false
 	}
-	if id.kind != Remote || id.coversBase(denied) {
-		return id.coversBase(denied)
+	if id.coversBase(denied) {
+		return true
+	}
+	if id.kind != Remote {
+		return false
 	}
 	// The denial may still be the wider in its path, as a bare origin is.
 	pattern, address := addressOf(id), addressOf(denied)
@@ -42,7 +47,7 @@ func (id Identity) coversBase(other Identity) bool {
 	case id.kind == Remote:
 		return addressOf(id).covers(addressOf(other))
 	case id.kind == Package:
-		return starMatch(id.foldedPackage(), other.foldedPackage())
+		return star.Match(id.foldedPackage(), other.foldedPackage())
 	}
 	return id.script() != "" && id.script() == other.script()
 }
@@ -86,14 +91,14 @@ func (a address) covers(other address) bool {
 	// *.example stands for www.example, which folding turns into example.
 	hostAsWritten := other.host
 	a, other = a.folded(), other.folded()
-	sameHost := starMatch(a.host, other.host) || starMatch(a.host, hostAsWritten)
+	sameHost := star.Match(a.host, other.host) || star.Match(a.host, hostAsWritten)
 	if a.scheme != other.scheme || !sameHost {
 		return false
 	}
 	if a.isWholeHost() {
 		return true
 	}
-	if !starMatch(a.port, other.port) {
+	if !star.Match(a.port, other.port) {
 		return false
 	}
 	denied, _ := a.fixedPath()
@@ -109,7 +114,7 @@ func (a address) isWholeHost() bool {
 }
 
 func segmentsMatch(pattern, segments []string) bool {
-	return slices.EqualFunc(pattern, segments, starMatch)
+	return slices.EqualFunc(pattern, segments, star.Match)
 }
 
 // HasOwnCode reports whether an identity is a package or a script that is given no target, and so is no mere way to another server.

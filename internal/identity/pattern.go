@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/text/star"
+
 	"golang.org/x/net/publicsuffix"
 )
 
@@ -39,7 +41,7 @@ func (id Identity) Matches(other Identity) bool {
 	case !id.IsPattern():
 		return false
 	case id.kind == Package:
-		return starMatch(id.base, other.base)
+		return star.Match(id.base, other.base)
 	}
 	return addressOf(id).admits(addressOf(other))
 }
@@ -61,7 +63,7 @@ func (a address) admits(other address) bool {
 	if hasVariable && (a.host != other.host || a.port != other.port) {
 		return false
 	}
-	if a.scheme != other.scheme || !starMatch(a.host, other.host) || !starMatch(a.port, other.port) {
+	if a.scheme != other.scheme || !star.Match(a.host, other.host) || !star.Match(a.port, other.port) {
 		return false
 	}
 	want, openEnded := a.fixedPath()
@@ -70,30 +72,11 @@ func (a address) admits(other address) bool {
 	}
 	for i, segment := range want {
 		// A * between two slashes is for a token, and so not for an ordinary segment such as "admin".
-		if !starMatch(segment, other.path[i]) || segment == "*" && !standsForToken(other.path[i]) {
+		if !star.Match(segment, other.path[i]) || segment == "*" && !standsForToken(other.path[i]) {
 			return false
 		}
 	}
 	return true
-}
-
-// starMatch reports whether text is pattern, with any text in the place of each *.
-func starMatch(pattern, text string) bool {
-	literal, pattern, hasStar := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, literal)
-	if !ok || !hasStar {
-		return ok && text == ""
-	}
-	for {
-		literal, pattern, hasStar = strings.Cut(pattern, "*")
-		if !hasStar {
-			return strings.HasSuffix(text, literal)
-		}
-		_, text, ok = strings.Cut(text, literal)
-		if !ok {
-			return false
-		}
-	}
 }
 
 // AdmitsStrangers reports whether a pattern's * may stand for a domain or a scope
@@ -104,11 +87,11 @@ func (id Identity) AdmitsStrangers() bool {
 		return strings.Contains(scope, "*")
 	}
 	host := id.Host()
-	star := strings.LastIndexByte(host, '*')
-	if star < 0 {
+	lastStar := strings.LastIndexByte(host, '*')
+	if lastStar < 0 {
 		return false
 	}
-	_, domain, _ := strings.Cut(host[star:], ".")
+	_, domain, _ := strings.Cut(host[lastStar:], ".")
 	suffix, _ := publicsuffix.PublicSuffix("any." + domain)
 	return len(suffix) >= len(domain) && !slices.Contains(privateDomains, domain)
 }

@@ -66,7 +66,7 @@ func (r Record) afterEvents(events []registry.Event, now time.Time) (denial regi
 		isLater := err == nil && at.After(r.SeenAt) && !at.After(now)
 		switch {
 		case event.Action == registry.Denylisted:
-			wasDenied = wasDenied || r.within(event.Versions)
+			wasDenied = wasDenied || registry.IncludesVersions(event.Versions, r.Versions)
 		case event.Action == registry.Narrowed && isLater:
 			denial.Unpinned = false
 		case event.Clears() && isLater && wasDenied:
@@ -74,10 +74,4 @@ func (r Record) afterEvents(events []registry.Event, now time.Time) (denial regi
 		}
 	}
 	return denial, true
-}
-
-// within reports whether a denial of these versions, or of all if there are none, includes the record's.
-func (r Record) within(versions []string) bool {
-	outside := func(version string) bool { return !slices.Contains(versions, version) }
-	return len(versions) == 0 || len(r.Versions) > 0 && !slices.ContainsFunc(r.Versions, outside)
 }

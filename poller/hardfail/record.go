@@ -82,7 +82,7 @@ func (r Record) Denial() registry.Entry {
 func (r Record) PartOf(denial registry.Entry) bool {
 	own := r.Denial()
 	sameSource := denial.Source == own.Source && denial.API == own.API
-	return denial.Failed() && denial.Identity == r.Identity && sameSource && r.within(denial.Versions)
+	return denial.Failed() && denial.Identity == r.Identity && sameSource && registry.IncludesVersions(denial.Versions, r.Versions)
 }
 
 // key is the same for two sightings of one hard fail.

@@ -58,13 +58,14 @@ func (p *plan) allow(layer registry.Layer, e registry.Entry) {
 	admitted := slices.ContainsFunc(versions, func(version string) bool {
 		return p.admits(identity.Subject{Name: e.Key, Use: identity.Use{Identity: e.Identity, Version: version}})
 	})
+	hardFail := p.Seen.Refuses(e, layer.Registry)
 	switch {
 	case e.Expired(p.Now):
 		p.note("left out %s: its allow has expired", e.Key)
 	case !admitted || layer.Refuses(e, p.Now) != nil:
 		p.note("left out %s: it is denied", e.Key)
-	case p.Seen.Refuses(e, layer.Registry) != nil:
-		p.note("left out %s: %v", e.Key, p.Seen.Refuses(e, layer.Registry))
+	case hardFail != nil:
+		p.note("left out %s: %v", e.Key, hardFail)
 	case e.Identity.IsZero():
 		p.nameOnly = append(p.nameOnly, e.Key)
 	case e.Identity.HasToken():

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/doorman/doorman/internal/text/star"
 )
 
 // Rule is a user's own: it raises the verdict of the calls that match all of its
@@ -71,21 +73,9 @@ func (r Rule) matchesArgument(arguments Arguments) bool {
 	return false
 }
 
-// pattern is the lower-case text between a pattern's stars.
-type pattern []string
+// pattern is in lower case, and matches text in any.
+type pattern string
 
-func newPattern(text string) pattern { return strings.Split(strings.ToLower(text), "*") }
+func newPattern(text string) pattern { return pattern(strings.ToLower(text)) }
 
-func (p pattern) matches(text string) bool {
-	text, ok := strings.CutPrefix(strings.ToLower(text), p[0])
-	if !ok || len(p) == 1 {
-		return ok && text == ""
-	}
-	for _, part := range p[1 : len(p)-1] {
-		_, text, ok = strings.Cut(text, part)
-		if !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(text, p[len(p)-1])
-}
+func (p pattern) matches(text string) bool { return star.Match(string(p), strings.ToLower(text)) }
