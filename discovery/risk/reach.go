@@ -15,7 +15,9 @@ import (
 type Reach struct {
 	// Known is set when the catalog or pinned tools describe the server.
 	// Otherwise it may reach anything beyond what its arguments show.
-	Known        bool                  `json:"known"`
+	Known bool `json:"known"`
+	// Inferred is set when, for want of those, some capabilities are guessed from its names and variables.
+	Inferred     bool                  `json:"inferred"`
 	Capabilities []manifest.Capability `json:"capabilities"`
 	Roots        []Root                `json:"roots"`
 	// Credentials are the names of those that the server is given.
