@@ -88,6 +88,9 @@ func (s *scan) add(sources []source) (userLevel []*file) {
 			f := read.file
 			s.inv.Configs = append(s.inv.Configs, f.config)
 			s.inv.Servers = append(s.inv.Servers, read.servers...)
+			if f.stray {
+				continue
+			}
 			s.switches.add(f)
 			named = append(named, f.namedSources()...)
 			if f.Scope == clients.User {
@@ -135,8 +138,12 @@ func (s *scan) readAll(sources []source) []fileWithServers {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, src := range sources {
 		group.Go(func() error {
-			if f := s.open(src); f != nil {
+			switch f := s.open(src); {
+			case f == nil:
+			case !src.stray:
 				all[i] = fileWithServers{file: f, servers: f.servers()}
+			case f.ignoreStrayEntries():
+				all[i] = fileWithServers{file: f}
 			}
 			return nil
 		})

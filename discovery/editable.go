@@ -45,13 +45,18 @@ func FilesOf(m host.Machine, ids []string) []File {
 		if slices.Contains(readers, src.Client) {
 			readers[0] = src.Client
 		}
-		f := File{Client: readers[0], Path: src.path, Scope: src.Scope, Project: src.project, Syntax: src.Format.Syntax, m: m, src: src}
-		if slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(src.path)) {
-			f.Syntax = clients.YAML
-		}
+		f := fileOf(m, src)
+		f.Client = readers[0]
 		files = append(files, f)
 	}
 	return files
+}
+
+// File returns a config that a scan found, to be edited.
+func (c Config) File(m host.Machine) File { return fileOf(m, c.source) }
+
+func fileOf(m host.Machine, src source) File {
+	return File{Client: src.Client, Path: src.path, Scope: src.Scope, Project: src.project, Syntax: src.syntax(), m: m, src: src}
 }
 
 // readsSource knows that some files have other readers than their owner in the atlas.

@@ -12,7 +12,7 @@ import (
 // The spellings of each field across clients, the commonest first.
 var (
 	commandKeys = []string{"command", "cmd"}
-	urlKeys     = []string{"url", "serverUrl", "httpUrl", "uri", "baseUrl", "tcp"}
+	urlKeys     = []string{"url", "serverUrl", "httpUrl", "http_url", "uri", "baseUrl", "tcp"}
 	envKeys     = []string{"envs", "environment", "env"} // the last wins
 	headerKeys  = []string{"headers", "http_headers", "requestInit/headers", "requestOptions/headers"}
 )
@@ -68,8 +68,8 @@ func readFields(n *tree.Node, format *clients.Format) *fields {
 	d.Helpers = appendIfSet(d.Helpers, "headersHelper", helper)
 	d.readForwarded(body)
 	d.readOthers(n, "")
-	if format.Substitutes {
-		d.noteSubstitutions()
+	if format.Substitution.Open != "" {
+		d.noteSubstitutions(format.Substitution)
 	}
 	return d
 }
@@ -214,17 +214,17 @@ func (d *fields) readOthers(n *tree.Node, path string) {
 }
 
 // noteSubstitutions notes each $(command) that the client runs when it loads the entry.
-func (d *fields) noteSubstitutions() {
+func (d *fields) noteSubstitutions(brackets clients.Brackets) {
 	all := slices.Concat(d.Env, d.Headers, d.Other, []Pair{{Name: "command", Value: d.Command}, {Name: "url", Value: d.URL}})
 	for _, arg := range d.Args {
 		all = append(all, Pair{Name: "args", Value: arg})
 	}
 	for _, p := range all {
-		_, rest, found := strings.Cut(p.Value.Reveal(), "$(")
+		_, rest, found := strings.Cut(p.Value.Reveal(), brackets.Open)
 		if !found {
 			continue
 		}
-		end := max(strings.LastIndexByte(rest, ')'), 0)
+		end := max(strings.LastIndex(rest, brackets.Close), 0)
 		d.Helpers = append(d.Helpers, Pair{Name: safeKey(p.Name), Value: NewValue(rest[:end], p.Value.Line)})
 	}
 }

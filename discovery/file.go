@@ -41,7 +41,8 @@ type file struct {
 
 // open parses a source. It returns nil for a file that turns out to be no config.
 func (r *reader) open(src source) *file {
-	f := &file{reader: r, source: src, config: Config{Path: src.path, Client: src.Client, Scope: src.Scope, Project: src.project}}
+	config := Config{Path: src.path, Client: src.Client, Scope: src.Scope, Project: src.project, Stray: src.stray, source: src}
+	f := &file{reader: r, source: src, config: config}
 	f.plugin = f.findPlugin()
 	if f.plugin.superseded {
 		return nil
@@ -84,20 +85,20 @@ func (r *reader) open(src source) *file {
 }
 
 func (f *file) parse(text []byte) (*tree.Node, *tree.Error) {
-	syntax := f.Format.Syntax
-	switch {
-	case syntax == clients.TOML:
+	switch f.syntax() {
+	case clients.TOML:
 		return tree.TOML(text)
-	case syntax == clients.Frontmatter:
+	case clients.Frontmatter:
 		return tree.Frontmatter(text, f.Format.Marker)
-	case syntax == clients.Shell:
+	case clients.Shell:
 		return parseCrushrc(text)
-	case syntax == clients.YAML || slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(f.path)):
+	case clients.YAML:
 		return tree.YAML(text)
-	case syntax == clients.JSON5:
+	case clients.JSON5:
 		return tree.JSON5(text, f.partToBuild(text))
+	default:
+		return f.parseJSON(text)
 	}
-	return f.parseJSON(text)
 }
 
 func (f *file) parseJSON(text []byte) (*tree.Node, *tree.Error) {

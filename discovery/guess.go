@@ -25,7 +25,8 @@ func (r *reader) guess(path string) source {
 
 // candidateFormats returns the formats to try, the likeliest first.
 func candidateFormats(path string, content []byte) []*clients.Format {
-	formats := []*clients.Format{clients.Guess(syntaxByExtension(path)), {Shape: clients.Bundle}, clients.Guess(clients.JSON5)}
+	syntax, _ := clients.SyntaxOf(filepath.ToSlash(path))
+	formats := []*clients.Format{clients.Guess(syntax), {Shape: clients.Bundle}, clients.Guess(clients.JSON5)}
 	// YAML reads much broken JSON as something else, which would hide the fault.
 	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) {
 		return formats
@@ -33,16 +34,4 @@ func candidateFormats(path string, content []byte) []*clients.Format {
 	agent := clients.Guess(clients.Frontmatter)
 	agent.Marker = "mcpServers"
 	return append(formats, clients.Guess(clients.TOML), agent, clients.Guess(clients.YAML), clients.Guess(clients.Shell))
-}
-
-func syntaxByExtension(path string) clients.Syntax {
-	switch filepath.Ext(path) {
-	case ".toml":
-		return clients.TOML
-	case ".yaml", ".yml":
-		return clients.YAML
-	case ".json5":
-		return clients.JSON5
-	}
-	return clients.JSON
 }

@@ -19,7 +19,7 @@ func IsConfig(rel string) bool {
 	if slices.ContainsFunc(strings.Split(path.Dir(rel), "/"), isDependencyFolder) {
 		return false
 	}
-	if _, span := clients.Match(rel, false); span > 0 {
+	if _, span := clients.Match(rel, false); span > 0 || clients.Stray(rel) != nil {
 		return true
 	}
 	name := strings.ToLower(path.Base(rel))
@@ -53,13 +53,21 @@ func FromFiles(m host.Machine, project string, files map[string][]byte) Inventor
 		return ok
 	}
 
-	var sources []source
+	var sources, strays []source
 	for _, rel := range slices.Sorted(maps.Keys(files)) {
-		if src, ok := recognise(filepath.Join(project, filepath.FromSlash(rel)), false); ok && IsConfig(rel) {
+		if !IsConfig(rel) {
+			continue
+		}
+		path := filepath.Join(project, filepath.FromSlash(rel))
+		if src, ok := recognise(path, false); ok {
 			sources = append(sources, src)
+		}
+		if src, ok := recogniseStray(path); ok {
+			strays = append(strays, src)
 		}
 	}
 	s.add(sources)
+	s.addStrays(strays)
 	inv := s.finish()
 	for i := range inv.Configs {
 		inv.Configs[i].Tracked = true

@@ -48,6 +48,8 @@ type Config struct {
 	Scope  clients.Scope
 	// Project is the folder whose checkout holds the file, or "".
 	Project string
+	// Stray is set when no client is known to load the file. All its entries are then Ignored.
+	Stray bool
 	// Error is set when the file, or one of its entries, could not be read.
 	// The servers that could be read are listed all the same.
 	Error *Problem
@@ -61,6 +63,8 @@ type Config struct {
 	Ignored []Ignored
 	// Dormant has the definition of each ignored entry, which may hold a secret all the same.
 	Dormant []Dormant `json:"-"`
+
+	source source
 }
 
 // Setting is a client setting that skips consent.

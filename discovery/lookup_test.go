@@ -53,6 +53,10 @@ func TestLookup(t *testing.T) {
 		"default order, subagent": {[]string{"app/.kiro/agents/a.json", file("db", "agent"), ".kiro/settings/mcp.json", file("db", "user")}, discovery.Call{Client: "kiro", Tool: "mcp__db__q"}, "[cmd:agent q] [cmd:user q]"},
 		"codex merges fields":     {[]string{".codex/config.toml", codex + trusted, "app/.codex/config.toml", "mcp_servers.my-db.args = ['project']"}, discovery.Call{Client: "codex", Tool: "mcp__my_db__q"}, "[pkg:npm/project q]"},
 		"codex, trust not known":  {[]string{".codex/config.toml", codex, "app/.codex/config.toml", "mcp_servers.my-db.args = ['project']"}, discovery.Call{Client: "codex", Tool: "mcp__my-db__q"}, "[pkg:npm/project q] [pkg:npm/user q]"},
+		"codex agent":             {[]string{".codex/config.toml", codex + trusted, "app/.codex/agents/a.toml", "mcp_servers.my-db.args = ['agent']"}, discovery.Call{Client: "codex", Tool: "mcp__my_db__q"}, "[pkg:npm/user q] [pkg:npm/agent q]"},
+		"codex agent, by path":    {[]string{".codex/config.toml", "agents.a.config_file = '../roles/a.toml'", "roles/a.toml", codex}, discovery.Call{Client: "codex", Tool: "mcp__my_db__q"}, "[pkg:npm/user q]"},
+		"gemini agent":            {[]string{"app/.gemini/agents/a.md", "---\nmcp_servers:\n  db: {command: agent}\n---\n", ".gemini/settings.json", file("db", "user")}, discovery.Call{Client: "gemini", Server: "db"}, "[cmd:agent ] [cmd:user ]"},
+		"a stray file":            {append(user, "app/mcp.json", file("db", "stray")), discovery.Call{Client: claude, Server: "db"}, "[cmd:user ]"},
 		"codex digest on a clash": {[]string{".codex/config.toml", codex}, discovery.Call{Client: "codex", Tool: "mcp__my_db_0123456789ab__q"}, "[pkg:npm/user q]"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -117,11 +117,33 @@ func (f *file) pluginName() string {
 	return f.plugin.name
 }
 
-// namedSources returns the files of servers that a plugin's manifest brings in. They may not exist.
+// namedSources returns the files of servers that a config brings in. They may not exist.
 func (f *file) namedSources() []source {
-	if f.Format.Shape != clients.Manifest || f.Client != clients.ClaudeCode {
-		return nil
+	switch {
+	case f.Client == clients.ClaudeCode && f.Format.Shape == clients.Manifest:
+		return f.manifestSources()
+	case f.Client == clients.Codex:
+		return f.codexAgentSources()
 	}
+	return nil
+}
+
+// codexAgentSources returns the files that [agents.NAME] tables name.
+func (f *file) codexAgentSources() []source {
+	place := clients.Place{Client: f.Client, Scope: clients.Subagent, Format: clients.CodexAgent}
+	here := f.m
+	here.Cwd = filepath.Dir(f.path)
+	var sources []source
+	for _, agent := range f.root.Get("agents").Members() {
+		if named := agent.Get("config_file").Value(); named != "" {
+			sources = append(sources, source{Place: place, path: here.Abs(named), project: f.project})
+		}
+	}
+	return sources
+}
+
+// manifestSources returns the files that the manifest of a Claude Code plugin names.
+func (f *file) manifestSources() []source {
 	declared := f.root.Get("mcpServers")
 	paths := []string{".mcp.json", declared.Value()}
 	for _, item := range declared.Elements() {

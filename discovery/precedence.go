@@ -166,9 +166,11 @@ func (l *lookup) cursorOrder() {
 	l.search(layer{sources: append(l.sources(id, clients.Plugin, ""), shared...)})
 }
 
-// geminiOrder is system, project, user, system defaults, extensions.
+// geminiOrder is system, project, user, system defaults, extensions. A subagent's own servers may stand before any of them.
 func (l *lookup) geminiOrder() {
 	const id = clients.Gemini
+	agents := append(l.sources(id, clients.Subagent, "", l.session), l.sources(id, clients.Subagent, "")...)
+	l.search(layer{sources: agents, doubtful: true})
 	l.search(layer{sources: l.sources(id, clients.System, "SETTINGS_PATH")})
 	l.search(layer{sources: l.sources(id, clients.Project, "", l.session)})
 	l.search(layer{sources: l.sources(id, clients.User, "")})
@@ -256,8 +258,10 @@ func (l *lookup) codexOrder() {
 	}
 	slices.Reverse(dirs)
 	var project []source
+	agents := l.sources(id, clients.Subagent, "")
 	if trust != "untrusted" {
 		project = l.sources(id, clients.Project, "", dirs...)
+		agents = append(agents, l.sources(id, clients.Subagent, "", dirs...)...)
 	}
 	l.matchMerged(slices.Concat(base, project, managed))
 	// Where Codex may not have loaded the project's files, the result without them counts too.
@@ -272,6 +276,17 @@ func (l *lookup) codexOrder() {
 	}
 	if l.Matches == nil {
 		l.search(layer{sources: l.sources(id, clients.Plugin, "")})
+	}
+	// Nor does it say which agent is calling.
+	for _, src := range slices.Concat(base, project) {
+		if f := l.load(src); f != nil {
+			agents = append(agents, f.namedSources()...)
+		}
+	}
+	for _, agent := range agents {
+		if l.load(agent) != nil {
+			l.matchMerged(slices.Concat(base, project, []source{agent}, managed))
+		}
 	}
 }
 

@@ -157,6 +157,7 @@ func (s *scan) addHome(ctx context.Context) error {
 	if err := s.walk(ctx, s.m.Home, walkOptions{avoid: avoid}); err != nil && !isMissing(err) {
 		return err
 	}
+	s.addStrays(s.straysBesideConfigs())
 	s.homes = append(s.homes, s.m.Home)
 	return nil
 }

@@ -72,7 +72,7 @@ func TestWhereAScanLooks(t *testing.T) {
 		".claude/plugins/marketplaces/m/p/.mcp.json", std, "b/.vscode/settings.json", "{{ template }}", "b/.claude/agents/plain.md", "---\nname: a\n---")
 	m.Cwd, m.Env["CODEX_HOME"] = filepath.Join(m.Root, "cwd"), filepath.Join(m.Root, "moved")
 	inv := scanWith(t, m, discovery.Options{Scan: config.Scan{Paths: []string{filepath.Join(m.Root, "extra")}, Exclude: []string{"~/old", "fix*"}}})
-	equal(t, paths(m, inv), "../../cwd/deep/.mcp.json ../../extra/.mcp.json .claude.json Documents/.mcp.json vendor/.mcp.json ../../listed/.mcp.json ../../moved/config.toml")
+	equal(t, paths(m, inv), "../../cwd/deep/.mcp.json ../../extra/.mcp.json .claude.json Documents/.mcp.json b/mcp.json vendor/.mcp.json ../../listed/.mcp.json ../../moved/config.toml")
 	equal(t, fmt.Sprint(inv.Dossiers), fmt.Sprint([]string{m.Abs("~/b/run.ds.md")}))
 	equal(t, each(inv.Unseen, func(u discovery.Unseen) any { return u.Client }), "claude-code codex")
 	equal(t, paths(m, discovery.User(m)), ".claude.json ../../listed/.mcp.json ../../moved/config.toml")

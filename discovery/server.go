@@ -149,7 +149,7 @@ func hasTooManyWords(argv []string) bool {
 func (d *fields) transport(declared string, format *clients.Format) Transport {
 	declared = strings.ToLower(declared)
 	address, _, _ := strings.Cut(launch.WithFallbacks(d.URL.Reveal()), "?")
-	maybeSSE := d.urlKey != "httpUrl"
+	maybeSSE := d.urlKey != "httpUrl" && d.urlKey != "http_url"
 	urlBeatsCommand := declared == "remote" || slices.Contains(format.URLKeys, d.urlKey)
 	switch {
 	case d.URL.IsZero():

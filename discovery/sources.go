@@ -19,6 +19,17 @@ type source struct {
 	project string
 	// pluginRoot is the folder of the plugin whose manifest named it, or "".
 	pluginRoot string
+	// stray is set when no client loads it.
+	stray bool
+}
+
+// syntax is the format's, except that a client which reads JSON and YAML alike goes by the file's name.
+func (src source) syntax() clients.Syntax {
+	byName, _ := clients.SyntaxOf(src.path)
+	if byName == clients.YAML && (src.Format.Syntax == clients.JSON || src.Format.Syntax == clients.JSON5) {
+		return clients.YAML
+	}
+	return src.Format.Syntax
 }
 
 // sourcesAt returns the sources that some globs of a place match.

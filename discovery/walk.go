@@ -25,7 +25,7 @@ type walkOptions struct {
 // walk reads the configs below a folder. It follows a link only where a client would: as part of a config's own path.
 func (s *scan) walk(ctx context.Context, root string, opts walkOptions) error {
 	var mu sync.Mutex
-	var found []source
+	var found, strays []source
 	keep := func(sources ...source) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -47,6 +47,11 @@ func (s *scan) walk(ctx context.Context, root string, opts walkOptions) error {
 			s.foldersWalked.Add(1)
 			return ctx.Err()
 		}
+		if src, ok := recogniseStray(path); ok {
+			mu.Lock()
+			strays = append(strays, src)
+			mu.Unlock()
+		}
 		if strings.HasSuffix(name, dossier.Suffix) {
 			s.addDossier(path)
 		} else if src, ok := recognise(path, !opts.onlyProjectConfigs); ok {
@@ -61,10 +66,15 @@ func (s *scan) walk(ctx context.Context, root string, opts walkOptions) error {
 	}
 	// No client reads the project files that a plugin's author left in it.
 	if !inInstalledPlugin(root + "/") {
-		found = slices.DeleteFunc(found, func(src source) bool { return src.project != "" && inInstalledPlugin(src.path) })
+		leftByAuthor := func(src source) bool { return src.project != "" && inInstalledPlugin(src.path) }
+		found = slices.DeleteFunc(found, leftByAuthor)
+		strays = slices.DeleteFunc(strays, leftByAuthor)
 	}
-	slices.SortFunc(found, func(a, b source) int { return cmp.Compare(a.path, b.path) })
+	byPath := func(a, b source) int { return cmp.Compare(a.path, b.path) }
+	slices.SortFunc(found, byPath)
+	slices.SortFunc(strays, byPath)
 	s.add(found)
+	s.addStrays(strays)
 	return nil
 }
 

@@ -104,6 +104,7 @@ func atlas() []Client {
 			system("{ETC/codex,PROGRAMDATA/OpenAI/Codex}/{,managed_}config.toml", codex),
 			{Path: CodexHome + "/*.config.toml", Scope: Profile, Format: codex},
 			plugin(CodexHome+"/plugins/**/.mcp.json", PluginServers),
+			{Path: "{" + CodexHome + ",./.codex}/agents/**/*.toml", Scope: Subagent, Format: CodexAgent},
 			project(".codex/config.toml", codex),
 		}},
 		{ID: Gemini, Title: "Gemini CLI", Places: []Place{
@@ -111,6 +112,7 @@ func atlas() []Client {
 			system("${GEMINI_CLI_SYSTEM_SETTINGS_PATH:-"+geminiSystem+"/settings.json}", gemini),
 			system("${GEMINI_CLI_SYSTEM_DEFAULTS_PATH:-"+geminiSystem+"/system-defaults.json}", gemini),
 			{Path: GeminiHome + "/extensions/*/gemini-extension.json", Scope: Extension, Format: geminiExtension},
+			{Path: "{" + GeminiHome + ",./.gemini}/agents/*.md", Scope: Subagent, Format: geminiAgent},
 			project(".gemini/settings.json", gemini),
 			{Path: "./gemini-extension.json", Scope: Extension, Format: geminiExtension},
 		}},
@@ -213,6 +215,10 @@ func atlas() []Client {
 		{ID: "mcporter", Title: "mcporter", Unseen: "that it also imports other clients' servers", Places: []Place{
 			user("{~/.mcporter/mcporter.json{,c},$MCPORTER_CONFIG}", standard),
 			project("config/mcporter.json", standard),
+		}},
+		{ID: "mcphub", Title: "mcphub.nvim", Unseen: "its native servers, which are written in Lua", Places: []Place{
+			user("CFG/mcphub/servers.json", mcphub),
+			project(".mcphub/servers.json", mcphub),
 		}},
 		{ID: "augment", Title: "Augment", Places: append(both(".augment/settings.json", standard),
 			project(".augment/settings.local.json", standard),

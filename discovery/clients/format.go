@@ -64,8 +64,8 @@ type Format struct {
 	URLKeys []string
 	// IgnoresCwd is set when the client may start a server in the project whatever the entry says.
 	IgnoresCwd bool
-	// Substitutes is set when the client runs $(command) in an entry's values.
-	Substitutes bool
+	// Substitution is the brackets around a command that the client runs in an entry's values, as in $(command).
+	Substitution Brackets
 
 	// Consent are the settings that switch off a prompt.
 	Consent []Consent
@@ -87,6 +87,9 @@ func (f *Format) Reads(key string) bool {
 
 // Consent is a setting that skips a prompt when it has this value.
 type Consent struct{ Key, Value, Effect string }
+
+// Brackets are the text before and after something.
+type Brackets struct{ Open, Close string }
 
 // Grants describes a list whose items read Prefix + server + Separator + tool.
 type Grants struct{ Key, Prefix, Separator string }
@@ -145,11 +148,16 @@ var (
 	codex    = &Format{Syntax: TOML, Keys: []string{"mcp_servers"}, Enabled: true, Approval: "default_tools_approval_mode", Consent: []Consent{
 		{Key: "approval_policy", Value: "never", Effect: "never asks before it runs a tool"},
 	}}
-	gemini = &Format{
+	// CodexAgent is one of Codex's custom agents, whose settings are laid over the session's.
+	CodexAgent = &Format{Syntax: TOML, Keys: codex.Keys, Enabled: true, Approval: codex.Approval, Marker: "mcp_servers"}
+	gemini     = &Format{
 		Keys: []string{"mcpServers"}, Approval: "trust", URLKeys: []string{"httpUrl", "url", "tcp"}, Exclusions: "mcp/excluded",
 		Consent: []Consent{
 			{Key: "tools/approvalMode", Value: "yolo", Effect: everyTool},
 		},
+	}
+	geminiAgent = &Format{
+		Syntax: Frontmatter, Keys: []string{"mcp_servers"}, Marker: "mcp_servers", Approval: "trust", URLKeys: []string{"http_url", "url", "tcp"},
 	}
 	geminiExtension = &Format{Shape: Manifest, Keys: []string{"mcpServers"}, URLKeys: []string{"httpUrl", "url", "tcp"}}
 
@@ -168,8 +176,12 @@ var (
 		{Key: "amp.dangerouslyAllowAll", Value: "true", Effect: everyTool},
 	}}
 	ampSkill = &Format{Keys: []string{"mcpServers"}, Bare: true}
-	crush    = &Format{Keys: []string{"mcp"}, Disabled: true, Substitutes: true}
-	crushrc  = &Format{Syntax: Shell, Keys: []string{"mcp"}, Disabled: true, Substitutes: true}
+	crush    = &Format{Keys: []string{"mcp"}, Disabled: true, Substitution: Brackets{"$(", ")"}}
+	crushrc  = &Format{Syntax: Shell, Keys: []string{"mcp"}, Disabled: true, Substitution: Brackets{"$(", ")"}}
+
+	mcphub = &Format{
+		Syntax: JSON5, Keys: []string{"mcpServers", "servers"}, Disabled: true, Approval: "autoApprove", Substitution: Brackets{"${cmd:", "}"},
+	}
 
 	continueBlock = &Format{Keys: []string{"mcpServers"}, List: true}
 	goose         = &Format{Syntax: YAML, Keys: []string{"extensions"}, Enabled: true}

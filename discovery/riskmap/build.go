@@ -74,7 +74,7 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 func configRow(c discovery.Config) Config {
 	row := Config{
 		Path: c.Path, Client: c.Client, Scope: c.Scope,
-		Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers, Ignored: c.Ignored,
+		Tracked: c.Tracked, ReadableByOthers: c.ReadableByOthers, Stray: c.Stray, Ignored: c.Ignored,
 	}
 	if c.Error != nil {
 		row.Error = new(c.Error.Cause)

@@ -43,6 +43,7 @@ type Config struct {
 	Error            *string             `json:"error"`
 	Tracked          bool                `json:"tracked"`
 	ReadableByOthers bool                `json:"readable_by_others"`
+	Stray            bool                `json:"stray,omitzero"`
 	Ignored          []discovery.Ignored `json:"ignored,omitempty"`
 }
 

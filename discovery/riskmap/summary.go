@@ -49,11 +49,14 @@ func (c *Counts) field(s risk.Severity) *int {
 
 // Summarize counts what the map holds. Whoever changes a map stores the result in Summary.
 func (m Map) Summarize() Summary {
-	s := Summary{Configs: len(m.Configs), Servers: len(m.Servers), Complete: len(m.Problems) == 0}
+	s := Summary{Servers: len(m.Servers), Complete: len(m.Problems) == 0}
 	s.count(m.Others)
 	clients := map[string]bool{}
 	for _, c := range m.Configs {
-		clients[c.Client] = true
+		if !c.Stray {
+			clients[c.Client] = true
+			s.Configs++
+		}
 	}
 	identities := map[groupKey]bool{}
 	for i := range m.Servers {

@@ -26,7 +26,7 @@ type section struct {
 
 // closingSections holds all that is not a server or a finding. Empty sections are left out.
 func (o Options) closingSections(m riskmap.Map) []section {
-	var dossiers, problems, ignored, unseen []note
+	var dossiers, problems, ignored, strays, unseen []note
 	for _, d := range slices.SortedStableFunc(slices.Values(m.Dossiers), riskmap.ByVerdict) {
 		message := strings.ReplaceAll(d.Message, d.Path, filepath.Base(d.Path))
 		dossiers = append(dossiers, note{Place: o.place(d.Path, 0), Text: message, Verdict: d.Verdict})
@@ -35,6 +35,10 @@ func (o Options) closingSections(m riskmap.Map) []section {
 		problems = append(problems, note{Place: o.place(p.Path, p.Line), Text: p.Cause})
 	}
 	for _, c := range m.Configs {
+		if c.Stray {
+			strays = append(strays, note{Place: o.place(c.Path, 0), Text: ignoredNames(c)})
+			continue
+		}
 		for _, entry := range c.Ignored {
 			ignored = append(ignored, note{Place: o.place(c.Path, entry.Line), Text: escape.Clip(entry.Name, maxName) + ": " + entry.Reason})
 		}
@@ -47,10 +51,19 @@ func (o Options) closingSections(m riskmap.Map) []section {
 		{Title: "Dossiers", Notes: dossiers},
 		{Title: "Could not be read", Notes: problems},
 		{Title: "Ignored by their client", Notes: ignored},
+		{Title: "Files that no client loads", Notes: strays},
 		{Title: "Waivers that match nothing", Notes: unusedWaivers(m)},
 		{Title: "Cannot be seen from disk", Notes: unseen},
 	}
 	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Notes) == 0 })
+}
+
+func ignoredNames(c riskmap.Config) string {
+	var names []string
+	for _, entry := range c.Ignored {
+		names = append(names, entry.Name)
+	}
+	return listed(names, maxItems)
 }
 
 func unusedWaivers(m riskmap.Map) []note {

@@ -29,8 +29,11 @@ func headline(m riskmap.Map) string {
 	if m.Fleet != nil {
 		return fleetHeadline(s)
 	}
-	if s.Configs == 0 {
+	if len(m.Configs) == 0 {
 		return "No MCP configs found"
+	}
+	if s.Configs == 0 {
+		return "No MCP configs found that a client loads"
 	}
 	text := wording.Count(s.Identities, "MCP server")
 	if s.Servers != s.Identities {
