@@ -60,6 +60,9 @@ func (p *process) containerRun(launcher string, args []string) identity.Use {
 	if entrypoint := found.last("--entrypoint"); entrypoint != "" {
 		p.qualifyByCode(prepend(entrypoint, command)...)
 		p.suspectArguments(anything, prepend(entrypoint, command))
+		if generalPurpose(programName(entrypoint)) {
+			p.runBeside(prepend(entrypoint, command))
+		}
 	} else if len(command) > 0 && generalPurpose(programName(command[0])) {
 		p.notePackageCommand(command)
 	}
@@ -111,7 +114,7 @@ func parseImage(image string) (Package, bool) {
 		return Package{}, false
 	}
 	version := cmp.Or(digest, tag)
-	pinned := version != "" && version != "latest" && !strings.ContainsAny(version, "${")
+	pinned := (digest != "" || isReleaseTag(tag)) && !strings.ContainsAny(version, "${")
 	return Package{Ecosystem: "docker", Name: name, Version: version, Pinned: pinned}, true
 }
 

@@ -1,6 +1,9 @@
 package launch
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A directLink is the address of a git repository or an archive, taken apart.
 type directLink struct {
@@ -57,7 +60,9 @@ func (p *process) directPackage(written string, link directLink) (Package, bool)
 	}
 
 	_, location, _ := strings.Cut(strings.TrimSuffix(id.String(), ".git"), "://")
-	pkg := Package{Ecosystem: "generic", Name: location, Version: ref, Pinned: isCommit(ref), Direct: true}
+	pkg := Package{Ecosystem: "generic", Name: location, Version: ref, Direct: true}
+	// A forge serves a file as it was at a commit, as in OWNER/NAME/COMMIT/server.py.
+	pkg.Pinned = isCommit(ref) || slices.ContainsFunc(strings.Split(link.address, "/"), isCommit)
 	// npm's archives are at REGISTRY/NAME/-/FILE.tgz.
 	if address, _, isArchive := strings.Cut(location, "/-/"); isArchive {
 		_, name, _ := strings.Cut(address, "/")

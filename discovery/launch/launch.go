@@ -58,7 +58,7 @@ type Package struct {
 	Ecosystem, Name string
 	// Version is the version, tag, range or git ref asked for, or "".
 	Version string
-	// Pinned is set for an exact version, a commit, an image digest or a tag other than latest.
+	// Pinned is set for an exact version, a commit, an image's digest or the tag of one release.
 	Pinned bool
 	// Direct is set for code fetched from a git or archive URL instead of a registry.
 	Direct bool
@@ -82,8 +82,11 @@ func (p Package) Purl() string {
 }
 
 // Use returns the package's identity at its pinned version, if it has one.
+// A registry knows an image by any tag but latest, even one that moves, such as main.
 func (p Package) Use() identity.Use {
-	if !p.Pinned {
+	ecosystem, _ := p.Identity.Package()
+	isTagged := ecosystem == "docker" && p.Version != "latest" && !strings.ContainsAny(p.Version, "${")
+	if !p.Pinned && !isTagged {
 		return identity.Use{Identity: p.Identity}
 	}
 	return identity.Use{Identity: p.Identity, Version: p.Version}
@@ -118,7 +121,7 @@ func (l Launch) Subject(name string) identity.Subject {
 	for _, p := range l.Packages {
 		if p.Identity != l.Identity {
 			subject.Also = append(subject.Also, p.Use())
-		} else if !p.Pinned {
+		} else if l.Version == "" && !p.Pinned {
 			subject.Range = p.Version
 		}
 	}

@@ -104,6 +104,9 @@ func (p *process) uvRun(found flags, args []string) identity.Use {
 		return identity.Use{}
 	}
 	command := argv[0]
+	if script, ok := p.remoteScript(command); ok {
+		return p.runPackage(script, argv[1:])
+	}
 	switch {
 	case found.has("-m", "--module"):
 		return p.run(append([]string{"python", "-m"}, argv...))
@@ -114,6 +117,16 @@ func (p *process) uvRun(found flags, args []string) identity.Use {
 	}
 	p.chdir(project)
 	return p.uvProjectCommand(argv)
+}
+
+// remoteScript reads the address of a script that uv run downloads.
+func (p *process) remoteScript(address string) (Package, bool) {
+	if !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
+		return Package{}, false
+	}
+	pkg, ok := p.directPackage(address, directLink{address: address})
+	pkg.Launcher = "uv"
+	return pkg, ok && p.usesNewerRule()
 }
 
 // uvProjectCommand resolves a command that the project in the current folder defines.

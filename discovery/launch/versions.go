@@ -30,10 +30,26 @@ func isExactVersion(version string) bool {
 	return len(numbers) >= 3
 }
 
+// isReleaseTag reports whether an image's tag names one build: by x.y.z, a date or a commit, as in 1.2.3-alpine and sha-4f2a9c1.
+// Publishers move the others, such as main, stable, 22 and 3.12-slim.
+func isReleaseTag(tag string) bool {
+	words := strings.FieldsFunc(strings.ToLower(tag), func(r rune) bool { return r == '-' || r == '_' })
+	for i, word := range words {
+		isHash := len(word) >= 7 && isHexadecimal(word) && strings.ContainsAny(word, "0123456789")
+		startsDate := len(word) == 4 && i+2 < len(words) && isDigits(word+words[i+1]+words[i+2])
+		if isExactVersion(word) || isHash || startsDate {
+			return true
+		}
+	}
+	return false
+}
+
 // isCommit reports whether a git ref is a whole SHA-1 or SHA-256 hash.
 func isCommit(ref string) bool {
-	return (len(ref) == 40 || len(ref) == 64) && strings.Trim(strings.ToLower(ref), "0123456789abcdef") == ""
+	return (len(ref) == 40 || len(ref) == 64) && isHexadecimal(strings.ToLower(ref))
 }
+
+func isHexadecimal(word string) bool { return strings.Trim(word, "0123456789abcdef") == "" }
 
 func isDigits(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
 

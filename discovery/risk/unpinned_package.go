@@ -10,8 +10,9 @@ import (
 var UnpinnedPackage = Rule{
 	ID: "unpinned-package", Severity: Medium, server: findUnpinnedPackages,
 	Title: "A package, image or git source is not pinned",
-	Why:   "The launcher fetches whatever is newest, so a bad release runs at the next start of the client.",
-	Fix:   "Name an exact version, an image tag or digest, or a full commit hash.",
+	Why: "The launcher fetches whatever is newest, so a bad release runs at the next start of the client. " +
+		"An image's tag counts only when it names one release, by x.y.z, a date or a commit.",
+	Fix: "Name an exact version, an image's digest, or a full commit hash.",
 }
 
 func findUnpinnedPackages(s *server) []Finding {
@@ -23,6 +24,8 @@ func findUnpinnedPackages(s *server) []Finding {
 		f := Finding{Line: s.lineOf(p.Name), About: p.Name, Message: p.Name + " runs whichever version is newest", Fix: pinAdvice(p)}
 		if p.Direct {
 			f.Message = p.Name + " runs whatever its source holds at each start"
+		} else if p.Ecosystem == "docker" && p.Version != "" {
+			f.Message = p.Name + " runs whichever image is tagged " + p.Version
 		} else if p.Version != "" && p.Version != "latest" {
 			f.Message = p.Name + " runs whichever version matches " + p.Version
 		}

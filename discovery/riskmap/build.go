@@ -99,6 +99,10 @@ func serverRow(s discovery.Server, judged gate.Server) Server {
 	}
 	for _, p := range s.Packages {
 		row.Downloads = append(row.Downloads, Download{Package: p.Identity.Base(), Role: p.Role, Requested: p.Version, Pinned: p.Pinned})
+		// A pinned image that runs an unpinned npx is no more pinned than that.
+		if row.Pinned != nil && !p.Pinned {
+			*row.Pinned = false
+		}
 	}
 	return row
 }

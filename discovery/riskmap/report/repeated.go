@@ -33,9 +33,9 @@ func collapse(findings []risk.Finding, key func(risk.Finding) string) []repeated
 	return kept
 }
 
-// distinctFindings says once what is the same in several places.
+// distinctFindings says once what is the same in several places, and is mended in the same way there.
 func distinctFindings(findings []risk.Finding) []repeated {
-	return collapse(findings, func(f risk.Finding) string { return findingLabel(f) + f.Message })
+	return collapse(findings, func(f risk.Finding) string { return findingLabel(f) + f.Message + f.Fix })
 }
 
 // fixFirst picks the worst finding of each of the few worst rules.

@@ -153,7 +153,7 @@ func TestSARIFIsAsGitHubTakesIt(t *testing.T) {
 	testenv.Must(t, report.SARIF(&b, report.Run{Findings: findings, Problems: m.Problems}, opts))
 	log, err := sarif.FromBytes(b.Bytes())
 	testenv.Must(t, err)
-	run, seen, suppressed := log.Runs[0], map[string]bool{}, 0
+	run, seen := log.Runs[0], map[string]bool{}
 	for _, r := range run.Results {
 		rule, at := run.Tool.Driver.Rules[r.RuleIndex], r.Locations[0].PhysicalLocation
 		hash := r.PartialFingerprints["primaryLocationLineHash"]
@@ -164,10 +164,13 @@ func TestSARIFIsAsGitHubTakesIt(t *testing.T) {
 		if uri := *at.ArtifactLocation.URI; uri != ".mcp.json" && uri != "a%20b/c.py" {
 			t.Errorf("uri %q", uri)
 		}
-		seen[hash], suppressed = true, suppressed+len(r.Suppressions)
+		seen[hash] = true
 	}
-	if len(run.Results) != len(findings) || suppressed != 1 || *run.Invocations[0].ExecutionSuccessful {
-		t.Errorf("%d results of %d, %d suppressed, or the broken config is not reported", len(run.Results), len(findings), suppressed)
+	if len(run.Results) != len(findings)-1 || *run.Invocations[0].ExecutionSuccessful {
+		t.Errorf("%d results of %d findings with one waived, or the broken config is not reported", len(run.Results), len(findings))
+	}
+	if !strings.Contains(b.String(), "Waived, and left out: 1 finding.") {
+		t.Error("the waived finding is left out in silence")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/text/escape"
+	"github.com/doorman/doorman/internal/text/wording"
 )
 
 // maxResults is as many results as GitHub accepts in a run.
@@ -47,7 +48,11 @@ func mapSARIF(w io.Writer, m riskmap.Map, opts Options) error {
 
 // SARIF writes findings as GitHub code scanning takes them. It reads opts.Root and opts.Version.
 func SARIF(w io.Writer, in Run, opts Options) error {
-	findings := slices.Clone(in.Findings)
+	// GitHub opens an alert for every result, even one with a suppression.
+	findings := slices.DeleteFunc(slices.Clone(in.Findings), func(f risk.Finding) bool { return f.Waiver != nil })
+	if waived := len(in.Findings) - len(findings); waived > 0 {
+		in.warnings = append(in.warnings, "Waived, and left out: "+wording.Count(waived, "finding")+".")
+	}
 	slices.SortStableFunc(findings, risk.ByUrgency)
 	leftOut := max(len(findings)-maxResults, 0)
 	findings = findings[:len(findings)-leftOut]
@@ -75,9 +80,6 @@ func SARIF(w io.Writer, in Run, opts Options) error {
 			Message:      sarifMessage(strings.TrimSpace(strings.TrimSuffix(named(f), ".") + ". " + f.Fix)),
 			Locations:    locate(uris[f.Path], f.Line),
 			Fingerprints: map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, occurrences[fingerprint])},
-		}
-		if f.Waiver != nil {
-			result.Suppressions = []sarifSuppression{{Kind: "external", Justification: escape.Line(f.Waiver.Reason)}}
 		}
 		run.Results = append(run.Results, result)
 	}
