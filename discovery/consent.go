@@ -5,6 +5,7 @@ import (
 
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/file/tree"
+	"github.com/doorman/doorman/registry/manifest"
 )
 
 // vibeApproval is Mistral Vibe's key, which stands outside the entry: tools.SERVER_TOOL.permission.
@@ -58,7 +59,7 @@ func (a *AutoApproval) addTool(tool string, line int) {
 	if tool == "*" {
 		a.All = true
 	} else {
-		a.Tools = append(a.Tools, safeName(tool))
+		a.Tools = append(a.Tools, manifest.RedactName(tool))
 	}
 }
 

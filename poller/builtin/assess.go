@@ -89,7 +89,7 @@ func repeatedKey(tools manifest.Manifest) error {
 func rateTools(tools manifest.Manifest) []Rating {
 	var ratings []Rating
 	for _, t := range tools.Tools {
-		ratings = append(ratings, Rating{Name: shown(t.Name, 128), Tier: t.Tier(), Capabilities: t.Capabilities()})
+		ratings = append(ratings, Rating{Name: shownName(t.Name, 128), Tier: t.Tier(), Capabilities: t.Capabilities()})
 	}
 	slices.SortStableFunc(ratings, func(a, b Rating) int { return cmp.Compare(b.Tier, a.Tier) })
 	return ratings

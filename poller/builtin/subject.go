@@ -9,6 +9,7 @@ import (
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/manifest"
 )
 
 // subject is the server that is being graded, and what was learnt about it.
@@ -70,7 +71,12 @@ func shown(text string, limit int) string {
 	return escape.Line(escape.Clip(redacted, limit))
 }
 
+// shownName is shown for the name of a tool, a prompt or a resource.
+func shownName(name string, limit int) string {
+	return escape.Line(escape.Clip(manifest.RedactName(escape.Clip(name, 16*limit)), limit))
+}
+
 // some lists the first few of a server's names and counts the rest.
 func some(names []string, limit int) string {
-	return wording.FewAs(names, limit, func(name string) string { return shown(name, 64) })
+	return wording.FewAs(names, limit, func(name string) string { return shownName(name, 64) })
 }

@@ -95,7 +95,7 @@ func (s *textScan) scanEntry(kind, name string, raw jsontext.Value) {
 		matches := s.detector.Scan(injection.Place{Owner: name, Input: t.inInput}, t.text)
 		for _, f := range s.findingsOf(matches, t.text) {
 			if s.count(f) {
-				f.Location = kind + shown(name, 64) + shown(t.path(), 120)
+				f.Location = kind + shownName(name, 64) + shown(t.path(), 120)
 				s.list(f)
 			}
 		}

@@ -14,6 +14,9 @@ const (
 	handlesSecrets
 	overwritesFiles
 	deletes
+	discards
+	altersSystems
+	schedulesWork
 	sends
 	markedDestructive
 	changes
@@ -32,6 +35,9 @@ var powers = [...]struct {
 	handlesSecrets:    {High, "handle secrets"},
 	overwritesFiles:   {High, "overwrite files"},
 	deletes:           {High, "delete"},
+	discards:          {High, "reset or discard data"},
+	altersSystems:     {High, "alter schemas, infrastructure or permissions"},
+	schedulesWork:     {High, "schedule work that runs unattended"},
 	sends:             {High, "send or publish"},
 	markedDestructive: {High, "do what it marks as destructive"},
 	changes:           {Medium, "create or change things"},
@@ -62,6 +68,12 @@ func (f facts) power() power {
 		return overwritesFiles
 	case f.name.has(destroyVerbs...):
 		return deletes
+	case f.name.discards():
+		return discards
+	case f.altersSystem():
+		return altersSystems
+	case f.schedulesWork():
+		return schedulesWork
 	case f.sends():
 		return sends
 	case f.destructive:

@@ -14,9 +14,9 @@ const (
 	Low Tier = iota + 1
 	// Medium creates or changes things, or does not say what it does.
 	Medium
-	// High deletes, publishes, sends, overwrites files or reads secrets.
+	// High deletes, resets, migrates, publishes, sends, overwrites files or reads secrets.
 	High
-	// Critical runs arbitrary commands or code, moves money or destroys a whole store.
+	// Critical runs or schedules arbitrary commands or code, moves money or destroys a whole store.
 	Critical
 )
 

@@ -28,9 +28,24 @@ var (
 	}
 	destroyVerbs = []string{
 		"delete", "drop", "destroy", "remove", "rm", "rmdir", "unlink", "purge", "wipe", "truncate", "terminate", "erase",
-		"kill", "uninstall", "revoke",
+		"kill", "uninstall", "revoke", "del", "expunge", "nuke", "teardown", "deprovision", "decommission", "flushall", "flushdb",
 	}
-	wholeStores = []string{
+	// discardVerbs lose work or data without saying "delete", unless all that they touch is among passingState.
+	discardVerbs = []string{
+		"reset", "clean", "cleanup", "clear", "prune", "flush", "discard", "evict", "trash", "overwrite", "restore", "revert",
+		"rollback", "rebase", "shutdown", "reboot",
+	}
+	passingState = []string{
+		"cache", "caches", "console", "screen", "zoom", "viewport", "camera", "window", "filter", "filters", "selection",
+		"highlight", "highlights", "input", "field", "form", "text", "html", "formatting", "timer", "breakpoints", "emulation",
+	}
+	// readNouns are the readVerbs that also name a thing, as in snapshot_delete.
+	readNouns     = []string{"log", "logs", "snapshot", "screenshot", "docs", "tree", "stats", "view"}
+	databaseNouns = []string{"database", "databases", "db", "migrate", "migration", "migrations"}
+	schedulers    = []string{"cron", "crontab", "cronjob", "cronjobs", "schtasks", "launchd"}
+	jobs          = []string{"job", "jobs", "task", "tasks", "entry"}
+	provisioners  = []string{"terraform", "tofu", "pulumi", "cdk", "kubectl", "helm"}
+	wholeStores   = []string{
 		"database", "databases", "db", "cluster", "repository", "repo", "bucket", "organization", "org", "account", "volume",
 		"disk", "stack", "namespace",
 	}
@@ -74,13 +89,20 @@ func (w words) has(list ...string) bool {
 
 func (w words) endsIn(list ...string) bool { return len(w) > 0 && slices.Contains(list, w[len(w)-1]) }
 
+// pairs reports whether the name ends in one of the verbs' objects, as drop_test_database does, or in both, as database_drop does.
+func (w words) pairs(verbs, objects []string) bool {
+	return w.has(verbs...) && w.endsIn(objects...) || w.endsIn(verbs...) && w[:len(w)-1].endsIn(objects...)
+}
+
 // onlyReads reports whether the name's first verb only reads, as in get_deploy_status,
 // and no other is joined to it, as in find_and_delete.
 func (w words) onlyReads() bool {
 	for i, word := range w {
 		if slices.Contains(readVerbs, word) {
 			rest := w[i:]
-			return !rest.has("and", "or", "then") || !rest.acts()
+			isObject := slices.Contains(readNouns, word) && len(rest) == 2 && (rest.has(destroyVerbs...) || rest.has(discardVerbs...))
+			isJoined := rest.has("and", "or", "then") && rest.acts()
+			return !isObject && !isJoined
 		}
 		if (words{word}).acts() {
 			return false
@@ -90,5 +112,7 @@ func (w words) onlyReads() bool {
 }
 
 func (w words) acts() bool {
-	return w.has(writeVerbs...) || w.has(runVerbs...) || w.has(destroyVerbs...) || w.has(outwardVerbs...)
+	return w.has(writeVerbs...) || w.has(runVerbs...) || w.has(destroyVerbs...) || w.has(outwardVerbs...) || w.discards()
 }
+
+func (w words) discards() bool { return w.has(discardVerbs...) && !w.has(passingState...) }
