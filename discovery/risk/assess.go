@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/listed"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
@@ -23,6 +25,8 @@ type Options struct {
 	Standings []registry.Standing
 	// PinnedTools returns the tool list that a standing pins.
 	PinnedTools func(registry.Standing) manifest.Manifest
+	// ListedTools returns what the grader has seen of a server's tools, or nil.
+	ListedTools func(identity.Identity) *listed.Tools
 	// Reviewed reports whether a person has accepted a server, beyond what Standings say.
 	Reviewed func(discovery.Server) bool
 }

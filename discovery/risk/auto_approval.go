@@ -26,7 +26,7 @@ func findAutoApproval(s *server) []Finding {
 	if approval.All {
 		return []Finding{{Severity: High, Line: approval.Line, Message: "its " + approval.Key + " setting runs every tool without asking"}}
 	}
-	reachesNothing := s.reach.Known && len(s.reach.Capabilities) == 0 && s.pinnedTools.Tools == nil
+	reachesNothing := s.wellKnown != nil && len(s.reach.Capabilities) == 0 && s.pinnedTools.Tools == nil
 	if reachesNothing {
 		return nil
 	}

@@ -1,9 +1,12 @@
 package risk
 
 import (
+	"path"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/doorman/doorman/discovery/risk/catalog"
+	"github.com/doorman/doorman/registry/manifest"
 )
 
 var lookalikePackage = Rule{
@@ -13,24 +16,21 @@ var lookalikePackage = Rule{
 	Fix:   "Correct the name. If the package has run, revoke the credentials that it could reach.",
 }
 
-// wellKnownNames gives the packages of each ecosystem that are worth imitating.
-var wellKnownNames = sync.OnceValue(func() map[string][]string {
-	names := map[string][]string{}
-	for _, row := range append([]wellKnown{otherWellKnown}, catalog...) {
-		for _, ecosystem := range []string{"npm", "pypi", "docker"} {
-			names[ecosystem] = append(names[ecosystem], row.names(ecosystem)...)
-		}
-	}
-	return names
-})
+// honestLookalikes are projects in their own right whose names happen to be close to a well-known one.
+var honestLookalikes = []string{"chrome-mcp", "gworkspace-mcp", "mcp-server-xfetch", "mcp-clickhousex"}
 
 func findLookalikePackages(s *server) []Finding {
 	var found []Finding
 	for _, p := range s.Packages {
 		ecosystem, name := p.Identity.Package()
-		known := wellKnownNames()[ecosystem]
+		known := catalog.Packages(ecosystem)
+		// Docker Hub keeps the names without a namespace to itself, so mcp-git is an image that was built here.
+		strangersCanPublish := ecosystem != "docker" || strings.Contains(name, "/")
+		if !strangersCanPublish || slices.Contains(known, name) || slices.Contains(honestLookalikes, name) {
+			continue
+		}
 		i := slices.IndexFunc(known, func(genuine string) bool { return imitates(name, genuine) })
-		if i < 0 || slices.Contains(known, name) || slices.Contains(honestLookalikes.names(ecosystem), name) {
+		if i < 0 {
 			continue
 		}
 		found = append(found, Finding{
@@ -44,36 +44,68 @@ func findLookalikePackages(s *server) []Finding {
 }
 
 func imitates(name, genuine string) bool {
-	return flattens(name, genuine) || oneEditApart(name, genuine)
+	// A name as short as prisma is one edit from many honest ones.
+	const shortest = 10
+	// Only its owner can publish in a scope or a namespace.
+	sameOwner := strings.Contains(genuine, "/") && path.Dir(name) == path.Dir(genuine)
+	if len(genuine) < shortest || sameOwner {
+		return false
+	}
+	return flattens(name, genuine) || misspells(name, genuine)
 }
 
 // flattens reports whether name is a scoped one in a form that anybody can register: acme-files for @acme/files.
+// It is not true of acme-mcp for @acme/mcp, which is what anyone would call a server for Acme.
 func flattens(name, genuine string) bool {
-	scoped, hasScope := strings.CutPrefix(genuine, "@")
-	if !hasScope || len(name) != len(scoped) {
-		return false
-	}
-	return name == strings.Replace(scoped, "/", "-", 1)
+	scope, own, _ := strings.Cut(genuine, "/")
+	return strings.HasPrefix(scope, "@") && !oneOf(own, "mcp", "mcp-server", "cli") && name == scope[1:]+"-"+own
 }
 
-// oneEditApart reports whether one insertion, deletion, change or swap of neighbours turns a into b.
-func oneEditApart(a, b string) bool {
+// misspells reports whether name is one edit from genuine, unless that makes one short word another: ecs and ec2, mysql and mssql.
+func misspells(name, genuine string) bool {
+	at, kind := onlyEdit(name, genuine)
+	if kind == noEdit || kind == swapped {
+		return kind == swapped
+	}
+	const separators = "-_./"
+	start := strings.LastIndexAny(genuine[:at], separators) + 1
+	length := strings.IndexAny(genuine[start:]+"-", separators)
+	editsSeparator := len(manifest.Words(name)) != len(manifest.Words(genuine))
+	if kind == changed {
+		return editsSeparator || length > len("mysql")
+	}
+	return editsSeparator || length >= len("fetch")
+}
+
+type edit uint8
+
+const (
+	noEdit edit = iota
+	addedOrDropped
+	changed
+	swapped
+)
+
+// onlyEdit returns the one edit that turns a into b, and where it is. It is noEdit if that takes none, or several.
+func onlyEdit(a, b string) (at int, kind edit) {
 	if len(a) < len(b) {
 		a, b = b, a
 	}
 	if len(a)-len(b) > 1 || a == b {
-		return false
+		return 0, noEdit
 	}
-	i := 0
-	for i < len(b) && a[i] == b[i] {
-		i++
+	for at < len(b) && a[at] == b[at] {
+		at++
 	}
-	if len(a) != len(b) {
-		return a[i+1:] == b[i:]
+	switch {
+	case a[at+1:] == b[at:]:
+		return at, addedOrDropped
+	case len(a) != len(b):
+		return 0, noEdit
+	case a[at+1:] == b[at+1:]:
+		return at, changed
+	case a[at] == b[at+1] && a[at+1] == b[at] && a[at+2:] == b[at+2:]:
+		return at, swapped
 	}
-	if a[i+1:] == b[i+1:] {
-		return true
-	}
-	swapped := a[i] == b[i+1] && a[i+1] == b[i]
-	return swapped && a[i+2:] == b[i+2:]
+	return 0, noEdit
 }

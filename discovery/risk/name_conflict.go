@@ -3,13 +3,18 @@ package risk
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/doorman/doorman/internal/identity"
+	"github.com/doorman/doorman/registry/manifest"
 )
 
 var nameConflict = Rule{
 	ID: "name-conflict", Severity: Low, across: findNameConflicts,
 	Title: "One name stands for two servers",
 	Why: "Approvals and habits go by name, so trust in one passes to the other. " +
-		"Two projects that each have their own meaning for a name are not reported.",
+		"It is quiet about two ways to run one server, about two servers of the same kind that both fit the name, " +
+		"and about two projects that each have their own meaning for a name.",
 	Fix: "Rename one of them, or point both at the same server.",
 }
 
@@ -33,7 +38,7 @@ func findNameConflicts(servers []*server) []acrossFinding {
 			namesakes = append(slices.Clip(namesakes), kept[scope{name: s.Name}]...)
 		}
 		for _, other := range namesakes {
-			if other.Identity != s.Identity && !s.shadows(other) {
+			if !s.passesFor(other) && !s.shadows(other) {
 				message := fmt.Sprintf("the same name means %s in %s", other.Identity, s.machine.Tilde(other.Config))
 				found = append(found, acrossFinding{of: s, Finding: Finding{Message: message}})
 				break
@@ -41,4 +46,37 @@ func findNameConflicts(servers []*server) []acrossFinding {
 		}
 	}
 	return found
+}
+
+// passesFor reports whether a person would take two servers of one name for the same thing.
+func (s *server) passesFor(other *server) bool {
+	if s.isSameServer(other) || s.sharesCode(other) {
+		return true
+	}
+	if s.reach.Known && other.reach.Known {
+		return slices.Equal(s.reach.Capabilities, other.reach.Capabilities) || s.fitsName() && other.fitsName()
+	}
+	// A stranger's github-mcp.example fits the name too, which is the way to pass for the well-known one.
+	mayImpersonate := s.wellKnown != nil && other.isPublicAddress() || other.wellKnown != nil && s.isPublicAddress()
+	return s.fitsName() && other.fitsName() && !mayImpersonate
+}
+
+// sharesCode is true of a package and its installed copy, and of one package with two sets of arguments.
+func (s *server) sharesCode(other *server) bool {
+	runs := func(a, b *server) bool {
+		return slices.ContainsFunc(a.Uses(), func(use identity.Use) bool { return use.Identity.Base() == b.Identity.Base() })
+	}
+	return runs(s, other) || runs(other, s)
+}
+
+// fitsName reports whether a word of the server's name is in its identity, as notes is in pkg:npm/notes-mcp.
+// An address on this machine fits any name, since it could hold none.
+func (s *server) fitsName() bool {
+	text := strings.ToLower(s.Identity.Base().String())
+	fits := func(word string) bool { return len(word) > 2 && !oneOf(word, "mcp", "server") && strings.Contains(text, word) }
+	return s.Identity.Loopback() || slices.ContainsFunc(manifest.Words(s.Name), fits)
+}
+
+func (s *server) isPublicAddress() bool {
+	return s.Identity.Kind() == identity.Remote && !s.Identity.Private()
 }

@@ -1,19 +1,23 @@
 package risk
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/discovery/listed"
+	"github.com/doorman/doorman/discovery/risk/catalog"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
 // Reach is what an agent could touch through a server.
 type Reach struct {
-	// Known is set when the catalog or pinned tools describe the server.
+	// Known is set when the catalog or a list of its tools describes the server.
 	// Otherwise it may reach anything beyond what its arguments show.
 	Known bool `json:"known"`
 	// Inferred is set when, for want of those, some capabilities are guessed from its names and variables.
@@ -23,7 +27,7 @@ type Reach struct {
 	// Credentials are the names of those that the server is given.
 	Credentials []string `json:"credentials"`
 
-	traits traits
+	traits catalog.Traits
 }
 
 // Root is a folder that a server is given.
@@ -41,16 +45,49 @@ type Root struct {
 	mounted bool
 }
 
-func reachOf(s *server) Reach {
+func reachOf(s *server, graded *listed.Tools) Reach {
 	var r Reach
-	known, listed := catalogEntry(s.Identity)
-	if listed {
-		r = Reach{Known: true, Capabilities: slices.Clone(known.reach), traits: known.traits}
+	known := cmp.Or(s.wellKnown, catalog.FindCopy(s.Subject))
+	if known != nil {
+		r = Reach{Known: true, Capabilities: slices.Clone(known.Reach), traits: known.Traits}
 	}
-	if len(s.pinnedTools.Tools) > 0 {
-		r.Known = r.Known || !s.standing.Entry.ToolsPartial
-		r.add(s.pinnedTools.Capabilities()...)
+	switch {
+	case len(s.pinnedTools.Tools) > 0:
+		r.addTools(s, listed.Tools{Capabilities: s.pinnedTools.Capabilities(), Partial: s.standing.Entry.ToolsPartial})
+	case graded != nil && known == nil:
+		r.addTools(s, *graded)
 	}
+	r.addArguments(s, known != nil && known.ServesFolders || s.namedForFiles())
+	r.Credentials = s.credentialNames()
+	if !r.Known {
+		// A guess gives no traits, so that it raises no finding.
+		guessed := catalog.Infer(s.Subject, slices.Concat(s.EnvNames, r.Credentials))
+		r.Inferred = guessed != nil
+		r.Capabilities = append(r.Capabilities, guessed...)
+	}
+	slices.Sort(r.Capabilities)
+	r.Capabilities = slices.Compact(r.Capabilities)
+	return r
+}
+
+func (r *Reach) add(capabilities ...manifest.Capability) {
+	for _, c := range capabilities {
+		r.Capabilities = append(r.Capabilities, c)
+		r.traits |= catalog.TraitsOf(c)
+	}
+}
+
+func (r *Reach) addTools(s *server, tools listed.Tools) {
+	r.Known = r.Known || !tools.Partial
+	r.add(tools.Capabilities...)
+	// Whatever a remote server's tools are called, their arguments leave the machine.
+	if r.Capabilities == nil && s.Identity.Kind() == identity.Remote && !s.Identity.Loopback() {
+		r.Capabilities = []manifest.Capability{manifest.Network}
+	}
+}
+
+// addArguments adds the mounts, folders and databases that a definition names.
+func (r *Reach) addArguments(s *server, servesFolders bool) {
 	for _, m := range s.mounts() {
 		if m.engineSocket() {
 			r.add(manifest.Shell)
@@ -62,23 +99,12 @@ func reachOf(s *server) Reach {
 	}
 	// In a container, the arguments name its own folders.
 	if len(s.containers()) == 0 {
-		for _, folder := range s.servedFolders(known.servesFolders || s.namedForFiles()) {
+		for _, folder := range s.servedFolders(servesFolders) {
 			r.addRoot(s.root(folder))
 		}
 	}
 	if s.connectsToDatabase() {
 		r.add(manifest.Database)
-	}
-	slices.Sort(r.Capabilities)
-	r.Capabilities = slices.Compact(r.Capabilities)
-	r.Credentials = s.credentialNames()
-	return r
-}
-
-func (r *Reach) add(capabilities ...manifest.Capability) {
-	for _, c := range capabilities {
-		r.Capabilities = append(r.Capabilities, c)
-		r.traits |= traitsOf(c)
 	}
 }
 

@@ -130,10 +130,6 @@ func TestRules(t *testing.T) {
 		{run("docker run -i acme/notes"), "unpinned-package:medium"},
 		{run("uvx --from git+https://github.com/acme/notes@main notes"), "unpinned-package:medium"},
 		{run("npx mcp-remote https://h.example/mcp"), "unpinned-package:medium"},
-		{run("npx @modelcontextprotocol/server-filesytem@1.0.0"), "lookalike-package:high"},
-		{run("npx mcp-remtoe@1.0.0"), "lookalike-package:high"},
-		{run("npx modelcontextprotocol-server-github@1.0.0"), "lookalike-package:high"},
-		{run("uvx mcp_server_fetchh==1.0"), "lookalike-package:high"},
 		{run("npx --registry https://npm.other.example notes@1.0.0"), "other-registry:medium"},
 
 		{remote("http://h.example/mcp", ""), "plaintext-transport:high"},

@@ -6,6 +6,8 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/listed"
+	"github.com/doorman/doorman/discovery/risk/catalog"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
@@ -18,6 +20,8 @@ type server struct {
 	machine     *host.Machine
 	standing    registry.Standing
 	pinnedTools manifest.Manifest
+	// wellKnown is the catalog's entry for this very package or host, or nil.
+	wellKnown *catalog.Server
 	// accepted is what Options.Reviewed says.
 	accepted bool
 	commands []command
@@ -35,10 +39,11 @@ func prepareServers(inv discovery.Inventory, opts *Options) []*server {
 	for i := range inv.Servers {
 		def := &inv.Servers[i]
 		s := &server{
-			Server:   def,
-			file:     cmp.Or(files[def.Config], unlisted),
-			machine:  &opts.Machine,
-			commands: commandsOf(def.Definition),
+			Server:    def,
+			file:      cmp.Or(files[def.Config], unlisted),
+			machine:   &opts.Machine,
+			commands:  commandsOf(def.Definition),
+			wellKnown: catalog.Find(def.Identity),
 		}
 		if opts.Standings != nil {
 			s.standing = opts.Standings[i]
@@ -47,7 +52,11 @@ func prepareServers(inv discovery.Inventory, opts *Options) []*server {
 			s.pinnedTools = opts.PinnedTools(s.standing)
 		}
 		s.accepted = opts.Reviewed != nil && opts.Reviewed(*def)
-		s.reach = reachOf(s)
+		var graded *listed.Tools
+		if opts.ListedTools != nil {
+			graded = opts.ListedTools(def.Identity)
+		}
+		s.reach = reachOf(s, graded)
 		servers[i] = s
 	}
 	return servers

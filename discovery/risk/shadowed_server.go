@@ -1,7 +1,10 @@
 package risk
 
 import (
+	"cmp"
 	"fmt"
+
+	"github.com/doorman/doorman/discovery/risk/catalog"
 )
 
 var shadowedServer = Rule{
@@ -34,5 +37,19 @@ func findShadowedServers(servers []*server) []acrossFinding {
 func (s *server) shadows(namesake *server) bool {
 	inProject := s.fromProject() && s.Project != ""
 	usersOwn := namesake.Project == "" && namesake.Plugin == ""
-	return inProject && usersOwn && s.Client == namesake.Client && s.Identity != namesake.Identity
+	return inProject && usersOwn && s.Client == namesake.Client && !s.isSameServer(namesake)
+}
+
+// isSameServer reports whether s runs nothing but what the other's maker does: it is the other, or a well-known
+// server's own address or package. Anything that s adds, such as another registry, makes it another server.
+func (s *server) isSameServer(other *server) bool {
+	if s.Identity == other.Identity {
+		return true
+	}
+	isPlain := s.Identity == s.Identity.Base() && !s.Identity.HasToken()
+	// Two paths on one host may be two tenants.
+	if s.Identity.Host() != "" && s.Identity.Host() == other.Identity.Host() {
+		return isPlain && s.Identity.Covers(other.Identity) && other.Identity.Covers(s.Identity)
+	}
+	return isPlain && s.wellKnown != nil && s.wellKnown == cmp.Or(other.wellKnown, catalog.FindCopy(other.Subject))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/risk/catalog"
 )
 
 var toxicCombination = Rule{
@@ -57,7 +58,7 @@ func findToxicCombinations(servers []*server) []acrossFinding {
 // representatives keeps two servers of each kind, which is all that combination can tell apart.
 func representatives(servers []*server) []*server {
 	type kind struct {
-		traits     traits
+		traits     catalog.Traits
 		unprompted bool
 	}
 	seen := map[kind][]*server{}
@@ -76,17 +77,17 @@ func (s *server) unprompted() bool { return len(findAutoApproval(s)) > 0 }
 
 // combination looks among servers for all three traits. The finding is placed at the first server.
 func combination(servers []*server) (acrossFinding, bool) {
-	sources := having(servers, untrustedContent)
+	sources := having(servers, catalog.UntrustedContent)
 	if len(sources) == 0 {
 		return acrossFinding{}, false
 	}
-	exits := having(servers, wayOut)
+	exits := having(servers, catalog.WayOut)
 	unprompted := slices.DeleteFunc(slices.Clone(exits), func(s *server) bool { return !s.unprompted() })
 	// The ways out that need no approval are the worst, so they are tried first.
 	for _, out := range append(unprompted, exits...) {
-		for _, data := range having(servers, privateData) {
+		for _, data := range having(servers, catalog.PrivateData) {
 			// One server that has all three shows it in its reach, and cannot be split.
-			if data.Identity == out.Identity && data.reach.traits == allTraits {
+			if data.Identity == out.Identity && data.reach.traits == catalog.AllTraits {
 				continue
 			}
 			content := sources[0]
@@ -107,10 +108,10 @@ func combination(servers []*server) (acrossFinding, bool) {
 }
 
 // having returns the servers with a trait, those with the fewest others first, as they explain it best.
-func having(servers []*server, trait traits) []*server {
+func having(servers []*server, trait catalog.Traits) []*server {
 	found := slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return s.reach.traits&trait == 0 })
 	slices.SortStableFunc(found, func(a, b *server) int {
-		return cmp.Compare(a.reach.traits.count(), b.reach.traits.count())
+		return cmp.Compare(a.reach.traits.Count(), b.reach.traits.Count())
 	})
 	return found
 }

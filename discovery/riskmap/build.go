@@ -6,10 +6,12 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/dossier"
+	"github.com/doorman/doorman/discovery/listed"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/gate"
 )
@@ -55,6 +57,7 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	rated := risk.Assess(inv, risk.Options{
 		Machine: machine, Root: opts.Root, Waivers: opts.Settings.Waivers, Now: opts.Session.Now(),
 		Standings: standings, PinnedTools: judge.PinnedTools,
+		ListedTools: func(id identity.Identity) *listed.Tools { return listed.Load(machine, id) },
 	})
 	m.Problems = slices.Concat(inv.Problems(), judge.Problems())
 	m.Others = rated.Others

@@ -44,7 +44,9 @@ func (g Grader) Stream(ctx context.Context, targets []poller.Target, seen func(.
 	both.Go(func() { ofRemote = g.remoteGrades(ctx, remote, seen) })
 	both.Go(func() { ofPackages, outage = g.packageGrades(ctx, packaged, seen) })
 	both.Wait()
-	return slices.Concat(ofRemote, ofPackages), cmp.Or(context.Cause(ctx), outage)
+	grades := slices.Concat(ofRemote, ofPackages)
+	g.keepReach(grades...)
+	return grades, cmp.Or(context.Cause(ctx), outage)
 }
 
 func (g Grader) remoteGrades(ctx context.Context, targets []poller.Target, seen func(...poller.Grade)) []poller.Grade {

@@ -30,12 +30,13 @@ func readsAsName(name string) bool {
 		return false
 	}
 	parts := Words(name)
-	return slices.ContainsFunc(parts, isVerb) && len(secrets.Unguessable(name)) == 0 && !slices.ContainsFunc(parts, isJumble)
+	return slices.ContainsFunc(parts, isVerb) && !slices.ContainsFunc(parts, isJumble)
 }
 
+// isVerb leaves out verbs as short as rm, which turn up in random text.
 func isVerb(word string) bool {
 	others := []string{"fetch", "query", "refresh", "rotate", "verify"}
-	return slices.Contains(readVerbs, word) || slices.Contains(others, word) || words{word}.acts()
+	return len(word) > 2 && (slices.Contains(readVerbs, word) || slices.Contains(others, word) || words{word}.acts())
 }
 
 // isJumble is true of q7rw2lm9, but not of k8s, oauth2 or v1beta1.

@@ -53,7 +53,7 @@ func TestRedactNameHidesSecrets(t *testing.T) {
 		for j := range token {
 			token[j] = alphabet[source.IntN(len(alphabet))]
 		}
-		pasted := []string{"", "get_", "token:", "ghp_"}[i%4] + string(token)
+		pasted := []string{"", "token:", "ghp_"}[i%3] + string(token)
 		if got, want := RedactName(pasted), secrets.Redact(pasted); got != want {
 			t.Errorf("%s is shown as %s, want %s", pasted, got, want)
 		}

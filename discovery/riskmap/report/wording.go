@@ -150,8 +150,9 @@ func circumstances(s *riskmap.Server) string {
 }
 
 const (
-	unknownReach = "unknown"
-	noReach      = "nothing outside itself"
+	unknownReach  = "unknown"
+	inferredReach = "inferred"
+	noReach       = "nothing outside itself"
 )
 
 // reachWords names each kind of thing reached, and says so when there may be more.
@@ -160,18 +161,25 @@ func reachWords(r risk.Reach) []string {
 	for _, c := range r.Capabilities {
 		words = append(words, capabilityText(c))
 	}
-	if !r.Known {
-		return append(words, unknownReach)
+	switch {
+	case r.Known:
+		return words
+	case r.Inferred:
+		return append(words, inferredReach)
 	}
-	return words
+	return append(words, unknownReach)
 }
 
 func capabilityText(c manifest.Capability) string { return strings.ReplaceAll(string(c), "-", " ") }
 
 func reachText(r risk.Reach) string {
 	words := reachWords(r)
-	if !r.Known && len(words) > 1 {
-		words[len(words)-1] = "the rest unknown"
+	last := len(words) - 1
+	if !r.Known && r.Inferred {
+		return strings.Join(words[:last], ", ") + " (" + inferredReach + ")"
+	}
+	if !r.Known && last > 0 {
+		words[last] = "the rest unknown"
 	}
 	return cmp.Or(strings.Join(words, ", "), noReach)
 }
