@@ -228,7 +228,7 @@ func (p *planner) listMachines() {
 	silentSince := p.Now.Add(-silentFor).UTC().Format(time.DateOnly)
 	var away []Machine
 	for _, m := range p.Fleet.Machines() {
-		note := Machine{ID: m.ID, File: m.File, Date: m.Date, Reason: m.Lapse()}
+		note := Machine{ID: m.ID, File: m.File, Date: m.Date, Reason: m.Enforcement.Lapse()}
 		switch {
 		case m.Stale || m.Branch != "" && m.Date < silentSince:
 			note.Reason = "it has not reported since " + m.Date

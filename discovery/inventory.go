@@ -13,8 +13,10 @@ import (
 // Inventory is everything that a scan found, sorted by path and then line.
 // Its text holds no secret, but may hold any character: escape it for display.
 type Inventory struct {
-	Configs []Config
-	Servers []Server
+	// Searched are the folders that were walked and the files that were named.
+	Searched []string
+	Configs  []Config
+	Servers  []Server
 	// Unseen is what the clients that were found keep somewhere other than a config.
 	Unseen []Unseen
 	// Dossiers are the paths of the .ds.md files that the walk met.

@@ -159,6 +159,7 @@ func (s *scan) addHome(ctx context.Context) error {
 	}
 	s.addStrays(s.straysBesideConfigs())
 	s.homes = append(s.homes, s.m.Home)
+	s.inv.Searched = append(s.inv.Searched, s.m.Home)
 	return nil
 }
 
@@ -172,6 +173,7 @@ func (s *scan) addCurrentFolder(ctx context.Context) error {
 	if cwd == filepath.Dir(cwd) || s.walkedWithHome(cwd) {
 		return nil
 	}
+	s.inv.Searched = append(s.inv.Searched, cwd)
 	if err := s.walk(ctx, cwd, walkOptions{avoid: s.homes}); err != nil && !isMissing(err) {
 		return err
 	}
@@ -187,6 +189,7 @@ func (s *scan) walkedWithHome(dir string) bool {
 
 // addPath reads a folder or file that the user named.
 func (s *scan) addPath(ctx context.Context, path string) error {
+	s.inv.Searched = append(s.inv.Searched, path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && !textfile.Exists(path): // a broken link exists, and is listed as unreadable

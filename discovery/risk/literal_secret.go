@@ -78,13 +78,17 @@ func findLiteralSecrets(s *server) []Finding {
 }
 
 func findSecretsInIgnoredEntries(c discovery.Config) []Finding {
+	unused := "the client ignores this entry"
+	if c.Stray {
+		unused = "no client is known to load this file"
+	}
 	var found []Finding
 	for _, entry := range c.Dormant {
 		def := discovery.Server{Subject: identity.Subject{Name: entry.Name}, Client: c.Client, Definition: entry.Definition}
 		own := findLiteralSecrets(&server{Server: &def, file: &c})
 		for _, f := range own[:min(len(own), maxPerRule)] {
 			f.Server = entry.Name
-			f.Message = "the client ignores this entry, but " + f.Message
+			f.Message = unused + ", but " + f.Message
 			found = append(found, f)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/discovery/risk/catalog"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
@@ -19,11 +20,11 @@ import (
 type Reach struct {
 	// Known is set when the catalog or a list of its tools describes the server.
 	// Otherwise it may reach anything beyond what its arguments show.
-	Known bool `json:"known"`
-	// Inferred is set when, for want of those, some capabilities are guessed from its names and variables.
-	Inferred     bool                  `json:"inferred"`
+	Known        bool                  `json:"known"`
 	Capabilities []manifest.Capability `json:"capabilities"`
-	Roots        []Root                `json:"roots"`
+	// Inferred are further capabilities that, while it is not Known, are guessed from its names and variables.
+	Inferred []manifest.Capability `json:"inferred"`
+	Roots    []Root                `json:"roots"`
 	// Credentials are the names of those that the server is given.
 	Credentials []string `json:"credentials"`
 
@@ -61,13 +62,17 @@ func reachOf(s *server, graded *listed.Tools) Reach {
 	r.Credentials = s.credentialNames()
 	if !r.Known {
 		// A guess gives no traits, so that it raises no finding.
-		guessed := catalog.Infer(s.Subject, slices.Concat(s.EnvNames, r.Credentials))
-		r.Inferred = guessed != nil
-		r.Capabilities = append(r.Capabilities, guessed...)
+		r.Inferred = catalog.Infer(s.Subject, slices.Concat(s.EnvNames, r.Credentials))
 	}
-	slices.Sort(r.Capabilities)
-	r.Capabilities = slices.Compact(r.Capabilities)
+	r.Tidy()
 	return r
+}
+
+// Tidy puts the capabilities in order, and drops each guess that is no longer needed.
+func (r *Reach) Tidy() {
+	r.Capabilities = registry.Union(r.Capabilities)
+	needless := func(c manifest.Capability) bool { return r.Known || slices.Contains(r.Capabilities, c) }
+	r.Inferred = slices.DeleteFunc(registry.Union(r.Inferred), needless)
 }
 
 func (r *Reach) add(capabilities ...manifest.Capability) {

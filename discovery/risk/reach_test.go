@@ -13,12 +13,12 @@ import (
 
 func certainty(r risk.Reach) string {
 	switch {
-	case r.Known && r.Inferred:
+	case r.Known && len(r.Inferred) > 0:
 		return "both"
 	case r.Known:
 		return fmt.Sprint("known ", r.Capabilities)
-	case r.Inferred:
-		return fmt.Sprint("inferred ", r.Capabilities)
+	case len(r.Inferred) > 0:
+		return fmt.Sprint("inferred ", r.Inferred)
 	}
 	return fmt.Sprint("unknown ", r.Capabilities)
 }

@@ -41,7 +41,7 @@ func Build(inv discovery.Inventory, opts Options) (Map, error) {
 	if err := risk.CheckWaivers(opts.Settings.Waivers); err != nil {
 		return Map{}, err
 	}
-	m := Map{Schema: Schema, Servers: make([]Server, len(inv.Servers)), Unseen: inv.Unseen}
+	m := Map{Schema: Schema, Servers: make([]Server, len(inv.Servers)), Unseen: inv.Unseen, Searched: inv.Searched}
 	for _, c := range inv.Configs {
 		m.Configs = append(m.Configs, configRow(c))
 	}
@@ -97,23 +97,20 @@ func serverRow(s discovery.Server, judged gate.Server) Server {
 	if !s.Identity.IsZero() {
 		row.Identity = new(s.Identity)
 	}
-	if p := s.Package; p != nil {
-		row.SetPackage(p.Purl(), p.Version, p.Pinned)
-	}
 	for _, p := range s.Packages {
 		row.Downloads = append(row.Downloads, Download{Package: p.Identity.Base(), Role: p.Role, Requested: p.Version, Pinned: p.Pinned})
-		// A pinned image that runs an unpinned npx is no more pinned than that.
-		if row.Pinned != nil && !p.Pinned {
-			*row.Pinned = false
-		}
+	}
+	if p := s.Package; p != nil {
+		row.SetPackage(p.Purl(), p.Version, p.Pinned)
 	}
 	return row
 }
 
-// SetPackage records in a row the package that its launcher downloads.
+// SetPackage records, in a row that has its Downloads, the package that its launcher downloads.
 func (s *Server) SetPackage(purl, version string, pinned bool) {
 	s.Package = new(purl)
-	s.Pinned = new(pinned)
+	// A pinned image that runs an unpinned npx is no more pinned than that.
+	s.Pinned = new(pinned && !slices.ContainsFunc(s.Downloads, func(d Download) bool { return !d.Pinned }))
 	if pinned {
 		s.Version = new(version)
 	}

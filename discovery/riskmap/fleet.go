@@ -21,6 +21,9 @@ type Machine struct {
 	File    string `json:"file"`
 	Date    string `json:"date"`
 	Configs int    `json:"configs"`
+	// Enforcing is nil if the inventory says nothing of the gate. Lapse says why it is false.
+	Enforcing *bool  `json:"enforcing"`
+	Lapse     string `json:"lapse,omitzero"`
 }
 
 // SetAffected records the ids of the machines that have some findings.

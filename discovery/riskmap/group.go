@@ -17,9 +17,9 @@ type Group struct {
 	// Servers are the definitions, the riskiest first.
 	Servers []*Server
 	Risk    risk.Severity
-	// Names, Clients and Reach take in all the definitions.
-	Names, Clients []string
-	Reach          risk.Reach
+	// Names and Reach take in all the definitions.
+	Names []string
+	Reach risk.Reach
 	// Machines are the ids of a fleet's machines that have it.
 	Machines []string
 }
@@ -71,15 +71,14 @@ func (g *Group) summarize() {
 	g.Machines = MachinesOf(g.Servers)
 	for _, s := range g.Servers {
 		g.Names = append(g.Names, s.Name)
-		g.Clients = append(g.Clients, s.Client)
 		g.Reach.Known = g.Reach.Known || s.Reach.Known
+		g.Reach.Inferred = append(g.Reach.Inferred, s.Reach.Inferred...)
 		g.Reach.Capabilities = append(g.Reach.Capabilities, s.Reach.Capabilities...)
 		g.Reach.Credentials = append(g.Reach.Credentials, s.Reach.Credentials...)
 		g.Reach.Roots = append(g.Reach.Roots, s.Reach.Roots...)
 	}
 	g.Names = registry.Union(g.Names)
-	g.Clients = registry.Union(g.Clients)
-	g.Reach.Capabilities = registry.Union(g.Reach.Capabilities)
+	g.Reach.Tidy()
 	g.Reach.Credentials = registry.Union(g.Reach.Credentials)
 	slices.SortStableFunc(g.Reach.Roots, func(a, b risk.Root) int {
 		return cmp.Or(cmp.Compare(len(b.Sensitive), len(a.Sensitive)), strings.Compare(a.Path, b.Path))

@@ -19,10 +19,12 @@ const Schema = 1
 // Map is a rated inventory. Its text holds no secret, but may hold any
 // character: escape it for display.
 type Map struct {
-	Schema  int      `json:"schema"`
-	Summary Summary  `json:"summary"`
-	Configs []Config `json:"configs"`
-	Servers []Server `json:"servers"`
+	Schema  int     `json:"schema"`
+	Summary Summary `json:"summary"`
+	// Searched is where the configs, or the inventories, were looked for.
+	Searched []string `json:"searched,omitempty"`
+	Configs  []Config `json:"configs"`
+	Servers  []Server `json:"servers"`
 	// Others are the findings about a config or a client instead of one server.
 	Others   []risk.Finding `json:"findings"`
 	Dossiers []Dossier      `json:"dossiers"`

@@ -68,7 +68,7 @@ func Words(name string) []string {
 		start := 0
 		previous := ' '
 		for i, r := range field {
-			if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			if unicode.IsUpper(r) && (unicode.IsLower(previous) || unicode.IsDigit(previous)) {
 				parts = append(parts, strings.ToLower(field[start:i]))
 				start = i
 			}

@@ -98,7 +98,7 @@ func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
 	if err != nil {
 		return err
 	}
-	layout := report.Options{Machine: a.machine, Root: opts.Root, Version: version(), Verbose: flags.verbose}
+	layout := report.Options{Machine: a.machine, Root: opts.Root, Version: version(), Time: a.now(), Verbose: flags.verbose}
 	if err := a.writeReport(m, a.scanFormat(*flags.format, a.inventoryReport(ctx, found, len(paths) > 0, flags.allUsers)), flags.output, layout); err != nil {
 		return err
 	}

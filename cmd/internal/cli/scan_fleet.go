@@ -43,5 +43,7 @@ func (a *app) fleetMap(dir string, opts riskmap.Options) (riskmap.Map, error) {
 		return riskmap.Map{}, fmt.Errorf("%s holds no inventories; run `git fetch` for the machines that have joined with --report, "+
 			"or put each machine's `doorman scan --format inventory` there as a .json file", dir)
 	}
-	return merged.Map(opts)
+	m, err := merged.Map(opts)
+	m.Searched = []string{a.machine.Abs(dir)}
+	return m, err
 }

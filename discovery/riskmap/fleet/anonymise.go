@@ -64,7 +64,7 @@ func (a anonymiser) server(row riskmap.Server, definition discovery.Server) Serv
 		Use:        shown.Use,
 		Hidden:     shown.Hidden,
 		Invocation: a.invocation(definition.Invocation),
-		Reach:      Reach{Known: row.Reach.Known, Capabilities: row.Reach.Capabilities},
+		Reach:      Reach{Known: row.Reach.Known, Inferred: row.Reach.Inferred, Capabilities: row.Reach.Capabilities},
 		Findings:   recorded(row.Findings),
 	}
 	if s.Hidden == nil && !a.isPrivate(row.URL) {

@@ -44,7 +44,7 @@ func TestAnInventoryOfTheFirstReleaseOpens(t *testing.T) {
 	if len(merged.Problems) > 0 || len(merged.Servers()) != 4 || len(merged.Activity()) != 4 {
 		t.Fatalf("got %d servers, %d in use, and %v", len(merged.Servers()), len(merged.Activity()), merged.Problems)
 	}
-	if m := merged.Machines()[0]; m.Enforcement != nil || m.Lapse() != "" {
+	if m := merged.Machines()[0]; m.Enforcement != nil || m.Enforcement.Lapse() != "" {
 		t.Errorf("nothing is known of its gate, but got %+v", m)
 	}
 }
@@ -118,7 +118,7 @@ func TestLapseSaysWhyAMachineIsNotEnforcing(t *testing.T) {
 		`"mode": "enforce"` + client(`"client": "made.up", "state": "no_hook"`):                  "only observed: another client",
 		`"mode": "enforce", "stuck": true`:                                                       "stuck on an old team commit",
 	} {
-		if got := fleet.FromFiles("", nil, today, enforcing("a", enforcement)).Machines()[0].Lapse(); got != want {
+		if got := fleet.FromFiles("", nil, today, enforcing("a", enforcement)).Machines()[0].Enforcement.Lapse(); got != want {
 			t.Errorf("%s: got %q, want %q", enforcement, got, want)
 		}
 	}

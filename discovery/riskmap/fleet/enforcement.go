@@ -124,8 +124,7 @@ func (m Merged) Machines() []Machine {
 }
 
 // Lapse says why the machine is not enforcing, in doorman's own words. It is "" if it is, or has not reported on that.
-func (m Machine) Lapse() string {
-	e := m.Enforcement
+func (e *Enforcement) Lapse() string {
 	if e == nil {
 		return ""
 	}

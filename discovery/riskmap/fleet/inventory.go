@@ -85,6 +85,7 @@ type Download struct {
 type Reach struct {
 	Known        bool                  `json:"known"`
 	Capabilities []manifest.Capability `json:"capabilities,omitempty"`
+	Inferred     []manifest.Capability `json:"inferred,omitempty"`
 	Credentials  []string              `json:"credentials,omitempty"`
 }
 
@@ -100,7 +101,7 @@ type Finding struct {
 func (s *Server) subject() identity.Subject {
 	subject := identity.Subject{Name: s.Name, Use: s.Use, Also: s.Also, Untrusted: true}
 	for _, d := range s.Downloads {
-		if !d.Pinned && d.Package == s.Identity.Base() {
+		if !d.Pinned && s.Version == "" && d.Package == s.Identity.Base() {
 			subject.Range = d.Requested
 		}
 	}

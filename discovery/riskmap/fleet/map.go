@@ -31,7 +31,8 @@ func (m Merged) Map(opts riskmap.Options) (riskmap.Map, error) {
 		row.SetTrust(judged)
 		if pinned := judge.PinnedTools(judged.Standing); len(pinned.Tools) > 0 {
 			row.Reach.Known = true
-			row.Reach.Capabilities = registry.Union(row.Reach.Capabilities, pinned.Capabilities()...)
+			row.Reach.Capabilities = slices.Concat(s.Reach.Capabilities, pinned.Capabilities())
+			row.Reach.Tidy()
 		}
 		def := discovery.Server{Subject: s.subject(), Config: row.Config, Disabled: s.Disabled}
 		row.Findings = rater.Rate(def, risk.Fingerprint(s.key()), judged.Standing, unrated(s.Findings...))
@@ -52,6 +53,10 @@ func machineRows(machines []*machine) []riskmap.Machine {
 	rows := make([]riskmap.Machine, len(machines))
 	for i, machine := range machines {
 		rows[i] = machine.Machine
+		if machine.enforcement != nil {
+			rows[i].Lapse = machine.enforcement.Lapse()
+			rows[i].Enforcing = new(rows[i].Lapse == "")
+		}
 	}
 	return rows
 }
@@ -61,16 +66,17 @@ func (s *Server) row(machines []*machine) riskmap.Server {
 	row := riskmap.Server{
 		Name: s.Name, Config: machines[0].File, Client: s.Client, Scope: s.Scope, Transport: s.Transport, Disabled: s.Disabled,
 		URL: s.URL, Command: s.Command, Machines: len(machines), MachineIDs: machineIDs(machines),
-		Reach: risk.Reach{Known: s.Reach.Known, Capabilities: s.Reach.Capabilities, Credentials: s.Reach.Credentials},
+		Reach: risk.Reach{Known: s.Reach.Known, Inferred: s.Reach.Inferred, Capabilities: s.Reach.Capabilities, Credentials: s.Reach.Credentials},
 	}
 	if !s.Identity.IsZero() {
 		row.Identity = &s.Identity
 	}
 	for _, d := range s.Downloads {
 		row.Downloads = append(row.Downloads, riskmap.Download{Package: d.Package, Role: d.Role, Requested: d.Requested, Pinned: d.Pinned})
-		if d.Main && row.Package == nil {
-			row.SetPackage(d.Package.String(), d.Requested, d.Pinned)
-		}
+	}
+	if at := slices.IndexFunc(s.Downloads, func(d Download) bool { return d.Main }); at >= 0 {
+		main := s.Downloads[at]
+		row.SetPackage(main.Package.String(), main.Requested, main.Pinned)
 	}
 	return row
 }

@@ -27,7 +27,7 @@ func Take(session standing.Session, hostname string, found discovery.Inventory) 
 	}
 	inv := Inventory{Header: Header{
 		Kind: kind, Schema: schema, Machine: MachineID(m, hostname), Date: day(session.Now()),
-		Configs: len(found.Configs), Unread: len(found.Problems()), Findings: recorded(rated.Others),
+		Configs: rated.Summary.Configs, Unread: len(found.Problems()), Findings: recorded(rated.Others),
 	}}
 	npm, err := pkgindex.ReadNPM(m)
 	if err != nil {

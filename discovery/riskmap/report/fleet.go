@@ -24,17 +24,38 @@ func fleetHeadline(s riskmap.Summary) string {
 	return text
 }
 
+// machineName is the name of its inventory's file, or its id if it reports on a branch.
+func machineName(m riskmap.Machine) string { return filepath.Base(m.File) }
+
+func gateText(m riskmap.Machine) string {
+	switch {
+	case m.Enforcing == nil:
+		return "not reported"
+	case *m.Enforcing:
+		return "enforcing"
+	}
+	return "not enforcing"
+}
+
+// machineIndexes returns where some machines are in the fleet's list.
+func (o Options) machineIndexes(ids []string) []int {
+	byID := func(m riskmap.Machine, id string) int { return strings.Compare(m.ID, id) }
+	indexes := make([]int, len(ids))
+	for i, id := range ids {
+		indexes[i], _ = slices.BinarySearchFunc(o.fleet.Machines, id, byID)
+	}
+	return indexes
+}
+
 // onMachines counts machines, and names the inventories of a few, by which their owners can be found.
 func (o Options) onMachines(ids []string) string {
 	const few = 3
 	if len(ids) > few {
 		return machines(len(ids))
 	}
-	byID := func(m riskmap.Machine, id string) int { return strings.Compare(m.ID, id) }
 	var files []string
-	for _, id := range ids {
-		at, _ := slices.BinarySearchFunc(o.fleet.Machines, id, byID)
-		files = append(files, filepath.Base(o.fleet.Machines[at].File))
+	for _, at := range o.machineIndexes(ids) {
+		files = append(files, machineName(o.fleet.Machines[at]))
 	}
 	slices.Sort(files)
 	return fmt.Sprintf("%s (%s)", machines(len(ids)), listed(files, few))

@@ -7,9 +7,11 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"strings"
 
-	"github.com/doorman/doorman/discovery/risk"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/riskmap"
 )
 
@@ -18,70 +20,93 @@ var (
 	pageTemplate string
 	//go:embed page/page.css
 	pageStyle string
-	//go:embed page/page.js
-	pageScript string
+	//go:embed page/views.js
+	viewsScript string
+	//go:embed page/filters.js
+	filtersScript string
+	//go:embed page/diagram.js
+	diagramScript string
 )
 
 // page is the template's view of a map. Invisible characters are already made
 // visible in it; the template does the escaping for HTML.
 type page struct {
-	Style                         template.CSS
-	Script                        template.JS
-	Policy                        string
-	Version, Headline, Incomplete string
-	Tallies                       []tally
-	FixFirst, Others              []pageFinding
-	Diagram                       diagram
-	Rows                          []pageRow
-	Sections                      []section
+	Style        template.CSS
+	Script, Data template.JS
+	Policy       string
+
+	Version, Headline, Origin, Incomplete string
+	// Clean is set when there were servers to rate, all could be read, and nothing was found.
+	Clean, IsFleet bool
+	// Listed is set when there is something for the table.
+	Listed bool
+	// Gates counts a fleet's machines by gateText.
+	Gates            map[string]int
+	Tallies          []tally
+	FixFirst, Others []pageRepeated
+	Diagram          diagram
+	Sections         []section
+	Configs          []note
 }
 
-type pageFinding struct{ Label, Rule, Message, Where, Advice string }
-
-type pageRow struct {
-	Risk risk.Severity
-	// Rank and Spread are what the risk column and the places column sort by.
-	Rank, Spread               int
-	RiskLabel, Names, Identity string
-	Trust, Reach, Credentials  string
-	// ClientKeys and ReachKeys are what the filters match, joined by |.
-	ClientKeys, ReachKeys string
-	Roots                 []string
-	Places                []note
-	Findings              []pageFinding
+// A pageRepeated is a finding with the others that it stands for, each with its own fix.
+type pageRepeated struct {
+	pageFinding
+	More []pageFinding
 }
 
-// HTML writes one page that needs no network: a drawn map, and a table to filter and sort.
+// HTML writes one page that needs no network: a drawn map, and a table that its script fills from pageData.
 func HTML(out io.Writer, m riskmap.Map, opts Options) error {
 	layout, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
 	opts.fleet = m.Fleet
-	groups := m.Groups()
+	data := opts.pageData(m)
+	p := opts.page(m)
+	p.Diagram = draw(data.Definitions)
+	p.Gates = map[string]int{}
+	for _, machine := range data.Machines {
+		p.Gates[machine.Gate]++
+	}
+	p.Listed = len(data.Definitions) > 0 || len(data.Machines) > 0
+	encoded, err := json.Marshal(data, jsontext.EscapeForHTML(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	p.Data = template.JS(encoded)
+	w := bufio.NewWriter(out)
+	if err := layout.Execute(w, p); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func (o Options) page(m riskmap.Map) page {
+	script := `"use strict";` + viewsScript + filtersScript + diagramScript
 	p := page{
-		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
-		Policy:  "default-src 'none'; style-src " + sourceHash(pageStyle) + "; script-src " + sourceHash(pageScript),
-		Version: opts.Version, Headline: headline(m), Tallies: tallies(m.Summary),
-		FixFirst: opts.pageFindings(fixFirst(m), named), Others: opts.pageFindings(distinctFindings(m.Others), named),
-		Diagram: draw(groups), Sections: opts.closingSections(m),
+		Style: template.CSS(pageStyle), Script: template.JS(script),
+		Policy:  "default-src 'none'; style-src " + sourceHash(pageStyle) + "; script-src " + sourceHash(script),
+		Version: o.Version, Headline: headline(m), Origin: visible(o.origin(m)),
+		Clean: m.Summary.Complete && m.Summary.Servers > 0, IsFleet: m.Fleet != nil,
+		Tallies:  tallies(m.Summary),
+		FixFirst: o.pageRepeated(fixFirst(m)), Others: o.pageRepeated(distinctFindings(m.Others)),
+		Sections: o.closingSections(m),
 	}
 	if !m.Summary.Complete {
 		p.Incomplete = incomplete(m)
-	}
-	for _, g := range groups {
-		p.Rows = append(p.Rows, opts.pageRow(g))
 	}
 	for _, s := range p.Sections {
 		for i, item := range s.Notes {
 			s.Notes[i] = item.visible()
 		}
 	}
-	w := bufio.NewWriter(out)
-	if err := layout.Execute(w, p); err != nil {
-		return err
+	for _, c := range m.Configs {
+		if !c.Stray {
+			p.Configs = append(p.Configs, note{Place: o.place(c.Path, 0), Text: clients.Title(c.Client)}.visible())
+		}
 	}
-	return w.Flush()
+	return p
 }
 
 // sourceHash lets the content security policy admit this text and no other.
@@ -94,39 +119,15 @@ func (n note) visible() note {
 	return note{Place: visible(n.Place), Text: visible(n.Text), Verdict: n.Verdict}
 }
 
-func (o Options) pageRow(g riskmap.Group) pageRow {
-	row := pageRow{
-		Risk:        g.Risk,
-		RiskLabel:   riskLabel(g.Risk),
-		Rank:        int(risk.Critical - g.Risk),
-		Spread:      max(len(g.Machines), len(g.Servers)),
-		Names:       visible(listed(g.Names, maxNotes)),
-		Identity:    visible(identityText(g.Identity)),
-		Trust:       visible(trustText(g.LeastTrusted())),
-		Reach:       reachText(g.Reach),
-		Credentials: visible(listed(g.Reach.Credentials, maxNotes)),
-		ClientKeys:  strings.Join(clientTitles(g), "|"),
-		ReachKeys:   strings.Join(reachWords(g.Reach), "|"),
-		Findings:    o.pageFindings(distinctFindings(g.Findings()), func(f risk.Finding) string { return f.Message }),
-	}
-	for _, root := range g.Reach.Roots {
-		row.Roots = append(row.Roots, visible(rootText(root, maxNotes)))
-	}
-	for _, p := range o.places(g) {
-		row.Places = append(row.Places, p.visible())
-	}
-	return row
-}
-
-func (o Options) pageFindings(findings []repeated, message func(risk.Finding) string) []pageFinding {
-	list := make([]pageFinding, len(findings))
+func (o Options) pageRepeated(findings []repeated) []pageRepeated {
+	list := make([]pageRepeated, len(findings))
 	for i, f := range findings {
-		list[i] = pageFinding{
-			Label:   findingLabel(f.Finding),
-			Rule:    f.Rule,
-			Message: visible(message(f.Finding)),
-			Where:   visible(o.where(f)),
-			Advice:  visible(advice(f.Finding)),
+		list[i].pageFinding = o.pageFinding(f.Finding)
+		if o.fleet != nil {
+			list[i].Where = visible(o.where(f))
+		}
+		for _, other := range f.More {
+			list[i].More = append(list[i].More, o.pageFinding(other))
 		}
 	}
 	return list

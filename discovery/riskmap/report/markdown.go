@@ -28,7 +28,7 @@ func Markdown(out io.Writer, m riskmap.Map, opts Options) error {
 		if i == 0 {
 			w.WriteString("\n## Fix first\n\n")
 		}
-		fmt.Fprintf(w, "%d. **%s** %s (%s). %s\n", i+1, f.Severity, Prose(named(f.Finding)), Prose(opts.where(f)), Prose(f.Fix))
+		fmt.Fprintf(w, "%d. **%s** %s (%s). %s\n", i+1, f.Severity, Prose(named(f.Finding)), Prose(opts.where(f)), Prose(opts.fixOf(f)))
 	}
 	markdownServers(w, m.Groups(), opts)
 	for i, f := range m.Findings() {
@@ -56,7 +56,7 @@ func markdownServers(w *strings.Builder, groups []riskmap.Group, opts Options) {
 		}
 		reach := []string{reachText(g.Reach)}
 		for _, root := range g.Reach.Roots {
-			reach = append(reach, "root "+Prose(rootText(root, maxItems)))
+			reach = append(reach, "root "+Prose(rootText(root, maxItems)+rootUsers(g, root)))
 		}
 		if len(g.Reach.Credentials) > 0 {
 			reach = append(reach, "given "+Prose(listed(g.Reach.Credentials, maxItems)))
@@ -66,7 +66,7 @@ func markdownServers(w *strings.Builder, groups []riskmap.Group, opts Options) {
 			places = append(places, escape.Code(p.Place)+" "+Prose(p.Text))
 		}
 		tableRow(w, riskLabel(g.Risk), escape.Code(listed(g.Names, maxItems)), escape.Code(escape.Clip(identityText(g.Identity), maxText)),
-			Prose(trustText(g.LeastTrusted())), strings.Join(reach, "; "), strings.Join(places, "; "))
+			Prose(groupTrustText(g)), strings.Join(reach, "; "), strings.Join(places, "; "))
 	}
 }
 

@@ -10,10 +10,17 @@ import (
 // A repeated finding stands for others like it.
 type repeated struct {
 	risk.Finding
-	// More are the others' fingerprints.
-	More []string
-	// Mixed is set when some are about another server.
-	Mixed bool
+	More []risk.Finding
+}
+
+// mixed reports whether some of the others are about another server.
+func (f repeated) mixed() bool {
+	return slices.ContainsFunc(f.More, func(other risk.Finding) bool { return other.Identity != f.Identity })
+}
+
+// sharesFix reports whether the others are mended in the same way. Each client has its own way to name a variable.
+func (f repeated) sharesFix() bool {
+	return !slices.ContainsFunc(f.More, func(other risk.Finding) bool { return other.Fix != f.Fix })
 }
 
 // collapse keeps the first finding for each key, in order.
@@ -23,8 +30,7 @@ func collapse(findings []risk.Finding, key func(risk.Finding) string) []repeated
 	for _, f := range findings {
 		k := key(f)
 		if at, seen := index[k]; seen {
-			kept[at].More = append(kept[at].More, f.Fingerprint)
-			kept[at].Mixed = kept[at].Mixed || f.Identity != kept[at].Identity
+			kept[at].More = append(kept[at].More, f)
 		} else {
 			index[k] = len(kept)
 			kept = append(kept, repeated{Finding: f})

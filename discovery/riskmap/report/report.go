@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/doorman/doorman/discovery/riskmap"
 	"github.com/doorman/doorman/internal/host"
@@ -19,6 +20,8 @@ type Options struct {
 	Root string
 	// Version is doorman's.
 	Version string
+	// Time is when the map was made. Only the page shows it, so that the other formats do not change from run to run.
+	Time time.Time
 	// Colour and Verbose are for the terminal report.
 	Colour, Verbose bool
 

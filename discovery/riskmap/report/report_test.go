@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -188,13 +187,16 @@ func TestCycloneDXListsPackagesAndServices(t *testing.T) {
 	}
 }
 
-func TestHTMLInABrowser(t *testing.T) {
-	m, opts := sample(t, 30)
-	page := filepath.Join(t.TempDir(), "map.html")
-	testenv.WriteFile(t, page, render(t, "html", m, opts))
-	out, err := exec.CommandContext(t.Context(), "node", filepath.Join("testdata", "browse.js"), testenv.NPM(t, "playwright-core"), testenv.Program(t, "chromium"), page).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
+func TestGroupedFindingsKeepTheirOwnFixes(t *testing.T) {
+	m, opts := laptopMap(t)
+	for _, format := range []string{"text", "markdown"} {
+		opts.Verbose = true
+		words := strings.Join(strings.Fields(strings.ReplaceAll(render(t, format, m, opts), "`", "")), " ")
+		for _, want := range []string{"In ~/.claude.json:1 only: ", "${env:GITHUB_TOKEN}", "env_vars", "~/notes holds .env (in Cursor)", "denied in 1 of 2 places"} {
+			if !strings.Contains(words, want) {
+				t.Errorf("%s lacks %q:\n%s", format, want, words)
+			}
+		}
 	}
 }
 

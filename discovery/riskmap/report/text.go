@@ -69,6 +69,8 @@ func (r *textReport) summary(m riskmap.Map, groups []riskmap.Group) {
 		r.wrap(0, 0, spans[:len(spans)-1]...)
 	} else if len(groups) > 0 {
 		r.wrap(0, 0, span{green, "No findings"})
+	} else if len(m.Searched) > 0 {
+		r.wrap(0, 0, span{faint, r.searched(m)})
 	}
 	trust := map[registry.Trust]int{}
 	for _, g := range groups {
@@ -104,7 +106,7 @@ func (r *textReport) finding(f repeated) {
 	if f.Waiver != nil {
 		r.row(span{}, span{plain, advice(f.Finding)})
 	} else if !r.advised[f.Fix] {
-		r.row(span{}, span{bold, "Fix: "}, span{plain, f.Fix})
+		r.row(span{}, span{bold, "Fix: "}, span{plain, r.fixOf(f)})
 	}
 	r.advised[f.Fix] = true
 }
@@ -168,7 +170,7 @@ func (r *textReport) title(g riskmap.Group) {
 	spans := []span{{bold, listed(g.Names, 3)}, {plain, "  " + identityText(g.Identity)}}
 	s := g.LeastTrusted()
 	if s.Trust != registry.TrustUnknown || s.TrustNote != "" {
-		spans = append(spans, span{trustStyle(s.Trust), "  " + trustText(s)})
+		spans = append(spans, span{trustStyle(s.Trust), "  " + groupTrustText(g)})
 	}
 	r.row(span{severityStyle(g.Risk), riskLabel(g.Risk)}, spans...)
 }
@@ -182,7 +184,7 @@ func (r *textReport) inFull(g riskmap.Group) {
 	r.item(span{faint, "reach"}, span{plain, reachText(g.Reach)})
 	r.items("root", len(g.Reach.Roots), func(i int) []span {
 		root := g.Reach.Roots[i]
-		return []span{{plain, rootText(root, r.shown(len(root.Sensitive), maxItems))}}
+		return []span{{plain, rootText(root, r.shown(len(root.Sensitive), maxItems))}, {faint, rootUsers(g, root)}}
 	})
 	if names := g.Reach.Credentials; len(names) > 0 {
 		r.item(span{faint, "given"}, span{plain, listed(names, r.shown(len(names), maxItems))})

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/registry"
-	"github.com/doorman/doorman/registry/manifest"
 )
 
 // The words that the formats for people share. Each format escapes them in its own way.
@@ -116,17 +114,21 @@ func named(f risk.Finding) string {
 	return escape.Clip(f.Server, maxName) + ": " + f.Message
 }
 
-func trustText(s *riskmap.Server) string {
-	var text string
-	switch s.Trust {
-	case registry.TrustGraded:
-		text = "allowed"
-	case registry.TrustOperator:
-		text = "allowed by operator"
+func trustWord(trust registry.Trust) string {
+	switch trust {
+	case registry.TrustGraded, registry.TrustOperator:
+		return "allowed"
 	case registry.TrustDenied:
-		text = "denied"
-	case registry.TrustUnknown:
-		text = "unreviewed"
+		return "denied"
+	default:
+		return "unreviewed"
+	}
+}
+
+func trustText(s *riskmap.Server) string {
+	text := trustWord(s.Trust)
+	if s.Trust == registry.TrustOperator {
+		text += " by operator"
 	}
 	if s.Grade != "" {
 		text += ", grade " + s.Grade
@@ -137,6 +139,19 @@ func trustText(s *riskmap.Server) string {
 	return text
 }
 
+// groupTrustText gives the worst standing among a server's definitions and, if others stand better, how far it goes.
+func groupTrustText(g riskmap.Group) string {
+	least := g.LeastTrusted()
+	alike := slices.DeleteFunc(slices.Clone(g.Servers), func(s *riskmap.Server) bool { return s.Trust != least.Trust })
+	switch {
+	case len(alike) == len(g.Servers):
+		return trustText(least)
+	case len(g.Machines) > 0:
+		return fmt.Sprintf("%s on %d of %s", trustText(least), len(riskmap.MachinesOf(alike)), machines(len(g.Machines)))
+	}
+	return fmt.Sprintf("%s in %d of %d places", trustText(least), len(alike), len(g.Servers))
+}
+
 // circumstances says how a definition applies, such as "Cursor, off".
 func circumstances(s *riskmap.Server) string {
 	text := clients.Title(s.Client)
@@ -145,52 +160,6 @@ func circumstances(s *riskmap.Server) string {
 	}
 	if s.Disabled {
 		text += ", off"
-	}
-	return text
-}
-
-const (
-	unknownReach  = "unknown"
-	inferredReach = "inferred"
-	noReach       = "nothing outside itself"
-)
-
-// reachWords names each kind of thing reached, and says so when there may be more.
-func reachWords(r risk.Reach) []string {
-	var words []string
-	for _, c := range r.Capabilities {
-		words = append(words, capabilityText(c))
-	}
-	switch {
-	case r.Known:
-		return words
-	case r.Inferred:
-		return append(words, inferredReach)
-	}
-	return append(words, unknownReach)
-}
-
-func capabilityText(c manifest.Capability) string { return strings.ReplaceAll(string(c), "-", " ") }
-
-func reachText(r risk.Reach) string {
-	words := reachWords(r)
-	last := len(words) - 1
-	if !r.Known && r.Inferred {
-		return strings.Join(words[:last], ", ") + " (" + inferredReach + ")"
-	}
-	if !r.Known && last > 0 {
-		words[last] = "the rest unknown"
-	}
-	return cmp.Or(strings.Join(words, ", "), noReach)
-}
-
-func rootText(root risk.Root, limit int) string {
-	if len(root.Sensitive) == 0 {
-		return root.Path
-	}
-	text := root.Path + " holds " + listed(root.Sensitive, limit)
-	if root.Partial {
-		text += " (searched in part)"
 	}
 	return text
 }
