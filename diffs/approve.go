@@ -231,7 +231,7 @@ func (p *planner) approvedBefore(c candidate) registry.Entry {
 	var newest registry.Entry
 	for _, allow := range allows {
 		for _, version := range allow.Versions {
-			if newest.GradedVersion == "" || compareVersions(c.Identity, version, newest.GradedVersion) > 0 {
+			if newest.GradedVersion == "" || registry.CompareVersions(c.Identity, version, newest.GradedVersion) > 0 {
 				newest = allow.At(version)
 				newest.GradedVersion = version
 			}

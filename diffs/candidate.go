@@ -1,10 +1,7 @@
 package diffs
 
 import (
-	"cmp"
 	"slices"
-
-	"deps.dev/util/semver"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/internal/identity"
@@ -117,7 +114,7 @@ func (s split) unpinnedCandidates(tooYoung func([]poller.Grade) bool) []candidat
 func (s split) newestUnpinned(grades []poller.Grade) string {
 	newest := ""
 	for _, g := range grades {
-		if g.Unpinned && g.Source != poller.SourceOSV && (newest == "" || compareVersions(s.id, g.Version, newest) > 0) {
+		if g.Unpinned && g.Source != poller.SourceOSV && (newest == "" || registry.CompareVersions(s.id, g.Version, newest) > 0) {
 			newest = g.Version
 		}
 	}
@@ -146,7 +143,7 @@ func (s split) pinnedCandidates() []candidate {
 		}
 	}
 	versions = registry.Union(versions)
-	slices.SortStableFunc(versions, func(a, b string) int { return compareVersions(s.id, a, b) })
+	slices.SortStableFunc(versions, func(a, b string) int { return registry.CompareVersions(s.id, a, b) })
 	var all []candidate
 	for _, version := range versions {
 		// A passing grade that names no version is of unpinned use if there is any, and else of the versions in use.
@@ -167,13 +164,4 @@ func (s split) about(version string, counts func(poller.Grade) bool) []poller.Gr
 		return fresh
 	}
 	return append(where(s.pending, relevant), fresh...)
-}
-
-// compareVersions orders two versions of a package. Those that are no version numbers, such as digests, go by their text.
-func compareVersions(id identity.Identity, a, b string) int {
-	system := semver.NPM
-	if ecosystem, _ := id.Package(); ecosystem == "pypi" {
-		system = semver.PyPI
-	}
-	return cmp.Or(system.Compare(a, b), cmp.Compare(a, b))
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/internal/file/tree"
 )
 
 // Definition is a server exactly as its config has it, secrets and unexpanded
@@ -73,6 +74,8 @@ type Value struct {
 	// A pointer, because fmt prints unexported fields without calling Format.
 	text *string
 	Line int
+	// At is where it is written, if it is all of one value that is written in one place.
+	At tree.Span
 }
 
 // NewValue wraps text found on a line.

@@ -83,7 +83,9 @@ func (d *fields) wrongType(n *tree.Node, expected string) {
 
 func (d *fields) take(n *tree.Node) Value {
 	d.taken[n] = true
-	return NewValue(n.Text, n.Line)
+	value := NewValue(n.Text, n.Line)
+	value.At = n.Span
+	return value
 }
 
 func (d *fields) takeText(n *tree.Node, expected string) Value {

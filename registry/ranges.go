@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,12 +16,8 @@ func (set Set) deniedByRange(s identity.Subject, graded string, now time.Time) S
 	if s.Range == "" || graded == "" {
 		return Standing{}
 	}
-	system := semver.NPM
-	if ecosystem, _ := s.Identity.Package(); ecosystem == "pypi" {
-		system = semver.PyPI
-	}
 	// A tag, such as latest, is no range.
-	wanted, err := system.ParseConstraint(s.Range)
+	wanted, err := systemOf(s.Identity).ParseConstraint(s.Range)
 	if err != nil || wanted.Match(graded) {
 		return Standing{}
 	}
@@ -32,4 +29,40 @@ func (set Set) deniedByRange(s identity.Subject, graded string, now time.Time) S
 		}
 	}
 	return Standing{}
+}
+
+func systemOf(id identity.Identity) semver.System {
+	if ecosystem, _ := id.Package(); ecosystem == "pypi" {
+		return semver.PyPI
+	}
+	return semver.NPM
+}
+
+// CompareVersions orders two versions of a package. Those that are no version numbers, such as digests, go by their text.
+func CompareVersions(id identity.Identity, a, b string) int {
+	return cmp.Or(systemOf(id).Compare(a, b), cmp.Compare(a, b))
+}
+
+// InRange reports whether a version of a package is one that a config asks for. No range, or a tag, asks for any.
+func InRange(id identity.Identity, wanted, version string) bool {
+	constraint, err := systemOf(id).ParseConstraint(wanted)
+	return wanted == "" || err != nil || constraint.Match(version)
+}
+
+// ApprovedVersions returns the versions that some allow names for a server and at which it is allowed, the newest first.
+func (set Set) ApprovedVersions(s identity.Subject, now time.Time) []string {
+	var named []string
+	for _, layer := range set.Layers {
+		for _, row := range layer.allow.near(s.Name, s.Identity, s.Former.Identity) {
+			named = Union(named, row.ApprovedVersions()...)
+		}
+	}
+	s.Range = ""
+	named = slices.DeleteFunc(named, func(version string) bool {
+		s.Version = version
+		standing := set.Judge(s, now)
+		return !standing.Status.Allowed() || !slices.Contains(standing.Entry.ApprovedVersions(), version)
+	})
+	slices.SortFunc(named, func(a, b string) int { return CompareVersions(s.Identity, b, a) })
+	return named
 }

@@ -50,6 +50,7 @@ func (p *process) containerRun(launcher string, args []string) identity.Use {
 		return p.exactCommand(launcher, args)
 	}
 	pkg.Launcher = launcher
+	pkg.Written = plainSpec(image, "")
 	p.harmless[image] = true
 
 	for _, assignment := range found.values("-e", "--env") {

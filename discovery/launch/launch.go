@@ -56,6 +56,8 @@ type Package struct {
 	Role     Role
 	// Ecosystem is a purl type, and Name is as that ecosystem writes it.
 	Ecosystem, Name string
+	// Written is its spec as the command line has it, such as notes@^1. It is "" unless PinnedTo can rewrite that.
+	Written string `json:"-"`
 	// Version is the version, tag, range or git ref asked for, or "".
 	Version string
 	// Pinned is set for an exact version, a commit, an image's digest or the tag of one release.

@@ -124,7 +124,7 @@ func (p *process) npmPackage(written string) (Package, bool) {
 		if pinned {
 			version = bareVersion(version)
 		}
-		return Package{Ecosystem: "npm", Name: name, Version: version, Pinned: pinned}, true
+		return Package{Ecosystem: "npm", Name: name, Written: plainSpec(written, name), Version: version, Pinned: pinned}, true
 	}
 	if isGitHubShorthand(spec) {
 		spec = "github:" + spec

@@ -83,6 +83,9 @@ func (p *process) recordPackage(pkg Package, role Role) Package {
 	qualifiers[identity.QualifierRegistry] = pkg.Registry
 
 	pkg.Role = role
+	if withoutTokens(pkg.Written) != pkg.Written {
+		pkg.Written = ""
+	}
 	pkg.Name = withoutTokens(pkg.Name)
 	pkg.Version = withoutTokens(pkg.Version)
 	pkg.Identity = identity.FromPackage(pkg.Ecosystem, pkg.Name, qualifiers)

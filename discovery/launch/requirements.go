@@ -32,7 +32,8 @@ func (p *process) pythonPackage(launcher, written, index string) (Package, bool)
 		version = bareVersion(version)
 	}
 	return Package{
-		Ecosystem: "pypi", Name: name, Version: version, Pinned: pinned, Features: featuresIn(spec), Registry: index, Launcher: launcher,
+		Ecosystem: "pypi", Name: name, Written: plainSpec(written, name), Version: version, Pinned: pinned,
+		Features: featuresIn(spec), Registry: index, Launcher: launcher,
 	}, true
 }
 

@@ -57,6 +57,11 @@ func (j *Judge) Of(def discovery.Server) gate.Server {
 	return j.in(cmp.Or(def.Project, j.session.Machine.Cwd), def)
 }
 
+// ApprovedVersions returns those of a package at which Of would find it allowed, the newest first.
+func (j *Judge) ApprovedVersions(def discovery.Server) []string {
+	return j.registriesIn(cmp.Or(def.Project, j.session.Machine.Cwd)).ApprovedVersions(def.Subject, j.now)
+}
+
 // Here answers as the gate would in the session's folder.
 func (j *Judge) Here(def discovery.Server) gate.Server { return j.in(j.session.Machine.Cwd, def) }
 

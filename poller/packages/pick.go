@@ -19,6 +19,11 @@ func (d *document) system() semver.System {
 
 func (d *document) avoids(version string) bool { return d.Versions[version].Deprecated != "" }
 
+func (d *document) isPrerelease(version string) bool {
+	parsed, err := d.system().Parse(version)
+	return err != nil || parsed.IsPrerelease()
+}
+
 // spelling returns a version as the registry lists it, or "".
 func (d *document) spelling(version string) string {
 	if _, listed := d.Versions[version]; listed {

@@ -114,13 +114,9 @@ func (r Release) Before(approved string) (Release, bool) {
 		return r.home.release(r.use, approved), true
 	}
 	system := d.system()
-	isPrerelease := func(version string) bool {
-		parsed, err := system.Parse(version)
-		return err != nil || parsed.IsPrerelease()
-	}
 	var earlier []string
 	for version := range d.Versions {
-		if system.Compare(version, r.Version) < 0 && (!isPrerelease(version) || isPrerelease(r.Version)) {
+		if system.Compare(version, r.Version) < 0 && (!d.isPrerelease(version) || d.isPrerelease(r.Version)) {
 			earlier = append(earlier, version)
 		}
 	}

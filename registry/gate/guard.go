@@ -241,7 +241,7 @@ func changesState(subcommand string, doorman shell.Command) bool {
 	switch subcommand {
 	case "allow", "deny", "lift", "trust", "init", "install", "uninstall", "pull", "join", "request", "login", "logout":
 		return true
-	case "poll":
+	case "poll", "fix":
 		return doorman.HasFlag("", "--write")
 	case "agent":
 		return doorman.HasArg("approve")

@@ -28,7 +28,7 @@ type group struct {
 // groups is the table of commands.
 func groups() []group {
 	return []group{
-		{id: "find", title: "Find and rate:", commands: []builder{scanCommand, gradeCommand, loginCommand, logoutCommand}},
+		{id: "find", title: "Find and rate:", commands: []builder{scanCommand, fixCommand, gradeCommand, loginCommand, logoutCommand}},
 		{id: "registry", title: "Keep the registry:", commands: []builder{
 			initCommand, trustCommand, pollCommand, checkCommand, allowCommand, denyCommand, liftCommand, scheduleCommand,
 		}},

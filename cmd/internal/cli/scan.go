@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/doorman/doorman/cmd/internal/fix"
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
@@ -99,6 +100,9 @@ func (a *app) scan(ctx context.Context, paths []string, flags scanFlags) error {
 		return err
 	}
 	layout := report.Options{Machine: a.machine, Root: opts.Root, Version: version(), Time: a.now(), Verbose: flags.verbose}
+	if *flags.format == "text" {
+		layout.Hint = mendHint(fix.Scan{Machine: a.machine, Map: m, Inventory: found}, paths)
+	}
 	if err := a.writeReport(m, a.scanFormat(*flags.format, a.inventoryReport(ctx, found, len(paths) > 0, flags.allUsers)), flags.output, layout); err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ type Options struct {
 	Version string
 	// Time is when the map was made. Only the page shows it, so that the other formats do not change from run to run.
 	Time time.Time
-	// Colour and Verbose are for the terminal report.
+	// Colour, Verbose and Hint, its last line, are for the terminal report.
+	Hint            string
 	Colour, Verbose bool
 
 	// fleet is set by each format from the map that it renders.

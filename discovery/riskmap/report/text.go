@@ -46,6 +46,10 @@ func Text(w io.Writer, m riskmap.Map, opts Options) error {
 		r.summary(m, groups)
 		r.wrap(0, 0, span{faint, "Shortened. For every detail, add --verbose or --output FILE.html"})
 	}
+	if opts.Hint != "" {
+		r.WriteByte('\n')
+		r.wrap(0, 0, span{bold, opts.Hint})
+	}
 	_, err := io.WriteString(w, r.String())
 	return err
 }

@@ -6,5 +6,4 @@
 //	"command": "/usr/bin/doorman", "args": ["proxy", "--installed", "--name", "notes", "--", "npx", "-y", "notes"]
 //
 // So the config itself holds all that undoes the edit, and nothing is stored elsewhere.
-// Each edit replaces a few bytes, and counts only if the file then reads as it should.
 package wrap

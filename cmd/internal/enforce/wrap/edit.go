@@ -5,27 +5,42 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
+	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/internal/file/tree"
 )
 
+// A config is a client's file that is being edited.
+type config struct{ *configedit.Config }
+
+func open(file discovery.File) (config, error) {
+	c, err := configedit.Open(file)
+	return config{c}, err
+}
+
 // An edit gives one entry of a document another command line.
 type edit struct {
-	// index is the entry's position in the document.
-	index   int
-	splices []splice
+	splices []configedit.Splice
 	// argv is what the entry must read as afterwards.
 	argv []string
 	// keepsIdentity is set when it must also be the same server to a registry, so that its allow holds.
 	keepsIdentity bool
 }
 
+// of returns the edit for the entry at a position in the document.
+func (e edit) of(entry int) configedit.Edit {
+	holds := func(was, is discovery.Entry) bool {
+		return slices.Equal(is.Definition.Argv(), e.argv) && (!e.keepsIdentity || is.Use == was.Use)
+	}
+	return configedit.Edit{Entry: entry, Splices: e.splices, Keys: []string{"command", "cmd", "path", "args"}, Holds: holds}
+}
+
 // isPlaced reports whether each value of an entry's command line is written in one place, which an edit needs.
-func (s source) isPlaced(e discovery.Entry) bool {
+func (c config) isPlaced(e discovery.Entry) bool {
 	if e.Command == nil || e.Command.End == 0 {
 		return false
 	}
 	// A scan also makes entries out of other settings, such as Gemini CLI's serverCommand.
-	if key := s.text[e.Command.KeyStart:e.Command.Start]; !strings.Contains(key, e.Command.Key) {
+	if key := c.Text[e.Command.KeyStart:e.Command.Start]; !strings.Contains(key, e.Command.Key) {
 		return false
 	}
 	values := slices.Clone(e.Command.Elements())
@@ -38,37 +53,37 @@ func (s source) isPlaced(e discovery.Entry) bool {
 }
 
 // wrap puts the proxy before an entry's command.
-func (s source) wrap(e discovery.Entry, binary string) edit {
+func (c config) wrap(e discovery.Entry, binary string) edit {
 	if e.Command.Is(tree.Array) {
 		words := append([]string{binary}, proxyWords(e.Name, marker{})...)
-		splices := []splice{s.prepend(e.Command, quoteAll(words))}
+		splices := []configedit.Splice{c.Prepend(e.Command, configedit.QuoteAll(words))}
 		return edit{splices: splices, argv: append(words, e.Definition.Argv()...), keepsIdentity: true}
 	}
 	k := marker{addedArgs: e.Args == nil}
-	command := s.written(e.Command)
-	isPlain := s.isYAML() && command == e.Command.Text
-	if isPlain && (k.addedArgs || s.isBracketed(e.Args)) && strings.ContainsAny(command, ",[]{}:?") {
+	command := c.Written(e.Command)
+	isPlain := c.IsYAML() && command == e.Command.Text
+	if isPlain && (k.addedArgs || c.IsBracketed(e.Args)) && strings.ContainsAny(command, ",[]{}:?") {
 		k.quoted = true
-		command = quote(command)
+		command = configedit.Quote(command)
 	}
 	words := proxyWords(e.Name, k)
-	items := append(quoteAll(words), command)
-	splices := []splice{{e.Command.Span, quote(binary)}}
+	items := append(configedit.QuoteAll(words), command)
+	splices := []configedit.Splice{{Span: e.Command.Span, With: configedit.Quote(binary)}}
 	if k.addedArgs {
-		splices = append(splices, s.addAfter(e.Holder, e.Command, "args", "["+strings.Join(items, ", ")+"]"))
+		splices = append(splices, c.AddAfter(e.Holder, e.Command, "args", "["+strings.Join(items, ", ")+"]"))
 	} else {
-		splices = append(splices, s.prepend(e.Args, items))
+		splices = append(splices, c.Prepend(e.Args, items))
 	}
 	return edit{splices: splices, argv: slices.Concat([]string{binary}, words, e.Definition.Argv()), keepsIdentity: true}
 }
 
 // unwrap undoes wrap.
-func (s source) unwrap(e discovery.Entry) edit {
+func (c config) unwrap(e discovery.Entry) edit {
 	argv := e.Definition.Argv()
 	k, start := installed(argv)
 	restored := edit{argv: argv[start:]}
 	if len(e.Command.Elements()) > start {
-		restored.splices = []splice{s.dropFirst(e.Command, start)}
+		restored.splices = []configedit.Splice{c.DropFirst(e.Command, start)}
 		return restored
 	}
 	// A list that is split between command and args is none of Install's making.
@@ -76,18 +91,18 @@ func (s source) unwrap(e discovery.Entry) edit {
 		return restored
 	}
 	own := e.Args.Items[start-1]
-	command := s.written(own)
+	command := c.Written(own)
 	switch {
 	case k.quoted:
 		command = own.Text
 	case strings.ContainsAny(command, "\r\n") || command == "":
-		command = quote(own.Text)
+		command = configedit.Quote(own.Text)
 	}
-	rest := s.dropFirst(e.Args, start)
+	rest := c.DropFirst(e.Args, start)
 	if k.addedArgs && len(restored.argv) == 1 {
-		rest = s.remove(e.Holder, e.Args)
+		rest = c.Remove(e.Holder, e.Args)
 	}
-	restored.splices = []splice{{e.Command.Span, command}, rest}
+	restored.splices = []configedit.Splice{{Span: e.Command.Span, With: command}, rest}
 	return restored
 }
 
@@ -99,5 +114,5 @@ func repoint(e discovery.Entry, binary string) edit {
 	}
 	argv := e.Definition.Argv()
 	argv[0] = binary
-	return edit{splices: []splice{{program.Span, quote(binary)}}, argv: argv}
+	return edit{splices: []configedit.Splice{{Span: program.Span, With: configedit.Quote(binary)}}, argv: argv}
 }

@@ -43,7 +43,7 @@ func Install(r Request) (Plan, error) {
 }
 
 // choose decides on one entry. obstacle is why its file is not edited, or "".
-func (r Request) choose(c *config, e discovery.Entry, obstacle string) choice {
+func (r Request) choose(c config, e discovery.Entry, obstacle string) choice {
 	_, isProxied := e.Definition.ProxyLine()
 	switch {
 	case e.Transport != discovery.Stdio:

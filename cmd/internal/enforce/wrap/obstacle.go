@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
-	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
@@ -28,24 +28,17 @@ func IsOwn(s discovery.Server) bool {
 
 // whyNotEdited returns why Install changes nothing in a file, or "".
 func whyNotEdited(f discovery.File) string {
-	switch {
-	case f.Scope == clients.Plugin || f.Scope == clients.Extension:
-		return "a plugin or extension brings it, and its next update would undo the edit"
-	case f.Scope == clients.System:
-		return "it is in a system-wide config, which an administrator keeps"
-	case f.Syntax == clients.Shell:
-		return "its config is a script"
-	case strings.HasSuffix(f.Path, "devcontainer.json"):
+	if strings.HasSuffix(f.Path, "devcontainer.json") {
 		return "it runs in a container, which does not have this doorman"
 	}
-	return ""
+	return configedit.WhyNotEdited(f)
 }
 
 // whyNotWrapped returns why an entry would not work behind the proxy, or cannot be put there, or "".
-func (s source) whyNotWrapped(m host.Machine, e discovery.Entry) string {
+func (c config) whyNotWrapped(m host.Machine, e discovery.Entry) string {
 	d := e.Definition
 	switch {
-	case !s.isPlaced(e) || len(d.Steps) == 0:
+	case !c.isPlaced(e) || len(d.Steps) == 0:
 		return notPlain
 	case d.Steps[0][0].Reveal() != d.Command.Reveal():
 		return "its command is a whole line; put only the program there, and the rest in args"

@@ -1,14 +1,13 @@
 package wrap
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -52,13 +51,7 @@ type Plan struct {
 	Steps []Step
 	// Unread are the configs that cannot be read and that the plan would not have changed.
 	Unread []error
-	writes []write
-}
-
-type write struct {
-	textfile.Content
-	// was is the content that the new one was made from.
-	was []byte
+	writes []configedit.Next
 }
 
 // A choice is what to do with an entry, and the edit for it if there is one.
@@ -96,52 +89,37 @@ func (r Request) inScope(f discovery.File) bool {
 }
 
 // add plans what choose says for each entry of a config. An entry without an action gets no step.
-func (p *Plan) add(c *config, choose func(discovery.Entry) choice) error {
-	choices := make([]choice, len(c.Entries))
-	var edits []edit
-	for i, e := range c.Entries {
+func (p *Plan) add(c config, choose func(discovery.Entry) choice) error {
+	entries := c.Entries
+	choices := make([]choice, len(entries))
+	var edits []configedit.Edit
+	for i, e := range entries {
 		choices[i] = choose(e)
 		if choices[i].edit.argv != nil {
-			choices[i].edit.index = i
-			edits = append(edits, choices[i].edit)
+			edits = append(edits, choices[i].edit.of(i))
 		}
 	}
-	text, sound := c.apply(edits)
-	isSound := map[int]bool{}
-	for _, e := range sound {
-		isSound[e.index] = true
-	}
-	for i, e := range c.Entries {
+	isSound := c.Apply(edits)
+	for i, e := range entries {
 		chosen := choices[i]
 		if chosen.edit.argv != nil && !isSound[i] {
 			chosen = skip(notSound)
 		}
 		if chosen.action != "" {
-			step := Step{Client: c.file.Client, Action: chosen.action, Path: c.file.Path, Line: e.Line, Server: e.Name, Reason: chosen.reason}
+			step := Step{Client: c.File.Client, Action: chosen.action, Path: c.File.Path, Line: e.Line, Server: e.Name, Reason: chosen.reason}
 			p.Steps = append(p.Steps, step)
 		}
 	}
-	if text == c.text {
+	if !c.Edited() {
 		return nil
 	}
-	data, err := c.encoded(text)
-	p.writes = append(p.writes, write{Content: textfile.Content{Path: c.file.Path, Data: data}, was: c.saved})
+	next, err := c.Next()
+	p.writes = append(p.writes, next)
 	return err
 }
 
 // Writes reports whether the plan changes any file.
 func (p Plan) Writes() bool { return len(p.writes) > 0 }
 
-// Apply carries the plan out. Every file is staged before the first is replaced.
-func (p Plan) Apply() error {
-	var files []textfile.Content
-	for _, w := range p.writes {
-		// A running client writes its own state into some configs.
-		now, _, _ := textfile.ReadBytes(w.Path)
-		if !bytes.Equal(now, w.was) {
-			return &textfile.WriteError{Path: w.Path, Err: errors.New("another program has just changed it; run this again")}
-		}
-		files = append(files, w.Content)
-	}
-	return textfile.WriteAll(files, 0o600)
-}
+// Apply carries the plan out.
+func (p Plan) Apply() error { return configedit.Replace(p.writes...) }

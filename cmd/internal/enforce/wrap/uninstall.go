@@ -15,10 +15,10 @@ func Uninstall(r Request) (Plan, error) {
 		}
 		c, err := open(f)
 		// A damaged file that holds no wrapped server need not hold up the others.
-		if err != nil && strings.Contains(c.text, markerFlag) {
+		if err != nil && strings.Contains(c.Text, markerFlag) {
 			return err
 		}
-		if c.saved == nil && err != nil {
+		if c.Saved == nil && err != nil {
 			p.Unread = append(p.Unread, err)
 		}
 		return p.add(c, c.restore)
@@ -26,7 +26,7 @@ func Uninstall(r Request) (Plan, error) {
 	return p, err
 }
 
-func (c *config) restore(e discovery.Entry) choice {
+func (c config) restore(e discovery.Entry) choice {
 	_, isProxied := e.Definition.ProxyLine()
 	switch {
 	case !isProxied:

@@ -1,6 +1,7 @@
 package realclients
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -51,20 +52,24 @@ func (c *client) label(name string) string {
 	return name + " in " + c.mode
 }
 
-// A definition is a stdio server in a config.
+// A definition is a server in a config. One without a command is remote.
 type definition struct {
 	name, command string
 	args          []string
+	// own are further keys of its entry, as the client spells them.
+	own object
 }
 
 // byName returns the usual map of servers, each with some more keys.
 func byName(servers []definition, more object) object {
 	all := object{}
 	for _, s := range servers {
-		entry := object{"command": s.command, "args": s.args}
-		for key, value := range more {
-			entry[key] = value
+		entry := object{}
+		if s.command != "" {
+			entry = object{"command": s.command, "args": s.args}
 		}
+		maps.Copy(entry, more)
+		maps.Copy(entry, s.own)
 		all[s.name] = entry
 	}
 	return all

@@ -1,6 +1,8 @@
 package realclients
 
 import (
+	"maps"
+
 	"github.com/doorman/doorman/internal/test/scripted"
 	"github.com/doorman/doorman/internal/test/witness"
 )
@@ -11,7 +13,12 @@ var openCode = &client{
 		m.env = append(m.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true")
 		defined := object{}
 		for _, s := range servers {
-			defined[s.name] = object{"type": "local", "command": append([]string{s.command}, s.args...)}
+			entry := object{}
+			if s.command != "" {
+				entry = object{"type": "local", "command": append([]string{s.command}, s.args...)}
+			}
+			maps.Copy(entry, s.own)
+			defined[s.name] = entry
 		}
 		m.writeJSON(".config/opencode/opencode.json", object{
 			// It adds this key to a file that lacks it.
