@@ -43,12 +43,6 @@ func CompareVersions(id identity.Identity, a, b string) int {
 	return cmp.Or(systemOf(id).Compare(a, b), cmp.Compare(a, b))
 }
 
-// InRange reports whether a version of a package is one that a config asks for. No range, or a tag, asks for any.
-func InRange(id identity.Identity, wanted, version string) bool {
-	constraint, err := systemOf(id).ParseConstraint(wanted)
-	return wanted == "" || err != nil || constraint.Match(version)
-}
-
 // ApprovedVersions returns the versions that some allow names for a server and at which it is allowed, the newest first.
 func (set Set) ApprovedVersions(s identity.Subject, now time.Time) []string {
 	var named []string

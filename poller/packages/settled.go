@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
-
-	lists "github.com/doorman/doorman/registry"
 )
 
 // Settled returns the versions that a tag or range may be pinned to, the newest first: the one that it
@@ -23,16 +22,18 @@ func (s *Store) Settled(ctx context.Context, use Use, wanted string, publishedBy
 	if d.removed() || tonight == "" {
 		return nil, fmt.Errorf("%w at such a version", ErrMissing)
 	}
+	constraint, err := d.system().ParseConstraint(wanted)
+	isRange := wanted != "" && err == nil
 	var versions []string
-	for version, v := range d.Versions {
-		isWanted := lists.InRange(use.Identity, wanted, version) || version == tonight
+	for _, version := range slices.Sorted(maps.Keys(d.Versions)) {
+		isWanted := !isRange || constraint.Match(version) || version == tonight
 		isOlder := d.system().Compare(version, tonight) <= 0
 		// Where even tonight's is deprecated, the package as a whole is.
 		isSound := (!d.avoids(version) || d.avoids(tonight)) && (!d.isPrerelease(version) || d.isPrerelease(tonight))
-		if isWanted && isOlder && isSound && !v.Published.After(publishedBy) {
+		if isWanted && isOlder && isSound && !d.Versions[version].Published.After(publishedBy) {
 			versions = append(versions, version)
 		}
 	}
-	slices.SortFunc(versions, func(a, b string) int { return lists.CompareVersions(use.Identity, b, a) })
+	slices.SortStableFunc(versions, func(a, b string) int { return d.system().Compare(b, a) })
 	return versions, nil
 }

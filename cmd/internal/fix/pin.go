@@ -17,18 +17,19 @@ import (
 // pins returns a repair for each package that is unpinned, or pinned below a version that the registry approves.
 func (r *run) pins(s discovery.Server) []repair {
 	var repairs []repair
-	for _, p := range s.Packages {
-		if !r.isUnpinned(s, p) && r.versions.newerApproved(s, p) == "" {
+	for _, each := range s.Packages {
+		p := usedPackage{Package: each, by: s}
+		if !r.isUnpinned(p) && r.versions.newerApproved(p) == "" {
 			continue
 		}
-		prepare := func(c *configedit.Config, _ discovery.Entry) (configedit.Edit, Change, string) { return r.pin(c, s, p) }
+		prepare := func(c *configedit.Config, _ discovery.Entry) (configedit.Edit, Change, string) { return r.pin(c, p) }
 		repairs = append(repairs, repair{what: p.Name, prepare: prepare})
 	}
 	return repairs
 }
 
-func (r *run) isUnpinned(s discovery.Server, p launch.Package) bool {
-	return !p.Pinned && r.open[keyOf(s, risk.UnpinnedPackage, p.Name)]
+func (r *run) isUnpinned(p usedPackage) bool {
+	return !p.Pinned && r.open[keyOf(p.by, risk.UnpinnedPackage, p.Name)]
 }
 
 // unpinned returns the packages that are to get their first pin.
@@ -39,9 +40,10 @@ func (r *run) unpinned() []usedPackage {
 			continue
 		}
 		for _, s := range r.serversOf(c) {
-			for _, p := range s.Packages {
-				if r.isUnpinned(s, p) && canPin(s, p.Name) {
-					all = append(all, usedPackage{Package: p, by: s})
+			for _, each := range s.Packages {
+				p := usedPackage{Package: each, by: s}
+				if r.isUnpinned(p) && canPin(s, p.Name) {
+					all = append(all, p)
 				}
 			}
 		}
@@ -49,19 +51,19 @@ func (r *run) unpinned() []usedPackage {
 	return all
 }
 
-func (r *run) pin(c *configedit.Config, s discovery.Server, p launch.Package) (configedit.Edit, Change, string) {
-	part, obstacle := findSpec(s, p)
+func (r *run) pin(c *configedit.Config, p usedPackage) (configedit.Edit, Change, string) {
+	part, obstacle := findSpec(p.by, p.Package)
 	if obstacle != "" {
 		return configedit.Edit{}, Change{}, obstacle
 	}
-	version, why := r.versions.choose(usedPackage{Package: p, by: s})
+	version, why := r.versions.choose(p)
 	if version == "" {
 		return configedit.Edit{}, Change{}, why
 	}
 	spec := p.PinnedTo(version)
 	edit := c.Rewrite(part, spec)
 	edit.Holds = func(was, is discovery.Entry) bool {
-		return hasPin(is.Packages, p, version) && r.versions.standsNoWorse(was.Server, is.Server)
+		return hasPin(is.Packages, p.Package, version) && r.versions.standsNoWorse(was.Server, is.Server)
 	}
 	return edit, Change{Kind: Pin, Line: part.Of.Line, Was: p.Written, Is: spec, Note: why}, ""
 }

@@ -77,7 +77,6 @@ func TestPinsFollowTheRegistry(t *testing.T) {
 	only := func(versions string) string { return all + `, "versions": [` + versions + `]` }
 	for _, c := range []struct{ allow, deny, line, left string }{
 		{allow: only(`"1.10.0", "1.9.0"`), line: "npx notes«→@1.10.0»"},
-		{allow: only(`"1.9.0", "2.1.0"`), line: "npx notes@«^1→1.9.0»"},
 		{allow: only(`"2.1.0"`), line: "npx notes@«^1→2.1.0»"},
 		{allow: only(`"1.9.0", "1.10.0"`), line: "npx notes@«1.9.0→1.10.0»"},
 		{allow: only(`"1.9.0"`), line: "npx notes@2.1.0"},

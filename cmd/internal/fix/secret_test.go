@@ -39,7 +39,7 @@ func TestSecretsBecomeEachClientsReference(t *testing.T) {
 		{file: claude, text: command("docker run -e API_KEY=«SECRET→${MCP_API_KEY}» acme/notes:1.0.0")},
 		{file: claude, text: command("npx mcp-remote@0.9.0 https://wiki.example/mcp --header Authorization:␣Bearer␣«SECRET→${MCP_NOTES_TOKEN}»")},
 		{file: claude, text: command("sh -c API_KEY=«SECRET→${MCP_API_KEY}»␣npx␣notes«→@2.1.0»")},
-		{file: cursor, text: server(remote + `"auth": {"CLIENT_SECRET": "«SECRET→${env:MCP_NOTES_TOKEN}»"}`)},
+		{file: cursor, text: server(remote + `"auth": {"client_secret": "«SECRET→${env:MCP_NOTES_TOKEN}»"}`)},
 		{file: ".gemini/settings.json", text: server(local + `"env": {"API_KEY": "«SECRET→${MCP_API_KEY}»"}`)},
 		{file: ".gemini/settings.json", text: server(local + `"env": {"DB_PASSWORD": "pa$s1word"}`), left: "would change"},
 		{file: "app/.vscode/mcp.json", text: `{"servers": {"a": {` + local + `"env": {"API_KEY": "«SECRET→${env:MCP_API_KEY}»"}}}}`},

@@ -117,7 +117,7 @@ func (v *versions) ask(ctx context.Context, store *packages.Store, q question) (
 // choose returns the version to pin and why. If there is none, it says why not.
 func (v *versions) choose(p usedPackage) (version, why string) {
 	if p.Pinned {
-		return v.newerApproved(p.by, p.Package), "the registry approves this later version"
+		return v.newerApproved(p), "the registry approves this later version"
 	}
 	if version := v.approved(p); version != "" {
 		return version, "the registry approves this version"
@@ -143,46 +143,37 @@ func (v *versions) choose(p usedPackage) (version, why string) {
 	return a.versions[at], fmt.Sprintf("the newest that is older than min_age (%s)", v.Settings.Poll.MinAge)
 }
 
-// approvedVersions returns those that can be pinned, the newest first.
-func (v *versions) approvedVersions(p usedPackage) []string {
+// approved returns the newest version that the registry approves and that can be pinned, or "".
+func (v *versions) approved(p usedPackage) string {
 	s := p.by
 	if s.Identity != p.Identity { // a bridge or an extra has its own allow, if any
 		s.Subject = identity.Subject{Use: p.Use()}
 	}
-	unusable := func(version string) bool { return !p.IsExact(version) || !v.isSafe(p, version) }
-	return slices.DeleteFunc(v.judge.ApprovedVersions(s), unusable)
-}
-
-// approved returns the newest approved version in the range that a config asks for.
-// It leaves that range only for a server that is blocked as it is.
-func (v *versions) approved(p usedPackage) string {
-	all := v.approvedVersions(p)
-	if at := slices.IndexFunc(all, func(version string) bool { return registry.InRange(p.Identity, p.Version, version) }); at >= 0 {
-		return all[at]
-	}
-	if len(all) > 0 && !v.judge.Of(p.by).Admitted() {
-		return all[0]
+	for _, version := range v.judge.ApprovedVersions(s) {
+		if p.IsExact(version) && v.isSafe(p, version) {
+			return version
+		}
 	}
 	return ""
 }
 
 // newerApproved returns where to move a pin to, or "". Digests have no order, so one moves only if it is blocked.
-func (v *versions) newerApproved(s discovery.Server, p launch.Package) string {
+func (v *versions) newerApproved(p usedPackage) string {
 	if !p.Pinned || p.Written == "" {
 		return ""
 	}
-	all := v.approvedVersions(usedPackage{Package: p, by: s})
-	if len(all) == 0 || all[0] == p.Version {
+	approved := v.approved(p)
+	if approved == "" || approved == p.Version {
 		return ""
 	}
-	isBetter := registry.CompareVersions(p.Identity, all[0], p.Version) > 0
-	if launch.IsDigest(p.Version) || launch.IsDigest(all[0]) {
-		isBetter = !v.judge.Of(s).Admitted()
+	isBetter := registry.CompareVersions(p.Identity, approved, p.Version) > 0
+	if launch.IsDigest(p.Version) || launch.IsDigest(approved) {
+		isBetter = !v.judge.Of(p.by).Admitted()
 	}
 	if !isBetter {
 		return ""
 	}
-	return all[0]
+	return approved
 }
 
 // deniesAll reports whether no version would do, which shows in one that nobody has listed.

@@ -134,10 +134,10 @@ func TestDoctorAdvisesOnlyAnExportThatHelps(t *testing.T) {
 			m := newMachine(t, c)
 			const secret = "sk-live-9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 			servers := []definition{
-				{allowed, m.addWitness(allowed).Command, []string{}},
-				{"by-name", "npx", []string{"-y", "by-name@1.0.0"}},
-				{"with-secret", "npx", []string{"-y", "with-secret@1.0.0", "--token", secret}},
-				{"odd name*", "npx", []string{"-y", "odd@1.0.0"}},
+				{name: allowed, command: m.addWitness(allowed).Command, args: []string{}},
+				{name: "by-name", command: "npx", args: []string{"-y", "by-name@1.0.0"}},
+				{name: "with-secret", command: "npx", args: []string{"-y", "with-secret@1.0.0", "--token", secret}},
+				{name: "odd name*", command: "npx", args: []string{"-y", "odd@1.0.0"}},
 			}
 			m.doorman("allow", "by-name")
 			c.configure(m, servers)
