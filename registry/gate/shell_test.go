@@ -140,6 +140,7 @@ doorman $verb x
 doorman allow x --why --help
 doorman allow x --dry-run --dry-run=false
 doorman poll --write
+doorman fix --write
 doorman scan --output ~/.doorman/registry/denylist.json
 echo '{}' > ~/.doorman/registry/denylist.json
 echo x >> "$HOME/.doorman/doorman.toml"

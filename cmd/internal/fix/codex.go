@@ -14,16 +14,20 @@ import (
 
 // Codex expands nothing. Its entries name the variables that it is to pass on, or to send as headers.
 
+const ownNameOnly = "Codex passes a variable on only under its own name, and "
+
 // whyNotForwarded returns why Codex cannot take a secret from a variable, or "".
-func whyNotForwarded(l risk.Literal) string {
+func whyNotForwarded(s discovery.Server, l risk.Literal) string {
 	isReadByOthers := func(prefix string) bool { return strings.HasPrefix(l.Name, prefix) }
 	switch {
 	case l.Field == clients.Header:
 		return ""
 	case l.Field != clients.Env || !secrets.IsVariableName(l.Name):
 		return "Codex takes only a server's variables and headers from the environment"
-	case slices.ContainsFunc([]string{"OPENAI_", "CODEX_", "ANTHROPIC_", "GEMINI_", "AWS_"}, isReadByOthers):
-		return "Codex passes a variable on only under its own name, and other programs would then log in with " + l.Name
+	case !s.UserNamed:
+		return ownNameOnly + "a project may not choose what your shell exports"
+	case !secrets.SecretName(l.Name) || slices.ContainsFunc([]string{"OPENAI_", "CODEX_", "ANTHROPIC_", "GEMINI_", "AWS_"}, isReadByOthers):
+		return ownNameOnly + "other programs would then heed " + l.Name
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"os"
+	"slices"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/configedit"
@@ -49,6 +50,22 @@ func (scan Scan) filesWithSecrets() map[string]bool {
 	return paths
 }
 
+// sharedFiles returns the paths of the configs that, through links, another client reads too.
+func (scan Scan) sharedFiles() map[string]bool {
+	byTarget := map[string][]discovery.Config{}
+	for _, c := range scan.Inventory.Configs {
+		target := host.Resolved(c.Path)
+		byTarget[target] = append(byTarget[target], c)
+	}
+	shared := map[string]bool{}
+	for _, configs := range byTarget {
+		for _, c := range configs {
+			shared[c.Path] = slices.ContainsFunc(configs, func(other discovery.Config) bool { return other.Client != c.Client })
+		}
+	}
+	return shared
+}
+
 // whyNotEdited returns why nothing in a config is changed, or "".
 func (scan Scan) whyNotEdited(c discovery.Config) string {
 	if reason := configedit.WhyNotEdited(c.File(scan.Machine)); reason != "" {
@@ -75,6 +92,7 @@ func Count(scan Scan) Mendable {
 	for _, c := range scan.Inventory.Configs {
 		editable[c.Path] = scan.whyNotEdited(c) == ""
 	}
+	shared := scan.sharedFiles()
 	var n Mendable
 	for i, s := range scan.Inventory.Servers {
 		row := scan.Map.Servers[i]
@@ -83,7 +101,7 @@ func Count(scan Scan) Mendable {
 			case f.Waiver != nil || !editable[s.Config]:
 			case f.Breaks(risk.UnpinnedPackage) && row.Trust != registry.TrustDenied && canPin(s, f.About):
 				n.Pins++
-			case f.Breaks(risk.LiteralSecret) && canMove(s, f.About):
+			case f.Breaks(risk.LiteralSecret) && !shared[s.Config] && canMove(s, f.About):
 				n.Secrets++
 			}
 		}

@@ -24,9 +24,9 @@ type Request struct {
 type run struct {
 	Request
 	open map[findingKey]bool
-	// holdsSecret has the paths of the configs with such a finding.
-	holdsSecret map[string]bool
-	versions    *versions
+	// holdsSecret and shared have the paths of configs.
+	holdsSecret, shared map[string]bool
+	versions            *versions
 	// secrets is nil without a SecretsFile.
 	secrets *secretsFile
 	backups *backups
@@ -34,7 +34,7 @@ type run struct {
 
 // Run fails only before it has changed anything. Later trouble is among the result's Problems.
 func Run(ctx context.Context, req Request) (Result, error) {
-	r := run{Request: req, open: req.openFindings(), holdsSecret: req.filesWithSecrets()}
+	r := run{Request: req, open: req.openFindings(), holdsSecret: req.filesWithSecrets(), shared: req.sharedFiles()}
 	r.backups = newBackups(req.Machine, req.Options.Session.Now())
 	var err error
 	if req.Write {

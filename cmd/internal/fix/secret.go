@@ -43,6 +43,8 @@ func (r *run) move(c *configedit.Config, e discovery.Entry, l risk.Literal) (con
 	switch {
 	case obstacle != "":
 		return configedit.Edit{}, Change{}, obstacle
+	case r.shared[e.Config]:
+		return configedit.Edit{}, Change{}, "links make its file the config of several clients, which may spell a reference differently"
 	case r.secrets == nil:
 		return configedit.Edit{}, Change{}, "name a private file for it with --secrets FILE"
 	}
@@ -50,7 +52,7 @@ func (r *run) move(c *configedit.Config, e discovery.Entry, l risk.Literal) (con
 	if e.Client == clients.Codex && l.Field == clients.Env {
 		change.Variable = l.Name
 		if !r.secrets.claim(l.Name, part.Reveal()) {
-			return configedit.Edit{}, Change{}, "Codex passes a variable on only under its own name, and " + l.Name + " has another value"
+			return configedit.Edit{}, Change{}, ownNameOnly + l.Name + " has another value"
 		}
 	} else {
 		change.Variable = r.secrets.variableFor(l.Variable(e.Name), part.Reveal())
@@ -70,7 +72,7 @@ func (r *run) move(c *configedit.Config, e discovery.Entry, l risk.Literal) (con
 func findSecret(s discovery.Server, l risk.Literal) (part configedit.Part, obstacle string) {
 	expansion := clients.ExpansionIn(s.Client, s.Config)
 	if s.Client == clients.Codex {
-		obstacle = whyNotForwarded(l)
+		obstacle = whyNotForwarded(s, l)
 	} else if !expansion.Covers(l.Field) || expansion.Reported {
 		obstacle = "its client is not known to expand a variable there"
 	}

@@ -51,7 +51,9 @@ func TestSecretsBecomeEachClientsReference(t *testing.T) {
 		{file: codex, text: table + "«→\nenv_vars = [\"API_KEY\"]»\n\n[mcp_servers.notes.env]«\nAPI_KEY = 'SECRET'→»\nMODE = 'a'\n"},
 		{file: codex, text: table + "\nenv_vars = [«→\"B_TOKEN\", \"A_TOKEN\", »'HOME']\nenv = { «A_TOKEN = 'SECRET', B_TOKEN = 'ANOTHER', →»MODE = 'a' }\n"},
 		{file: codex, text: table + "«\nenv.API_KEY = 'SECRET'→\nenv_vars = [\"API_KEY\"]»\n"},
-		{file: codex, text: table + "\nenv = { OPENAI_API_KEY = 'SECRET' }\n", left: "other programs would then log in"},
+		{file: codex, text: table + "\nenv = { OPENAI_API_KEY = 'SECRET' }\n", left: "other programs would then heed"},
+		{file: codex, text: table + "\nenv = { PROMPT_COMMAND = 'login --token SECRET' }\n", left: "other programs would then heed"},
+		{file: "clone/" + codex, text: table + "\nenv = { API_KEY = 'SECRET' }\n", left: "a project may not choose"},
 		{file: codex, text: table + "\nargs = ['--api-key', 'SECRET']\n", left: "only a server's variables and headers"},
 		{file: codex, text: remoteTable + "«→\nbearer_token_env_var = \"MCP_NOTES_TOKEN\"»\nhttp_headers = { «Authorization = 'Bearer SECRET' →»}\n"},
 		{file: codex, text: remoteTable + "\nenv_http_headers = { A = 'A'«→, X-Api-Key = \"MCP_NOTES_TOKEN\"» }\nhttp_headers = { B = 'b'«, X-Api-Key = 'SECRET'→» }\n"},
@@ -67,6 +69,13 @@ func TestSecretsBecomeEachClientsReference(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFileOfTwoClientsKeepsItsSecret(t *testing.T) {
+	l := newLaptop(t)
+	l.write(".cursor/mcp.json", "")
+	testenv.Must(t, os.Symlink(l.path(".cursor/mcp.json"), l.path(".claude.json")))
+	l.expect(".cursor/mcp.json", command("npx notes«→@2.1.0» --api-key SECRET"), "several clients")
 }
 
 func TestVariablesKeepTheirValues(t *testing.T) {
