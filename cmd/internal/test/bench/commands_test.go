@@ -70,7 +70,7 @@ func BenchmarkCommands(b *testing.B) {
 		return ""
 	}
 	for _, line := range []string{
-		"scan", "scan --format json", "scan --format html", "scan --format inventory", "grade --tools tools.json",
+		"scan", "scan --format json", "scan --format html", "scan --format inventory", "fix", "grade --tools tools.json",
 		"poll --grades f.json", "poll --grades f.json --commit", "check", "check --base HEAD", "allow p7 --dry-run", "deny r7 --dry-run",
 		"gate", "proxy --name echo -- cat", "log", "install --dry-run", "doctor", "pull .", "export claude-code",
 		"agent check", "dossier verify long.ds.md", "needs --history history",
