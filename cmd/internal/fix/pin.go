@@ -69,13 +69,13 @@ func (r *run) pin(c *configedit.Config, p usedPackage) (configedit.Edit, Change,
 }
 
 func canPin(s discovery.Server, name string) bool {
-	return slices.ContainsFunc(s.Packages, func(p launch.Package) bool {
-		if p.Name != name || p.Pinned {
-			return false
+	for _, p := range s.Packages {
+		if p.Name == name && !p.Pinned {
+			_, obstacle := findSpec(s, p)
+			return obstacle == ""
 		}
-		_, obstacle := findSpec(s, p)
-		return obstacle == ""
-	})
+	}
+	return false
 }
 
 func hasPin(packages []launch.Package, like launch.Package, version string) bool {

@@ -32,10 +32,13 @@ func (r *run) moves(s discovery.Server) []repair {
 }
 
 func canMove(s discovery.Server, place string) bool {
-	return slices.ContainsFunc(risk.Literals(s.Definition), func(l risk.Literal) bool {
-		_, obstacle := findSecret(s, l)
-		return l.Place == place && obstacle == ""
-	})
+	for _, l := range risk.Literals(s.Definition) {
+		if l.Place == place {
+			_, obstacle := findSecret(s, l)
+			return obstacle == ""
+		}
+	}
+	return false
 }
 
 func (r *run) move(c *configedit.Config, e discovery.Entry, l risk.Literal) (configedit.Edit, Change, string) {

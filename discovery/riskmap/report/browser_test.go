@@ -149,6 +149,7 @@ func TestPageInABrowser(t *testing.T) {
 		"laptop":  laptopMap,
 		"fleet":   fleetMap,
 		"hostile": func(t testing.TB) (riskmap.Map, report.Options) { return sample(t, 3) },
+		"long":    func(t testing.TB) (riskmap.Map, report.Options) { return sample(t, 300) },
 		"empty":   func(t testing.TB) (riskmap.Map, report.Options) { return mapOf(t, testenv.Machine(t)) },
 		"unreadable": func(t testing.TB) (riskmap.Map, report.Options) {
 			m := testenv.Machine(t)

@@ -2,6 +2,9 @@
 
 const form = document.getElementById("filters");
 const table = document.querySelector("table");
+// A browser takes seconds to lay out thousands of rows, which is too long for each key that is typed.
+const firstRows = 250;
+const showRest = document.getElementById("rest");
 const boxes = [...document.querySelectorAll("#map [data-definitions]")].map((node) => (
   { label: node.querySelector(".label").textContent, definitions: new Set(node.dataset.definitions.trim().split(" ").map(Number)) }));
 
@@ -88,7 +91,14 @@ function renderTable(state) {
   const groups = sortedGroups(view, uses.filter(matcher(state)), state.get("sort"));
   table.dataset.view = form.elements.view.value;
   table.replaceChildren(el("thead", "", el("tr", "", view.columns.map((column) => el("th", "", column)))));
-  groups.forEach((own) => table.append(groupBody(view, own)));
+  const append = (some) => some.forEach((own) => table.append(groupBody(view, own)));
+  append(groups.slice(0, firstRows));
+  showRest.hidden = groups.length <= firstRows;
+  showRest.textContent = `Show the other ${groups.length - firstRows}`;
+  showRest.onclick = () => {
+    if (!showRest.hidden) append(groups.slice(firstRows));
+    showRest.hidden = true;
+  };
   showCount(view, uses, groups);
   showChosen(state);
 }
@@ -114,5 +124,6 @@ document.getElementById("skip").addEventListener("click", () => form.elements.se
 document.addEventListener("click", ({ target }) => {
   if (target.closest("a")) setTimeout(() => document.getElementById("list").scrollIntoView());
 });
+addEventListener("beforeprint", () => showRest.click());
 addEventListener("hashchange", render);
 render();

@@ -163,6 +163,15 @@ const jobs = {
     assert.match(await page.innerText("main"), /Could not be read\s+~\/\.cursor\/mcp\.json/);
   },
 
+  async long() {
+    await click("#rest");
+    await expectRows(servers, "the rest");
+    await page.reload();
+    assert.ok(await page.locator("tbody").count() < summary.identities);
+    await page.pdf({ path: `${stem}.pdf`, format: "A4" });
+    await expectRows(servers, "printed");
+  },
+
   async hostile() {
     await view("finding");
     assert.equal(await page.locator("img, b b, a:not([href^='#'])").count(), 0, "hostile text became markup");
@@ -239,7 +248,7 @@ const jobs = {
     page.on("request", (request) => request.isNavigationRequest() || trouble.push(request.url()));
     await page.goto(pathToFileURL(`${stem}.html`).href);
     assert.deepEqual(trouble, []);
-    if (servers.length > 0) {
+    if (servers.length > 0 && path.basename(stem) !== "long") {
       for (const check of [checkLayouts, checkMenus, checkTiles, checkMap, checkKeyboardAndBack]) await check();
     }
     await jobs[path.basename(stem)]();
