@@ -24,7 +24,8 @@ func Stray(file string) *Format {
 	namedForServers := strings.Contains(name, "mcp") || strings.Contains(name, "claude_desktop")
 	// The other files in a client's folder include its logins, which a scan has no call to open.
 	namedForSettings := strings.Contains(name, "config") || strings.Contains(name, "settings") || strings.Contains(name, "servers")
-	if !namedForServers && !(namedForSettings && isClientFolder(path.Base(dir))) {
+	mayHoldServers := namedForServers || namedForSettings && isClientFolder(path.Base(dir))
+	if !mayHoldServers {
 		return nil
 	}
 	format := Guess(syntax)

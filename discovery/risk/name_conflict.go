@@ -73,7 +73,9 @@ func (s *server) sharesCode(other *server) bool {
 // An address on this machine fits any name, since it could hold none.
 func (s *server) fitsName() bool {
 	text := strings.ToLower(s.Identity.Base().String())
-	fits := func(word string) bool { return len(word) > 2 && !oneOf(word, "mcp", "server") && strings.Contains(text, word) }
+	fits := func(word string) bool {
+		return len(word) > 2 && !oneOf(word, "mcp", "server") && strings.Contains(text, word)
+	}
 	return s.Identity.Loopback() || slices.ContainsFunc(manifest.Words(s.Name), fits)
 }
 

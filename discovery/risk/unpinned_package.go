@@ -22,11 +22,12 @@ func findUnpinnedPackages(s *server) []Finding {
 			continue
 		}
 		f := Finding{Line: s.lineOf(p.Name), About: p.Name, Message: p.Name + " runs whichever version is newest", Fix: pinAdvice(p)}
-		if p.Direct {
+		switch {
+		case p.Direct:
 			f.Message = p.Name + " runs whatever its source holds at each start"
-		} else if p.Ecosystem == "docker" && p.Version != "" {
+		case p.Ecosystem == "docker" && p.Version != "":
 			f.Message = p.Name + " runs whichever image is tagged " + p.Version
-		} else if p.Version != "" && p.Version != "latest" {
+		case p.Version != "" && p.Version != "latest":
 			f.Message = p.Name + " runs whichever version matches " + p.Version
 		}
 		found = append(found, f)

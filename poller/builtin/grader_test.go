@@ -165,7 +165,7 @@ func TestSource(t *testing.T) {
 	for _, c := range cases {
 		targets = append(targets, c.target)
 	}
-	g := Grader{Network: probe.Network{
+	g := Grader{Machine: testenv.Machine(t), Network: probe.Network{
 		Resolve: func(_ context.Context, host string) ([]netip.Addr, error) {
 			t.Errorf("looked up %s", host)
 			return nil, errors.New("no names here")
@@ -208,7 +208,7 @@ func TestCredentialsGoOnlyToTheirServerAndNeverComeBack(t *testing.T) {
 		fmt.Fprintf(w, `{"error":{"code":1,"message":"bad %s"}}`, r.Header.Get("X-Key"))
 	}))
 	targets := []poller.Target{target(t, echo), refuses, target(t, other)}
-	g := Grader{Settings: config.Config{Credentials: []config.Credential{
+	g := Grader{Machine: testenv.Machine(t), Settings: config.Config{Credentials: []config.Credential{
 		{Identity: targets[0].Identity, Env: "T"},
 		{Identity: refuses.Identity, Header: "X-Key", Env: "T"},
 	}}}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/doorman/doorman/cmd/internal/fix"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/test/testenv"
 	"github.com/doorman/doorman/poller/hardfail"
@@ -95,6 +96,16 @@ func TestPinsFollowTheRegistry(t *testing.T) {
 			l.list(registry.DenyFile, c.deny)
 			l.expect(".claude.json", command(c.line), c.left)
 		})
+	}
+}
+
+func TestNothingIsPinnedPastADamagedRegistry(t *testing.T) {
+	l := newLaptop(t)
+	l.write(".doorman/registry/"+registry.DenyFile, "{")
+	l.write(".claude.json", command("npx notes"))
+	result, err := fix.Run(t.Context(), l.request())
+	if err != nil || len(result.Files) > 0 || !strings.Contains(fmt.Sprint(result.Left), "cannot be read") {
+		t.Errorf("got %v, %v", result, err)
 	}
 }
 

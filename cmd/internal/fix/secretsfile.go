@@ -14,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/doorman/doorman/diffs/git"
+	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
@@ -114,7 +115,10 @@ func (f *secretsFile) save(names []string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	content := slices.Clone(f.content)
+	content, _, _ := textfile.ReadBytes(f.path)
+	if !bytes.Equal(content, f.content) {
+		return &textfile.WriteError{Path: f.path, Err: configedit.ErrChanged}
+	}
 	if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
 		content = append(content, '\n')
 	}

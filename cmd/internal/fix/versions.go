@@ -116,6 +116,9 @@ func (v *versions) ask(ctx context.Context, store *packages.Store, q question) (
 
 // choose returns the version to pin and why. If there is none, it says why not.
 func (v *versions) choose(p usedPackage) (version, why string) {
+	if v.judge.Of(p.by).Standing.Err != nil {
+		return "", "a registry that might deny a version cannot be read"
+	}
 	if p.Pinned {
 		return v.newerApproved(p), "the registry approves this later version"
 	}
