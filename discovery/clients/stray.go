@@ -25,7 +25,9 @@ func Stray(file string) *Format {
 	// The other files in a client's folder include its logins, which a scan has no call to open.
 	namedForSettings := strings.Contains(name, "config") || strings.Contains(name, "settings") || strings.Contains(name, "servers")
 	mayHoldServers := namedForServers || namedForSettings && isClientFolder(path.Base(dir))
-	if !mayHoldServers {
+	// A registry has a tool list for each server that it allows, named after that server.
+	isToolList := syntax == JSON && path.Base(dir) == "manifests"
+	if !mayHoldServers || isToolList {
 		return nil
 	}
 	format := Guess(syntax)

@@ -46,12 +46,15 @@ func findLookalikePackages(s *server) []Finding {
 func imitates(name, genuine string) bool {
 	// A name as short as prisma is one edit from many honest ones.
 	const shortest = 10
-	// Only its owner can publish in a scope or a namespace.
-	sameOwner := strings.Contains(genuine, "/") && path.Dir(name) == path.Dir(genuine)
-	if len(genuine) < shortest || sameOwner {
+	// Either kind changes the length by one at most, which rules out most of the catalog.
+	if len(genuine) < shortest || max(len(name)-len(genuine), len(genuine)-len(name)) > 1 {
 		return false
 	}
-	return flattens(name, genuine) || misspells(name, genuine)
+	if !flattens(name, genuine) && !misspells(name, genuine) {
+		return false
+	}
+	// Only its owner can publish in a scope or a namespace.
+	return !strings.Contains(genuine, "/") || path.Dir(name) != path.Dir(genuine)
 }
 
 // flattens reports whether name is a scoped one in a form that anybody can register: acme-files for @acme/files.

@@ -46,7 +46,7 @@ type Root struct {
 	mounted bool
 }
 
-func reachOf(s *server, graded *listed.Tools) Reach {
+func reachOf(s *server, listedTools func(identity.Identity) *listed.Tools) Reach {
 	var r Reach
 	known := cmp.Or(s.wellKnown, catalog.FindCopy(s.Subject))
 	if known != nil {
@@ -55,8 +55,10 @@ func reachOf(s *server, graded *listed.Tools) Reach {
 	switch {
 	case len(s.pinnedTools.Tools) > 0:
 		r.addTools(s, listed.Tools{Capabilities: s.pinnedTools.Capabilities(), Partial: s.standing.Entry.ToolsPartial})
-	case graded != nil && known == nil:
-		r.addTools(s, *graded)
+	case listedTools != nil && known == nil:
+		if graded := listedTools(s.Identity); graded != nil {
+			r.addTools(s, *graded)
+		}
 	}
 	r.addArguments(s, known != nil && known.ServesFolders || s.namedForFiles())
 	r.Credentials = s.credentialNames()

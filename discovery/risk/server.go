@@ -6,7 +6,6 @@ import (
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/clients"
-	"github.com/doorman/doorman/discovery/listed"
 	"github.com/doorman/doorman/discovery/risk/catalog"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
@@ -52,11 +51,7 @@ func prepareServers(inv discovery.Inventory, opts *Options) []*server {
 			s.pinnedTools = opts.PinnedTools(s.standing)
 		}
 		s.accepted = opts.Reviewed != nil && opts.Reviewed(*def)
-		var graded *listed.Tools
-		if opts.ListedTools != nil {
-			graded = opts.ListedTools(def.Identity)
-		}
-		s.reach = reachOf(s, graded)
+		s.reach = reachOf(s, opts.ListedTools)
 		servers[i] = s
 	}
 	return servers
