@@ -25,9 +25,9 @@ func Stray(file string) *Format {
 	// The other files in a client's folder include its logins, which a scan has no call to open.
 	namedForSettings := strings.Contains(name, "config") || strings.Contains(name, "settings") || strings.Contains(name, "servers")
 	mayHoldServers := namedForServers || namedForSettings && isClientFolder(path.Base(dir))
-	// A registry has a tool list for each server that it allows, named after that server.
-	isToolList := syntax == JSON && path.Base(dir) == "manifests"
-	if !mayHoldServers || isToolList {
+	// A registry's tool lists and an agent's review logs have such names too, and can be many or long.
+	isDoormans := syntax == JSON && path.Base(dir) == "manifests" || strings.Contains(dir, ".agent-policy/")
+	if !mayHoldServers || isDoormans {
 		return nil
 	}
 	format := Guess(syntax)
