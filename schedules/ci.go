@@ -11,7 +11,6 @@ import (
 
 	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -98,7 +97,7 @@ func (c CI) check(job Job) error {
 		return errors.New("a forge's job runs one command, `poll --pr`, since whatever else it wrote would vanish with its runner")
 	}
 	for _, name := range slices.Concat(c.Secrets, c.CommandSecrets) {
-		if !secrets.IsVariableName(name) {
+		if !isVariableName(name) {
 			return fmt.Errorf("doorman.toml names the variable %q, which cannot be a job's secret; "+
 				"use letters, digits and underscores", name)
 		}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/internal/file/textfile"
-	"github.com/doorman/doorman/internal/secrets"
 )
 
 // ReadEnvFile reads lines of NAME=value. Values are literal; one pair of quotes around them is dropped.
@@ -26,13 +25,17 @@ func ReadEnvFile(path string) (map[string]string, error) {
 		}
 		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
 		name = strings.TrimSpace(name)
-		if !ok || !secrets.IsVariableName(name) {
+		if !ok || !isVariableName(name) {
 			// The line may be a bare token, so it is not quoted.
 			return nil, fmt.Errorf("%s:%d: write one variable a line, as NAME=value", path, i+1)
 		}
 		variables[name] = unquote(strings.TrimSpace(value))
 	}
 	return variables, nil
+}
+
+func isVariableName(name string) bool {
+	return name != "" && strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
 
 func unquote(value string) string {
