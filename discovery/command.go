@@ -87,7 +87,7 @@ func (d *Definition) addTrace(trace launch.Trace) {
 	lines := map[string]int{}
 	splitLine := d.Command.Line
 	// Backwards, so that the first of equal words wins.
-	for _, v := range slices.Backward(append([]Value{d.Command}, d.Args...)) {
+	for _, v := range slices.Backward(d.Words()) {
 		lines[v.Reveal()] = v.Line
 		if strings.Contains(v.Reveal(), " ") {
 			splitLine = v.Line

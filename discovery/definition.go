@@ -36,12 +36,15 @@ type Definition struct {
 	Target Value
 }
 
+// Words returns the command and then its arguments.
+func (d Definition) Words() []Value { return append([]Value{d.Command}, d.Args...) }
+
 // Argv returns the exact command and arguments, or nil for a remote server.
 func (d Definition) Argv() []string {
 	if d.Command.IsZero() {
 		return nil
 	}
-	return append([]string{d.Command.Reveal()}, Reveal(d.Args)...)
+	return Reveal(d.Words())
 }
 
 // envFile returns the file from which Cursor and VS Code set more variables, or "".

@@ -22,7 +22,7 @@ type command struct {
 func commandsOf(d discovery.Definition) []command {
 	steps := d.Steps
 	if len(steps) == 0 && !d.Command.IsZero() {
-		steps = [][]discovery.Value{append([]discovery.Value{d.Command}, d.Args...)}
+		steps = [][]discovery.Value{d.Words()}
 	}
 	var commands []command
 	for _, step := range steps {

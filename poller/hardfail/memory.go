@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -104,15 +102,11 @@ func (m Memory) Forget(cleared []Record) error {
 }
 
 func (m Memory) update(change func([]Record) ([]Record, error)) error {
-	lock := flock.New(filepath.Join(m.Dir, "lock"), flock.SetFlag(textfile.LockFlags))
-	err := os.MkdirAll(m.Dir, 0o700)
-	if err == nil {
-		err = lock.Lock()
-	}
+	unlock, err := textfile.Lock(filepath.Join(m.Dir, "lock"))
 	if err != nil {
-		return &textfile.WriteError{Path: m.Dir, Err: textfile.Cause(err)}
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	records, err := m.Records()
 	if err != nil {
 		return err

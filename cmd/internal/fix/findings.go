@@ -3,6 +3,7 @@ package fix
 import (
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/configedit"
@@ -22,8 +23,8 @@ type Scan struct {
 // A findingKey tells a finding from the others, whichever line it has moved to.
 type findingKey struct{ config, project, server, rule, about string }
 
-func keyOf(s discovery.Server, rule risk.Rule, about string) findingKey {
-	return findingKey{config: s.Config, project: s.Project, server: s.Name, rule: rule.ID, about: about}
+func keyOf(s discovery.Server, rule, about string) findingKey {
+	return findingKey{config: s.Config, project: s.Project, server: s.Name, rule: rule, about: about}
 }
 
 // openFindings returns the servers' findings that are not waived.
@@ -32,7 +33,7 @@ func (scan Scan) openFindings() map[findingKey]bool {
 	for i, s := range scan.Inventory.Servers {
 		for _, f := range scan.Map.Servers[i].Findings {
 			if f.Waiver == nil {
-				open[keyOf(s, risk.Rule{ID: f.Rule}, f.About)] = true
+				open[keyOf(s, f.Rule, f.About)] = true
 			}
 		}
 	}
@@ -50,20 +51,23 @@ func (scan Scan) filesWithSecrets() map[string]bool {
 	return paths
 }
 
-// sharedFiles returns the paths of the configs that, through links, another client reads too.
-func (scan Scan) sharedFiles() map[string]bool {
+// followLinks returns each file once, however many links lead to it, and the paths of those that several clients read.
+func (scan Scan) followLinks() (distinct []discovery.Config, shared map[string]bool) {
 	byTarget := map[string][]discovery.Config{}
 	for _, c := range scan.Inventory.Configs {
 		target := host.Resolved(c.Path)
+		if byTarget[target] == nil {
+			distinct = append(distinct, c)
+		}
 		byTarget[target] = append(byTarget[target], c)
 	}
-	shared := map[string]bool{}
+	shared = map[string]bool{}
 	for _, configs := range byTarget {
 		for _, c := range configs {
 			shared[c.Path] = slices.ContainsFunc(configs, func(other discovery.Config) bool { return other.Client != c.Client })
 		}
 	}
-	return shared
+	return distinct, shared
 }
 
 // whyNotEdited returns why nothing in a config is changed, or "".
@@ -92,7 +96,11 @@ func Count(scan Scan) Mendable {
 	for _, c := range scan.Inventory.Configs {
 		editable[c.Path] = scan.whyNotEdited(c) == ""
 	}
-	shared := scan.sharedFiles()
+	// Following every config's links is slow, and matters only for a secret.
+	shared := sync.OnceValue(func() map[string]bool {
+		_, paths := scan.followLinks()
+		return paths
+	})
 	var n Mendable
 	for i, s := range scan.Inventory.Servers {
 		row := scan.Map.Servers[i]
@@ -101,7 +109,7 @@ func Count(scan Scan) Mendable {
 			case f.Waiver != nil || !editable[s.Config]:
 			case f.Breaks(risk.UnpinnedPackage) && row.Trust != registry.TrustDenied && canPin(s, f.About):
 				n.Pins++
-			case f.Breaks(risk.LiteralSecret) && !shared[s.Config] && canMove(s, f.About):
+			case f.Breaks(risk.LiteralSecret) && !shared()[s.Config] && canMove(s, f.About):
 				n.Secrets++
 			}
 		}

@@ -29,13 +29,13 @@ func (r *run) pins(s discovery.Server) []repair {
 }
 
 func (r *run) isUnpinned(p usedPackage) bool {
-	return !p.Pinned && r.open[keyOf(p.by, risk.UnpinnedPackage, p.Name)]
+	return !p.Pinned && r.open[keyOf(p.by, risk.UnpinnedPackage.ID, p.Name)]
 }
 
 // unpinned returns the packages that are to get their first pin.
 func (r *run) unpinned() []usedPackage {
 	var all []usedPackage
-	for _, c := range r.configs() {
+	for _, c := range r.configs {
 		if r.whyNotEdited(c) != "" {
 			continue
 		}
@@ -92,7 +92,7 @@ func findSpec(s discovery.Server, p launch.Package) (part configedit.Part, obsta
 		return part, "the project's package.json decides which version runs"
 	}
 	const anyVersion = "987.6.5"
-	words := append([]discovery.Value{s.Definition.Command}, s.Definition.Args...)
+	words := s.Definition.Words()
 	for i, word := range words {
 		for _, span := range occurrences(word.Reveal(), p.Written) {
 			part = configedit.Part{Of: word, Span: span}

@@ -8,7 +8,7 @@ import (
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/discovery/riskmap"
-	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/file/textfile"
 )
 
 // Request says what to mend, and how.
@@ -23,7 +23,9 @@ type Request struct {
 
 type run struct {
 	Request
-	open map[findingKey]bool
+	// configs has each file once.
+	configs []discovery.Config
+	open    map[findingKey]bool
 	// holdsSecret and shared have the paths of configs.
 	holdsSecret, shared map[string]bool
 	versions            *versions
@@ -34,11 +36,13 @@ type run struct {
 
 // Run fails only before it has changed anything. Later trouble is among the result's Problems.
 func Run(ctx context.Context, req Request) (Result, error) {
-	r := run{Request: req, open: req.openFindings(), holdsSecret: req.filesWithSecrets(), shared: req.sharedFiles()}
+	r := run{Request: req, open: req.openFindings(), holdsSecret: req.filesWithSecrets()}
+	r.configs, r.shared = req.followLinks()
 	r.backups = newBackups(req.Machine, req.Options.Session.Now())
 	var err error
 	if req.Write {
-		unlock, err := lock(req.Machine)
+		// Another run that writes might give one variable another value.
+		unlock, err := textfile.Lock(req.Machine.State(backupsFolder, ".lock"))
 		if err != nil {
 			return Result{}, err
 		}
@@ -57,7 +61,7 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	r.versions.lookUp(ctx, r.unpinned())
 
 	result := Result{Written: req.Write, Problems: slices.Clone(req.Map.Problems)}
-	for _, c := range r.configs() {
+	for _, c := range r.configs {
 		d, err := r.mend(c)
 		if err != nil {
 			result.Problems = append(result.Problems, discovery.Problem{Cause: err.Error()})
@@ -70,20 +74,6 @@ func Run(ctx context.Context, req Request) (Result, error) {
 	}
 	result.Problems = append(result.Problems, r.versions.failures...)
 	return result, nil
-}
-
-// configs returns each file once, however many links lead to it.
-func (r *run) configs() []discovery.Config {
-	var configs []discovery.Config
-	seen := map[string]bool{}
-	for _, c := range r.Inventory.Configs {
-		target := host.Resolved(c.Path)
-		if !seen[target] {
-			configs = append(configs, c)
-		}
-		seen[target] = true
-	}
-	return configs
 }
 
 // mend starts again from a file's new content when a running client writes it in the meantime.

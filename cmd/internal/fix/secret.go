@@ -20,7 +20,7 @@ func (r *run) moves(s discovery.Server) []repair {
 	}
 	var repairs []repair
 	for _, l := range risk.Literals(s.Definition) {
-		if !r.open[keyOf(s, risk.LiteralSecret, l.Place)] {
+		if !r.open[keyOf(s, risk.LiteralSecret.ID, l.Place)] {
 			continue
 		}
 		prepare := func(c *configedit.Config, e discovery.Entry) (configedit.Edit, Change, string) {
@@ -119,7 +119,7 @@ func changesIdentity(s discovery.Server, l risk.Literal, rewritten string) bool 
 		id, _ := launch.Address(rewritten)
 		return id != s.Identity
 	case clients.Command, clients.Args:
-		words := append([]discovery.Value{s.Definition.Command}, s.Definition.Args...)
+		words := s.Definition.Words()
 		argv := discovery.Reveal(words)
 		was := launch.Bare(argv).Identity
 		argv[slices.Index(words, l.Value)] = rewritten

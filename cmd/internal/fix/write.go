@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
@@ -39,20 +37,6 @@ func (r *run) write(d *draft) error {
 		return &textfile.WriteError{Path: d.Path, Err: textfile.Cause(err)}
 	}
 	return nil
-}
-
-// lock waits for any other run that writes, which might give one variable another value.
-func lock(m host.Machine) (unlock func(), err error) {
-	dir := m.State(backupsFolder)
-	file := flock.New(filepath.Join(dir, ".lock"))
-	err = os.MkdirAll(dir, 0o700)
-	if err == nil {
-		err = file.Lock()
-	}
-	if err != nil {
-		return nil, &textfile.WriteError{Path: dir, Err: textfile.Cause(err)}
-	}
-	return func() { _ = file.Unlock() }, nil
 }
 
 // backups is one run's folder of earlier contents.

@@ -27,14 +27,12 @@ func (b *box) add(index int, d pageDefinition) {
 	b.definitions = append(b.definitions, index)
 	b.servers = append(b.servers, *d.Server)
 	b.clients = registry.Union(b.clients, d.Client)
-	if b.risk != sharedBox {
-		b.names = registry.Union(b.names, d.Name)
-	}
+	b.names = append(b.names, d.Name)
 }
 
 func (b *box) label() string {
 	if b.risk != sharedBox {
-		return listed(b.names, 2)
+		return listed(registry.Union(b.names), 2)
 	}
 	what := "no reach"
 	if len(b.reach) > 0 {

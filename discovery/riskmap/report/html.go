@@ -36,7 +36,7 @@ type page struct {
 	Policy       string
 
 	Version, Headline, Origin, Incomplete string
-	// Clean is set when there were servers to rate, all could be read, and nothing was found.
+	// Clean is set when there were servers to rate and all could be read, so that no findings is good news.
 	Clean, IsFleet bool
 	// Listed is set when there is something for the table.
 	Listed bool

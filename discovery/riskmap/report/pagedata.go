@@ -123,10 +123,11 @@ func versionText(s *riskmap.Server) string {
 	if at < 0 {
 		return ""
 	}
-	if own := s.Downloads[at]; own.Pinned {
+	own := s.Downloads[at]
+	if own.Pinned {
 		return own.Requested
 	}
-	return cmp.Or(s.Downloads[at].Requested, "latest") + " (unpinned)"
+	return cmp.Or(own.Requested, "latest") + " (unpinned)"
 }
 
 func visibleAll(texts []string) []string {

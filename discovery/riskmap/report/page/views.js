@@ -81,6 +81,7 @@ function machinesCell(uses) {
   ];
 }
 
+const findingKey = (finding) => `${finding.label} ${finding.rule}`;
 const standing = (trust, text) => el("span", trust, text);
 
 function findingText(finding) {
@@ -89,12 +90,13 @@ function findingText(finding) {
     aside(`${finding.label} · ${finding.rule}`, where), el("div", "advice", finding.advice));
 }
 
-function definitionCells({ definition, findings }, uses) {
-  return [
+function definitionRows(uses) {
+  const namesDiffer = namesOf(uses).length > 1;
+  return uses.map(({ definition, findings }) => [
     badge(definition.risk),
     [
       el("div", "", definition.circumstances), code(definition.place),
-      namesOf(uses).length > 1 && aside(`as ${definition.name}`),
+      namesDiffer && aside(`as ${definition.name}`),
       aside(definition.version && `${definition.version} · `, standing(definition.trust, definition.trustText)),
     ],
     [
@@ -103,12 +105,11 @@ function definitionCells({ definition, findings }, uses) {
       definition.credentials.length > 0 && aside("given ", code(definition.credentials.join(", "))),
     ],
     findings.length > 0 ? findings.map(findingText) : aside("none"),
-  ];
+  ]);
 }
 
 function fleetCells(uses) {
   const trustOf = new Map(uses.map(({ definition }) => [definition.trustText, definition.trust]));
-  const findingKey = (finding) => `${finding.label} ${finding.rule}`;
   const showFinding = (key) => linkTo({ view: "finding", server: uses[0].definition.server, finding: key.split(" ")[1] }, key);
   return [
     badge(riskOf(uses)),
@@ -128,7 +129,7 @@ function machineCells(uses) {
     const clients = distinct(own.map((use) => use.definition.circumstances)).join("; ");
     return el("div", "has", `${name} ${version} `, el("span", "aside", standing(trust, trustText), ` · ${clients}`));
   };
-  const findings = [...groupBy(uses.flatMap((use) => use.findings), (finding) => [`${finding.label} ${finding.rule}`])];
+  const findings = [...groupBy(uses.flatMap((use) => use.findings), (finding) => [findingKey(finding)])];
   return [
     badge(riskOf(uses)),
     [el("div", machine.gate.replace(" ", "-"), machine.gate), machine.lapse && aside(machine.lapse)],
@@ -150,7 +151,7 @@ const views = {
     name: serverName, size: spread, risk: riskOf,
     columns: isFleet ? ["Server", ...fleetColumns] : ["Server", "Risk", "Configured in", "Reach", "Findings"],
     lead: (uses) => [serverCell(uses), isFleet && byMachines(uses, (use) => [use.definition.version].filter(Boolean))],
-    rows: (uses) => (isFleet ? [fleetCells(uses)] : uses.map((use) => definitionCells(use, uses))),
+    rows: (uses) => (isFleet ? [fleetCells(uses)] : definitionRows(uses)),
   },
   version: {
     noun: "version",
