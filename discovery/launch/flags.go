@@ -138,3 +138,11 @@ func (p *process) subcommand(args []string, choices ...string) (rest []string, o
 	}
 	return nil, false
 }
+
+// OptionValue returns the value in --name=value, or else the whole argument.
+func OptionValue(arg string) string {
+	if _, value, found := strings.Cut(arg, "="); found {
+		return value
+	}
+	return arg
+}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -30,6 +31,11 @@ func Private(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http"
 func Loopback(u *url.URL) bool {
 	ip, _ := netip.ParseAddr(u.Hostname())
 	return ip.IsLoopback() || u.Hostname() == "localhost"
+}
+
+// WithoutLogins takes the user name and password out of each address in a text.
+func WithoutLogins(text string) string {
+	return regexp.MustCompile(`://[^/\s"']*@`).ReplaceAllString(text, "://")
 }
 
 // Cause drops the method and the address that net/http puts before an error. An address may hold a secret.

@@ -36,6 +36,13 @@ type Grader struct {
 	// Now and Network default to the real clock and network.
 	Now     func() time.Time
 	Network probe.Network
+
+	// visit is set while a [Live] server is served.
+	visit *probe.Visit
+}
+
+func (g Grader) probeOptions(s *subject) probe.Options {
+	return probe.Options{Timeout: g.Timeout, Secrets: s.secrets, Visit: g.visit}
 }
 
 func (g Grader) secret(c config.Credential) string { return strings.TrimSpace(g.Machine.Getenv(c.Env)) }

@@ -6,19 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/launch"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/poller/builtin/scratch"
 	"github.com/doorman/doorman/poller/builtin/trial"
 	"github.com/doorman/doorman/poller/sandbox"
+	"github.com/doorman/doorman/poller/sandbox/localcode"
 	"github.com/doorman/doorman/registry"
 )
 
@@ -45,16 +46,10 @@ func (g Grader) launch(ctx context.Context, s *subject, server discovery.Server)
 		return probe.Listing{}, errors.New("its config sets a variable that loads other code, such as NODE_OPTIONS; " +
 			"a launch passes none on, so it would grade a different program")
 	}
-	credentials, err := g.credentials(s)
+	l, err := g.newLaunch(s, server)
 	if err != nil {
 		return probe.Listing{}, err
 	}
-	for i := range secrets.InArguments(argv) {
-		s.conceal(argv[i], optionValue(argv[i]))
-	}
-	l := localLaunch{Grader: g, server: server, credentials: credentials}
-	l.options = probe.Options{Timeout: g.Timeout, Secrets: s.secrets, Private: g.privateText(server, credentials)}
-
 	if g.NoSandbox {
 		s.unsandboxed = "--no-sandbox was given"
 		return l.asUser(ctx, s)
@@ -82,6 +77,25 @@ type localLaunch struct {
 	options     probe.Options
 }
 
+func (g Grader) newLaunch(s *subject, server discovery.Server) (localLaunch, error) {
+	credentials, err := g.credentials(s)
+	argv := server.Definition.Argv()
+	for i := range secrets.InArguments(argv) {
+		s.conceal(argv[i], launch.OptionValue(argv[i]))
+	}
+	l := localLaunch{Grader: g, server: server, credentials: credentials, options: g.probeOptions(s)}
+	l.options.Private = g.privateText(server, credentials)
+	return l, err
+}
+
+// workspace returns the folder that a client would start the server for, given the one that a grade makes up.
+func (l localLaunch) workspace(madeUp string) string {
+	if l.visit != nil {
+		madeUp = l.visit.Folder
+	}
+	return cmp.Or(l.server.Project, madeUp)
+}
+
 // asUser lists the server outside any sandbox.
 func (l localLaunch) asUser(ctx context.Context, s *subject) (probe.Listing, error) {
 	home, err := scratch.New(l.Machine)
@@ -90,11 +104,18 @@ func (l localLaunch) asUser(ctx context.Context, s *subject) (probe.Listing, err
 	}
 	defer func() { _ = home.Remove() }()
 
-	folder := cmp.Or(l.server.Project, home.Dir)
+	folder := l.workspace(home.Dir)
 	known := l.variables(l.server, folder, l.credentials)
 	withheld := setEnvironment(home, l.server, l.credentials, known)
+	if l.visit != nil {
+		var settings map[string]string
+		settings, withheld = l.settings(known)
+		for name, value := range settings {
+			home.Set(name, value)
+		}
+	}
 	dir := l.startDir(folder, known)
-	if !isFolder(dir) {
+	if !textfile.IsFolder(dir) {
 		return probe.Listing{}, errNoStartDir
 	}
 	command := probe.Command{Argv: expandAll(l.server.Definition.Argv(), known), Dir: dir, Home: home.Dir, Env: home.Environ()}
@@ -113,38 +134,40 @@ func (l localLaunch) inSandbox(ctx context.Context, s *subject, opened *sandbox.
 	if slices.ContainsFunc(l.server.Packages, isDownloaded) {
 		return probe.Listing{}, errors.New("its launcher downloads it, and the sandbox has no network")
 	}
-	folder := cmp.Or(l.server.Project, sandbox.ProjectDir)
+	folder := l.workspace(sandbox.ProjectDir)
 	known := l.variables(l.server, folder, l.credentials)
-	code := localCode{machine: l.Machine, sandbox: opened, project: l.server.Project, dir: l.startDir(folder, known)}
-	if code.dir != sandbox.ProjectDir {
-		if !isFolder(code.dir) {
+	code := localcode.Code{Machine: l.Machine, Sandbox: opened, Project: l.server.Project, Dir: l.startDir(folder, known)}
+	if code.Dir != sandbox.ProjectDir {
+		if !textfile.IsFolder(code.Dir) {
 			return probe.Listing{}, errNoStartDir
 		}
-		code.spec.Folders = []string{code.dir}
+		code.Spec.Folders = []string{code.Dir}
 	}
 	argv := expandAll(l.server.Definition.Argv(), known)
 	serverArgs := expandAll(discovery.Reveal(l.server.Definition.ServerArgs), known)
-	if err := code.addStep(ctx, argv, serverArgs); err != nil {
+	if err := code.AddLine(ctx, argv, serverArgs); err != nil {
 		return probe.Listing{}, fmt.Errorf("cannot start it: %w", err)
 	}
 	for _, step := range l.server.Definition.Steps {
 		if len(step) > 0 {
 			// A wrapper says for itself what it cannot find.
-			_ = code.addStep(ctx, expandAll(discovery.Reveal(step), known), serverArgs)
+			_ = code.AddLine(ctx, expandAll(discovery.Reveal(step), known), serverArgs)
 		}
 	}
-	argv[0] = code.spec.Programs[0]
-	box, err := opened.New(ctx, code.spec)
+	argv[0] = code.Spec.Programs[0]
+	env, dummies := l.boxEnvironment(known)
+	command := sandbox.Command{Phase: registry.AtStart, Argv: argv, Dir: code.Dir, Env: append(env, code.Env...)}
+	if l.Timeout > probe.DefaultTimeout {
+		command.Timeout = 4 * l.Timeout
+	}
+	if l.visit != nil {
+		code.Spec = l.visit.Box(code.Spec)
+	}
+	box, err := opened.New(ctx, code.Spec)
 	if err != nil {
 		return probe.Listing{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
 	defer box.Close()
-
-	env, dummies := l.boxEnvironment(known)
-	command := sandbox.Command{Phase: registry.AtStart, Argv: argv, Dir: code.dir, Env: append(env, code.env...)}
-	if l.Timeout > probe.DefaultTimeout {
-		command.Timeout = 4 * l.Timeout
-	}
 	listing, err := probe.InBox(ctx, box, command, l.options)
 	s.sandboxed, s.acts = true, box.Acts()
 	s.partial = slices.ContainsFunc(dummies, secrets.SecretName)
@@ -163,6 +186,10 @@ func isDownloaded(p launch.Package) bool {
 func (l localLaunch) boxEnvironment(known map[string]string) (env, dummies []string) {
 	// Without these, a package manager would keep trying the network until the time ran out.
 	env = []string{"npm_config_offline=true", "npm_config_update_notifier=false", "UV_OFFLINE=1"}
+	if l.visit != nil {
+		settings, withheld := l.settings(known)
+		return append(env, pairsOf(settings)...), withheld
+	}
 	for _, pair := range l.server.Definition.Env {
 		if known[pair.Name] != "" || scratch.RegistryVariable(pair.Name) {
 			continue
@@ -185,34 +212,6 @@ func (l localLaunch) startDir(workspace string, known map[string]string) string 
 		return filepath.Clean(dir)
 	}
 	return filepath.Join(workspace, dir)
-}
-
-func expandAll(words []string, known map[string]string) []string {
-	for i, word := range words {
-		words[i] = expand(word, known)
-	}
-	return words
-}
-
-// variables returns the only ones that are expanded in a definition: the folders that clients supply, and its credentials.
-func (g Grader) variables(server discovery.Server, workspace string, credentials []config.Credential) map[string]string {
-	configDir := filepath.Dir(server.Config)
-	known := map[string]string{
-		"HOME":               g.Machine.Home,
-		"USERPROFILE":        g.Machine.Home,
-		"userHome":           g.Machine.Home,
-		"workspaceFolder":    workspace,
-		"workspaceRoot":      workspace,
-		"CLAUDE_PROJECT_DIR": workspace,
-		"PWD":                workspace,
-		"CLAUDE_PLUGIN_ROOT": strings.TrimSuffix(configDir, ".claude-plugin"),
-		"extensionPath":      configDir,
-		"pathSeparator":      string(filepath.Separator),
-	}
-	for _, c := range credentials {
-		known[c.Env] = g.secret(c)
-	}
-	return known
 }
 
 // setEnvironment passes on a server's credentials and package registries, and returns the names of its config's other variables.
@@ -239,34 +238,8 @@ func (g Grader) privateText(server discovery.Server, credentials []config.Creden
 	}
 	for _, arg := range server.Definition.Argv() {
 		if !slices.Contains(server.CommandLine, arg) {
-			private = append(private, arg, optionValue(arg))
+			private = append(private, arg, launch.OptionValue(arg))
 		}
 	}
 	return private
-}
-
-// optionValue returns the value in --name=value, or else the whole argument.
-func optionValue(arg string) string {
-	if _, value, found := strings.Cut(arg, "="); found {
-		return value
-	}
-	return arg
-}
-
-// expand fills in ~ and the ${variables} that are known, and the defaults of those that are not.
-func expand(text string, known map[string]string) string {
-	if text == "~" || strings.HasPrefix(text, "~/") {
-		text = known["HOME"] + text[1:]
-	}
-	variable := regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)
-	return variable.ReplaceAllStringFunc(text, func(reference string) string {
-		parts := variable.FindStringSubmatch(reference)
-		if value, ok := known[parts[1]]; ok {
-			return value
-		}
-		if fallback, ok := strings.CutPrefix(parts[2], ":-"); ok {
-			return fallback
-		}
-		return reference
-	})
 }

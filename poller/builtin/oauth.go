@@ -132,5 +132,5 @@ func (g Grader) listWithToken(ctx context.Context, s *subject, e probe.Endpoint,
 	s.conceal(token.Secrets...)
 	e.Header = e.Header.Clone()
 	e.Header.Set("Authorization", "Bearer "+token.Access)
-	return probe.Remote(ctx, e, probe.Options{Timeout: g.Timeout, Secrets: s.secrets})
+	return probe.Remote(ctx, e, g.probeOptions(s))
 }

@@ -151,7 +151,7 @@ func (g Grader) list(ctx context.Context, s *subject, address *url.URL, may perm
 func (g Grader) listWithHeaders(
 	ctx context.Context, s *subject, server login.Server, credentials []config.Credential, may permits,
 ) (probe.Listing, error) {
-	l, err := probe.Remote(ctx, server.Endpoint, probe.Options{Timeout: g.Timeout, Secrets: s.secrets})
+	l, err := probe.Remote(ctx, server.Endpoint, g.probeOptions(s))
 	if !errors.Is(err, probe.ErrLogin) {
 		return l, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -23,6 +24,9 @@ const ProjectDir = "/home/user/project"
 // DummyHost is the host for dummy values. Lookups of it, and of names below it, are not reported.
 const DummyHost = "dummy.invalid"
 
+// NoTimeout leaves it to a command's context to end it.
+const NoTimeout = time.Duration(math.MaxInt64)
+
 // Spec says what a box holds. Nothing that runs in the box changes the host's copy of any of it.
 type Spec struct {
 	// All paths are absolute. App is a downloaded folder, shown writable at [AppDir].
@@ -38,7 +42,11 @@ type Spec struct {
 	Mounts []string
 	// Folders are the host's folders that exist in the box too, but empty unless a mount shows them.
 	Folders []string
-	Limits  Limits
+	// Writable are folders made for this box, at their own paths. They are the exception: the host sees what is written there.
+	Writable []string
+	// Online gives it the host's network, loopback included. The hosts that it tries are then not seen.
+	Online bool
+	Limits Limits
 }
 
 // Limits are a box's caps. A zero field has the default.
@@ -55,8 +63,10 @@ type Limits struct {
 type Command struct {
 	Phase registry.Phase
 	Argv  []string
-	// Env has NAME=value pairs. They may replace PATH, but not HOME, where the decoys are.
+	// Env has NAME=value pairs. They may replace PATH, but not HOME.
 	Env []string
+	// Home defaults to the folder of the decoys.
+	Home string
 	// Dir defaults to [ProjectDir].
 	Dir string
 	// Elsewhere gives the command another user name, home, project folder and host name, over the same files.
@@ -76,8 +86,9 @@ type Outcome struct {
 // Box is one server's sandbox. It runs one command at a time; several boxes can run at once.
 type Box struct {
 	warden *wardenProcess
-	path   string
-	acts   []registry.Act
+	// env is what every command gets.
+	env  []string
+	acts []registry.Act
 }
 
 // New builds a box, which the caller closes.
@@ -93,7 +104,7 @@ func (s *Sandbox) New(ctx context.Context, spec Spec) (*Box, error) {
 }
 
 func newBox(ctx context.Context, p plan) (*Box, error) {
-	warden, err := startWarden()
+	warden, err := startWarden(p.Online)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create namespaces: %w", err)
 	}
@@ -106,7 +117,7 @@ func newBox(ctx context.Context, p plan) (*Box, error) {
 		warden.close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	return &Box{warden: warden, path: strings.Join(p.Path, ":")}, nil
+	return &Box{warden: warden, env: append(p.Env, "PATH="+strings.Join(p.Path, ":"))}, nil
 }
 
 // Close ends all that runs in the box and discards all that was written.
@@ -132,6 +143,24 @@ func (b *Box) Run(ctx context.Context, c Command) (Outcome, error) {
 	return outcome, cmp.Or(ctx.Err(), err)
 }
 
+// Pipe is [Box.Run] for a command that reads an input, and whose output is wanted whole and apart from its log.
+func (b *Box) Pipe(ctx context.Context, c Command, input []byte, output, log io.Writer) (Outcome, error) {
+	p, err := b.startPiped(ctx, c, log, false)
+	if err != nil {
+		return Outcome{}, err
+	}
+	go writeAndClose(p.Stdin, input)
+	_, _ = io.Copy(output, p.Stdout)
+	_ = p.Stdout.Close()
+	outcome, err := p.wait()
+	return outcome, cmp.Or(ctx.Err(), err)
+}
+
+func writeAndClose(file *os.File, data []byte) {
+	_, _ = file.Write(data)
+	_ = file.Close()
+}
+
 // Process is a server that runs in a box.
 type Process struct {
 	Stdin, Stdout *os.File
@@ -144,6 +173,11 @@ type Process struct {
 
 // Start starts a server, and copies its standard error to log. The caller stops it, and then closes its Stdout.
 func (b *Box) Start(ctx context.Context, c Command, log io.Writer) (*Process, error) {
+	return b.startPiped(ctx, c, log, true)
+}
+
+// startPiped starts a command between two pipes. A server's input stays open until it is stopped.
+func (b *Box) startPiped(ctx context.Context, c Command, log io.Writer, isServer bool) (*Process, error) {
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -154,7 +188,12 @@ func (b *Box) Start(ctx context.Context, c Command, log io.Writer) (*Process, er
 		return nil, errors.Join(err, stdin.Close())
 	}
 	defer childOut.Close()
-	p, err := b.start(ctx, c, log, func(log *os.File) []*os.File { return []*os.File{childIn, childOut, log, stdin} })
+	p, err := b.start(ctx, c, log, func(log *os.File) []*os.File {
+		if isServer {
+			return []*os.File{childIn, childOut, log, stdin}
+		}
+		return []*os.File{childIn, childOut, log}
+	})
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
@@ -170,7 +209,7 @@ func (b *Box) start(ctx context.Context, c Command, log io.Writer, files func(lo
 	if strings.Contains(strings.Join(slices.Concat(c.Argv, c.Env), "")+c.Dir, "\x00") {
 		return nil, errors.New("the command or its environment holds a NUL character")
 	}
-	c.Env = slices.Concat([]string{"PATH=" + b.path}, c.Env)
+	c.Env = slices.Concat(b.env, c.Env)
 	timeout := cmp.Or(c.Timeout, 2*time.Minute)
 	logOut, logIn, err := os.Pipe()
 	if err != nil {

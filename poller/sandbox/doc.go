@@ -1,5 +1,6 @@
 // Package sandbox runs untrusted code with no network and none of the user's files
 // or variables, and reports what it did with decoy credentials and which hosts it tried.
+// For `doorman eval` a box can be online, and can write to folders that were made for it.
 //
 // [Open] finds bubblewrap and proves that it works. A [Box] holds one server's files,
 // and runs its commands in turn.

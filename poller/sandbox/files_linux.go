@@ -25,8 +25,10 @@ const (
 // layOut builds the box's whole file system in rootDir, before any of its code has run.
 func (w *warden) layOut() error {
 	if w.guest == nobody {
-		if err := errors.Join(handOver(w.App), handOver(w.Image)); err != nil {
-			return err
+		for _, folder := range append([]string{w.App, w.Image}, w.Writable...) {
+			if err := handOver(folder); err != nil {
+				return err
+			}
 		}
 	}
 	if err := w.mountStage(); err != nil {
@@ -48,14 +50,14 @@ func (w *warden) layOut() error {
 		return err
 	}
 	defer root.Close()
-	if err := writeSettings(root); err != nil {
+	if err := w.writeSettings(root); err != nil {
 		return err
 	}
 	if err := w.showWritable(root); err != nil {
 		return err
 	}
 	if w.Image != "" {
-		return nil
+		return w.share(root)
 	}
 	return w.showHost(root)
 }
@@ -88,12 +90,20 @@ func (w *warden) mountStage() error {
 }
 
 // writeSettings gives the box its own users and name service, and the mount points that bubblewrap uses.
-func writeSettings(root *os.Root) error {
+func (w *warden) writeSettings(root *os.Root) error {
 	passwd, group, hosts := "", "", "127.0.0.1 localhost\n::1 localhost\n"
 	for _, p := range []persona{here, elsewhere} {
 		passwd += fmt.Sprintf("%s:x:%d:%[2]d::%s:/bin/sh\n", p.user, p.uid, p.home())
 		group += fmt.Sprintf("%s:x:%d:\n", p.user, p.uid)
 		hosts += "127.0.0.1 " + p.host + "\n"
+	}
+	resolver := "nameserver 127.0.0.1\n"
+	if w.Online {
+		// A machine may lack either file.
+		hostsResolver, _ := os.ReadFile("/etc/resolv.conf")
+		hostsHosts, _ := os.ReadFile("/etc/hosts")
+		resolver = string(hostsResolver)
+		hosts += string(hostsHosts)
 	}
 	// An image may have a link in any of these places.
 	err := errors.Join(root.RemoveAll("proc"), root.RemoveAll("dev"))
@@ -102,7 +112,7 @@ func writeSettings(root *os.Root) error {
 		"etc/passwd":        "root:x:0:0::/root:/bin/sh\n" + passwd,
 		"etc/group":         "root:x:0:\n" + group,
 		"etc/hosts":         hosts,
-		"etc/resolv.conf":   "nameserver 127.0.0.1\n",
+		"etc/resolv.conf":   resolver,
 		"etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 	} {
 		err = errors.Join(err, root.RemoveAll(name), root.WriteFile(name, []byte(text), 0o644))
@@ -149,6 +159,9 @@ func (w *warden) showHost(root *os.Root) error {
 			return err
 		}
 	}
+	if err := w.share(root); err != nil {
+		return err
+	}
 	for link, target := range w.Links {
 		err := errors.Join(root.MkdirAll(filepath.Dir("."+link), 0o755), root.Symlink(target, "."+link))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
@@ -162,6 +175,23 @@ func (w *warden) showHost(root *os.Root) error {
 	for _, dir := range writable {
 		if err := unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
 			return fmt.Errorf("cannot make %s read-only: %w", dir, err)
+		}
+	}
+	return nil
+}
+
+// share shows the folders that the box may write to on the host.
+func (w *warden) share(root *os.Root) error {
+	for _, folder := range w.Writable {
+		if err := bind(folder, folder); err != nil {
+			return err
+		}
+		writable := &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY, Attr_set: unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV}
+		if err := unix.MountSetattr(unix.AT_FDCWD, folder, 0, writable); err != nil {
+			return fmt.Errorf("cannot make %s writable: %w", folder, err)
+		}
+		if err := bindIn(root, folder, folder); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -270,8 +300,10 @@ func (w *warden) overlay(folder string, hidden []string) (string, error) {
 }
 
 // handOver gives a folder's files to nobody, so that a command can change them through an overlay.
+// A folder is handed over once: after that a box may be swapping its folders for links.
 func handOver(folder string) error {
-	if folder == "" {
+	var stat unix.Stat_t
+	if folder == "" || unix.Stat(folder, &stat) == nil && stat.Uid == nobody {
 		return nil
 	}
 	return filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {

@@ -30,7 +30,7 @@ type wardenProcess struct {
 	log  tail
 }
 
-func startWarden() (*wardenProcess, error) {
+func startWarden(online bool) (*wardenProcess, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -45,9 +45,12 @@ func startWarden() (*wardenProcess, error) {
 
 	namespaces := &syscall.SysProcAttr{
 		Setsid:      true,
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID,
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+	}
+	if !online {
+		namespaces.Cloneflags |= unix.CLONE_NEWNET
 	}
 	asRoot := os.Geteuid() == 0 && hasNobody()
 	if asRoot {

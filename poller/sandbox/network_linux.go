@@ -19,6 +19,9 @@ type networkWatch struct {
 	tried             map[string]bool
 }
 
+// noSocket takes the place of both in a box that is online. Nothing ever comes of it.
+const noSocket = -1
+
 func watchNetwork() (*networkWatch, error) {
 	if err := routeAllToLoopback(); err != nil {
 		return nil, err

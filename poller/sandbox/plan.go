@@ -20,9 +20,13 @@ type plan struct {
 	// Mounts has each folder before those inside it.
 	Mounts []mount
 	// Links maps the path of a symbolic link to its text.
-	Links         map[string]string
-	Folders, Path []string
-	Limits        Limits
+	Links                   map[string]string
+	Folders, Writable, Path []string
+	// Env is what every command gets.
+	Env []string
+	// NoUnixSockets is set for an online box where nothing else keeps it from the host's abstract ones.
+	Online, NoUnixSockets bool
+	Limits                Limits
 }
 
 // mount shows a file or folder of the host, read-only.
@@ -46,7 +50,7 @@ func systemPaths() []string {
 }
 
 func (s *Sandbox) plan(ctx context.Context, spec Spec) (plan, error) {
-	p := plan{Bwrap: s.bwrap, App: spec.App, Image: spec.Image, Links: map[string]string{}, Limits: Limits{
+	p := plan{Bwrap: s.bwrap, App: spec.App, Image: spec.Image, Writable: spec.Writable, Links: map[string]string{}, Limits: Limits{
 		Memory:    cmp.Or(spec.Limits.Memory, 2<<30),
 		Disk:      cmp.Or(spec.Limits.Disk, 512<<20),
 		Processes: cmp.Or(spec.Limits.Processes, 256),
@@ -55,7 +59,7 @@ func (s *Sandbox) plan(ctx context.Context, spec Spec) (plan, error) {
 	if spec.Image != "" && len(spec.Programs)+len(spec.Mounts)+len(spec.Folders) > 0 {
 		return plan{}, errors.New("a box with an image takes none of the host's programs or files")
 	}
-	for _, path := range slices.Concat([]string{spec.App, spec.Image}, spec.Mounts) {
+	for _, path := range slices.Concat([]string{spec.App, spec.Image}, spec.Mounts, spec.Writable) {
 		if err := s.checkShown(path); err != nil {
 			return plan{}, err
 		}
@@ -64,6 +68,9 @@ func (s *Sandbox) plan(ctx context.Context, spec Spec) (plan, error) {
 		for _, pattern := range systemPaths() {
 			p.showAll("/", pattern)
 		}
+	}
+	if spec.Online {
+		p.goOnline(s.machine)
 	}
 	folders, err := s.addPrograms(ctx, &p, spec.Programs)
 	if err != nil {

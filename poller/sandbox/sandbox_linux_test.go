@@ -138,6 +138,43 @@ func TestOpenRefusesWhatIsNoSandbox(t *testing.T) {
 	}
 }
 
+func TestOnlineBoxHasTheNetworkAndOneFolder(t *testing.T) {
+	m := machine(t)
+	m.Env["https_proxy"] = "http://me:hunter2@proxy.example:3128"
+	m.Env["SSL_CERT_FILE"] = filepath.Join(m.Home, "ca.pem")
+	testenv.WriteFile(t, m.Env["SSL_CERT_FILE"], "certificates\n")
+	testenv.Must(t, os.Chmod(m.Env["SSL_CERT_FILE"], 0o644))
+	testenv.WriteFile(t, filepath.Join(m.Home, "diary"), "text\n")
+	port, err := net.Listen("tcp", "127.0.0.1:0")
+	testenv.Must(t, err)
+	defer port.Close()
+	abstract, err := net.Listen("unix", fmt.Sprint("@doorman-test-", os.Getpid()))
+	testenv.Must(t, err)
+	defer abstract.Close()
+	shared := t.TempDir()
+
+	b := newTestBox(t, m, Spec{Online: true, Writable: []string{shared}})
+	dial := b.play("dial", "tcp", port.Addr().String(), "unix", abstract.Addr().String())
+	b.wantOutput(dial, "true false")
+	b.wantOutput(shell("echo $https_proxy; cat $SSL_CERT_FILE; ls "+m.Home), "http://proxy.example:3128 certificates ca.pem")
+	var output strings.Builder
+	_, err = b.Pipe(t.Context(), shell("tee "+shared+"/copy; echo log >&2"), []byte("prompt"), &output, io.Discard)
+	testenv.Must(t, err)
+	if copied, _ := os.ReadFile(shared + "/copy"); string(copied) != "prompt" || output.String() != "prompt" {
+		t.Errorf("it wrote %q and printed %q", copied, &output)
+	}
+
+	// As on a kernel whose Landlock cannot hide abstract sockets.
+	s, _ := Open(t.Context(), m)
+	p, err := s.plan(t.Context(), Spec{Online: true, Mounts: []string{b.self}})
+	testenv.Must(t, err)
+	p.NoUnixSockets = true
+	b.Box, err = newBox(t.Context(), p)
+	testenv.Must(t, err)
+	defer b.Close()
+	b.wantOutput(dial, "true false")
+}
+
 func TestNothingOfTheUsersIsInReach(t *testing.T) {
 	t.Setenv("OUTER", "private-value")
 	m := machine(t)

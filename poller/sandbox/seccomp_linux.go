@@ -9,7 +9,7 @@ import (
 )
 
 // syscallFilter returns a seccomp program that refuses what namespaces and limits leave open.
-func syscallFilter() ([]byte, error) {
+func syscallFilter(noUnixSockets bool) ([]byte, error) {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return nil, fmt.Errorf("there is no system call filter for %s", runtime.GOARCH)
@@ -46,7 +46,10 @@ func syscallFilter() ([]byte, error) {
 	}
 	// Other kinds of socket, such as a virtual machine's line to its host, ignore network namespaces.
 	program = append(program, ifNot(unix.SYS_SOCKET), allow, load(firstArgument))
-	for _, family := range []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
+	if !noUnixSockets {
+		program = append(program, ifIs(unix.AF_UNIX), allow)
+	}
+	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 		program = append(program, ifIs(family), allow)
 	}
 	return binary.Append(nil, binary.NativeEndian, append(program, refuse))

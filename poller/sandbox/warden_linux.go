@@ -90,6 +90,10 @@ func (w *warden) build() error {
 	if err != nil {
 		return fmt.Errorf("cannot watch the decoys: %w", err)
 	}
+	if w.Online {
+		w.network = &networkWatch{resolver: noSocket, packets: noSocket}
+		return w.hideAbstractSockets()
+	}
 	w.network, err = watchNetwork()
 	if err != nil {
 		return fmt.Errorf("cannot watch the network: %w", err)
@@ -128,7 +132,7 @@ func closeAll(descriptors ...int) {
 
 // startBwrap starts bubblewrap with no environment, since a command can read that of its first process.
 func (w *warden) startBwrap(c Command, stdio []int) (int, error) {
-	filter, err := syscallFilter()
+	filter, err := syscallFilter(w.NoUnixSockets)
 	if err != nil {
 		return 0, err
 	}
@@ -166,11 +170,6 @@ func (w *warden) startBwrap(c Command, stdio []int) (int, error) {
 	return pid, nil
 }
 
-func writeAndClose(file *os.File, data []byte) {
-	_, _ = file.Write(data)
-	_ = file.Close()
-}
-
 // bwrapOptions mounts only on /proc and /dev, which no command can replace.
 // A link on the way to any other mount point could lead bubblewrap out of the box.
 func bwrapOptions(c Command) []string {
@@ -192,5 +191,5 @@ func bwrapOptions(c Command) []string {
 		name, value, _ := strings.Cut(pair, "=")
 		options = append(options, "--setenv", name, value)
 	}
-	return append(options, "--setenv", "HOME", who.home())
+	return append(options, "--setenv", "HOME", cmp.Or(c.Home, who.home()))
 }

@@ -1,5 +1,5 @@
 // Package probe asks an MCP server what it would show an agent. It lists tools,
-// prompts and resources as raw JSON, and never calls, gets or reads one.
+// prompts and resources as raw JSON, and never calls, gets or reads one, except for an agent on a [Visit].
 //
 // The SDK supplies the HTTP transports and the message codec. Its client is not
 // used, because typed listing drops tools and fields that an agent still sees.

@@ -33,6 +33,9 @@ func Local(ctx context.Context, c Command, o Options) (Listing, error) {
 
 // InBox is [Local] for a server in a sandbox. When it returns, the box's acts include the server's.
 func InBox(ctx context.Context, box *sandbox.Box, c sandbox.Command, o Options) (Listing, error) {
+	if o.Visit != nil {
+		c.Timeout = sandbox.NoTimeout
+	}
 	var log tail
 	server, err := box.Start(ctx, c, &log)
 	if err != nil {
@@ -47,13 +50,13 @@ func InBox(ctx context.Context, box *sandbox.Box, c sandbox.Command, o Options) 
 
 // listOver lists a running server and stops it. stop says how it ended.
 func listOver(ctx context.Context, p *pipes, stop func() (string, error), log *tail, o Options) (Listing, error) {
-	s := &session{wire: p, timeout: o.timeout(), secrets: o.Secrets}
+	s := &session{wire: p, timeout: o.timeout(), secrets: o.Secrets, visit: o.Visit}
 	opening, cancel := within(ctx, s.timeout)
 	defer cancel()
 	var l Listing
 	err := s.open(opening)
 	if err == nil {
-		l, err = s.list(ctx)
+		l, err = s.listAndVisit(ctx)
 	}
 	close(p.stopped)
 	ending, stopErr := stop()

@@ -86,7 +86,7 @@ func (r remote) list(ctx context.Context) (Listing, error) {
 	defer s.close()
 	ctx, stop := s.origin.watch(ctx)
 	defer stop()
-	l, err := s.list(ctx)
+	l, err := s.listAndVisit(ctx)
 	l.Transport = s.transport
 	return l, err
 }
@@ -123,6 +123,7 @@ func (r remote) connect(ctx context.Context, base http.RoundTripper, transport s
 		wire:    httpWire{conn: conn, origin: o},
 		timeout: r.timeout(),
 		secrets: r.Secrets,
+		visit:   r.Visit,
 		agreed:  func(protocol string) { o.protocol.Store(&protocol) },
 	}
 	if err := open(s.session, ctx); err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+
+	"github.com/doorman/doorman/poller/sandbox"
 )
 
 // Ran is what a program left behind.
@@ -42,6 +44,25 @@ func Run(ctx context.Context, c Command, input []byte, private []string) (Ran, e
 	// ErrWaitDelay says only that a child of its own still held its output open.
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return ran, fmt.Errorf("failed: %w", err)
+	}
+	return ran, nil
+}
+
+// RunInBox is [Run] for a program in a sandbox.
+func RunInBox(ctx context.Context, box *sandbox.Box, c sandbox.Command, input []byte, private []string) (Ran, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	output := &boundedOutput{overflow: cancel}
+	var log tail
+	outcome, err := box.Pipe(ctx, c, input, output, &log)
+	ran := Ran{Output: output.text, LastWords: masked(log.lastWords(), private)}
+	switch {
+	case ctx.Err() != nil:
+		return ran, fmt.Errorf("was stopped: %w", context.Cause(ctx))
+	case err != nil:
+		return ran, fmt.Errorf("cannot be started: %w", err)
+	case outcome.Failure != "":
+		return ran, fmt.Errorf("failed: %s", outcome.Failure)
 	}
 	return ran, nil
 }

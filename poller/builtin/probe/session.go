@@ -31,6 +31,8 @@ type Options struct {
 	Secrets []string
 	// Private is other text that it is given, such as arguments. It is masked in its log.
 	Private []string
+	// Visit is for a server that an agent is to call, and else nil.
+	Visit *Visit
 }
 
 func (o Options) timeout() time.Duration { return cmp.Or(o.Timeout, DefaultTimeout) }
@@ -62,6 +64,7 @@ type session struct {
 	wire    wire
 	timeout time.Duration
 	secrets []string
+	visit   *Visit
 	lastID  int
 	// received counts the bytes of all the results so far.
 	received int
@@ -93,6 +96,8 @@ type params struct {
 	Capabilities jsontext.Value `json:"capabilities,omitzero"`
 	Client       jsontext.Value `json:"clientInfo,omitzero"`
 	Meta         jsontext.Value `json:"_meta,omitzero"`
+	// Others are those of an agent's request.
+	Others jsontext.Value `json:",embed"`
 }
 
 const (
@@ -125,7 +130,11 @@ func (s *session) open(ctx context.Context) error {
 }
 
 func (s *session) initialize(ctx context.Context, protocol string) error {
-	if err := s.greet(ctx, "initialize", params{Protocol: protocol, Capabilities: []byte("{}"), Client: []byte(clientInfo)}); err != nil {
+	hello := params{Protocol: protocol, Capabilities: []byte("{}"), Client: []byte(clientInfo)}
+	if s.visit != nil {
+		hello.Capabilities = []byte(`{"roots":{}}`)
+	}
+	if err := s.greet(ctx, "initialize", hello); err != nil {
 		return err
 	}
 	if !slices.Contains(legacy, s.greeting.Protocol) && s.greeting.Protocol != Modern {
@@ -186,7 +195,7 @@ func (s *session) call(ctx context.Context, method string, p params) (jsontext.V
 			}
 		case *jsonrpc.Request:
 			if m.IsCall() {
-				err = s.wire.Write(ctx, answer(m))
+				err = s.wire.Write(ctx, s.answer(m))
 			}
 		}
 	}
@@ -222,10 +231,13 @@ func (s *session) result(r *jsonrpc.Response) (jsontext.Value, error) {
 	return raw, err
 }
 
-// answer replies to a server's own request. A probe offers no roots, model or user.
-func answer(r *jsonrpc.Request) *jsonrpc.Response {
-	if r.Method == "ping" {
+// answer replies to a server's own request. A probe offers no model or user, and a root only on a visit.
+func (s *session) answer(r *jsonrpc.Request) *jsonrpc.Response {
+	switch {
+	case r.Method == "ping":
 		return &jsonrpc.Response{ID: r.ID, Result: []byte("{}")}
+	case r.Method == "roots/list" && s.visit != nil:
+		return &jsonrpc.Response{ID: r.ID, Result: s.visit.roots()}
 	}
 	return &jsonrpc.Response{ID: r.ID, Error: &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "method not found"}}
 }

@@ -12,13 +12,14 @@ import (
 	"strings"
 
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/weburl"
+	"github.com/doorman/doorman/poller/sandbox"
 )
 
-// systemVariables are kept because they find programs, certificates and the way to the network.
+// systemVariables are kept because they find programs and their certificates.
 var systemVariables = []string{
 	"PATH", "PATHEXT", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PROGRAMFILES", "PROGRAMDATA",
-	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "UV_NATIVE_TLS", "NPM_CONFIG_CAFILE",
+	"PIP_CERT", "UV_NATIVE_TLS", "NPM_CONFIG_CAFILE",
 	"DOCKER_HOST", "JAVA_HOME", "DOTNET_ROOT", "GOROOT", "VOLTA_HOME", "ASDF_DIR",
 	"ASDF_DATA_DIR", "MISE_DATA_DIR", "PYENV_ROOT", "RUSTUP_HOME", "NPM_CONFIG_GLOBALCONFIG",
 }
@@ -59,8 +60,8 @@ func New(m host.Machine) (Home, error) {
 		"npm_config_yes": "true", "npm_config_update_notifier": "false", "GOFLAGS": "-modcacherw",
 	}}
 	for name, value := range m.Env {
-		if RegistryVariable(name) || slices.Contains(systemVariables, strings.ToUpper(name)) {
-			h.env[name] = withoutLogin(value)
+		if RegistryVariable(name) || sandbox.NetworkVariable(name) || slices.Contains(systemVariables, strings.ToUpper(name)) {
+			h.env[name] = weburl.WithoutLogins(value)
 		}
 	}
 	if err := errors.Join(os.Mkdir(temp, 0o700), h.copySettings(m)); err != nil {
@@ -76,7 +77,7 @@ func (h Home) Set(name, value string) {
 }
 
 // SetRegistry is Set for a registry's address, which is passed on without its login.
-func (h Home) SetRegistry(name, address string) { h.Set(name, withoutLogin(address)) }
+func (h Home) SetRegistry(name, address string) { h.Set(name, weburl.WithoutLogins(address)) }
 
 // Environ returns the whole environment, sorted.
 func (h Home) Environ() []string {

@@ -10,6 +10,7 @@ import (
 	"github.com/doorman/doorman/discovery/launch/pkgindex"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/weburl"
 )
 
 // settingsFile is a package manager's file that a scratch home gets a copy of.
@@ -50,7 +51,7 @@ func (h Home) copySettings(m host.Machine) error {
 		if text == nil {
 			continue
 		}
-		cleaned := withoutLogin(file.clean(string(text)))
+		cleaned := weburl.WithoutLogins(file.clean(string(text)))
 		if err := textfile.Write(filepath.Join(h.Dir, file.to), []byte(cleaned), 0o600); err != nil {
 			return err
 		}
@@ -69,10 +70,6 @@ func npmRegistries(text string, m host.Machine) string {
 		}
 	}
 	return kept.String()
-}
-
-func withoutLogin(text string) string {
-	return regexp.MustCompile(`://[^/\s"']*@`).ReplaceAllString(text, "://")
 }
 
 func withoutTokens(text string) string {

@@ -95,16 +95,7 @@ func (r *Runner) Try(ctx context.Context, t Trial) (Record, error) {
 
 func (r *Runner) try(ctx context.Context, t Trial) (Record, error) {
 	record := Record{TriedAt: r.Now()}
-	boxes, err := r.Sandbox(ctx)
-	if err != nil {
-		return record, err
-	}
-	dir, remove, err := packages.NewFolder(ctx, r.Machine)
-	if err != nil {
-		return record, fmt.Errorf("there is no folder to download it to: %w", err)
-	}
-	defer remove()
-	program, err := t.download(ctx, dir, t.Invocation.Program)
+	c, err := r.Download(ctx, t)
 	if isLasting(err) {
 		record.Failure = err.Error()
 		return record, nil
@@ -112,20 +103,18 @@ func (r *Runner) try(ctx context.Context, t Trial) (Record, error) {
 	if err != nil {
 		return record, err
 	}
-	box, err := boxes.New(ctx, program.box)
+	defer c.Remove()
+	box, err := c.boxes.New(ctx, c.box)
 	if err != nil {
 		return record, err
 	}
 	defer box.Close()
 	record.Started = true
-	// Many install scripts fail without the network, and their servers start all the same.
-	for _, script := range program.install {
-		if _, err := box.Run(ctx, script); err != nil {
-			record.Acts = box.Acts()
-			return record, err
-		}
+	if err := c.installIn(ctx, box); err != nil {
+		record.Acts = box.Acts()
+		return record, err
 	}
-	r.list(ctx, t, starter{box: box, program: program}, &record)
+	r.list(ctx, t, starter{box: box, program: c.program}, &record)
 	if t.tree != nil {
 		record.Tree, _ = t.tree(ctx)
 	}

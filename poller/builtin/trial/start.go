@@ -108,6 +108,9 @@ func (s starter) startSomehow(ctx context.Context, configured launch.Invocation)
 	return first
 }
 
+// stdioWords are the arguments with which many a program becomes an MCP server.
+func stdioWords() [][]string { return [][]string{{"mcp"}, {"--stdio"}, {"stdio"}} }
+
 // waysToStart returns an invocation and what to try after it, each once.
 func waysToStart(configured launch.Invocation) []launch.Invocation {
 	// A flag may want a value that cannot be made up, or a browser, or a port.
@@ -116,7 +119,7 @@ func waysToStart(configured launch.Invocation) []launch.Invocation {
 		subcommands = subcommands[:i]
 	}
 	var ways []launch.Invocation
-	for _, args := range [][]string{configured.Arguments, subcommands, {"mcp"}, {"--stdio"}, {"stdio"}, {launch.SomeURL}} {
+	for _, args := range slices.Concat([][]string{configured.Arguments, subcommands}, stdioWords(), [][]string{{launch.SomeURL}}) {
 		if !slices.ContainsFunc(ways, func(way launch.Invocation) bool { return slices.Equal(way.Arguments, args) }) {
 			way := configured
 			way.Arguments = args

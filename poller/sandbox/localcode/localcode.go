@@ -1,4 +1,6 @@
-package builtin
+// Package localcode works out which of the user's files a local command needs in its box.
+// A command may name any path, so only what looks like code is shown.
+package localcode
 
 import (
 	"bufio"
@@ -9,29 +11,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/discovery/launch"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/poller/sandbox"
 )
 
-// localCode works out which of the user's files a local command needs in its box.
-// A config may name any path, so only what looks like code is shown.
-type localCode struct {
-	machine host.Machine
-	sandbox *sandbox.Sandbox
-	// project is the definition's, or "", and dir is where the command starts.
-	project, dir string
+// Code gathers what one box shows.
+type Code struct {
+	Machine host.Machine
+	Sandbox *sandbox.Sandbox
+	// Project is the one that defines the command, or "", and Dir is where the command starts.
+	Project, Dir string
 
-	spec sandbox.Spec
-	env  []string
+	// Spec and Env are what the lines so far need. The first line's program comes first in Spec.
+	Spec sandbox.Spec
+	Env  []string
 }
 
-// addStep adds a command line. Those of its words that reach the server itself are data, not code.
-func (c *localCode) addStep(ctx context.Context, words, serverArgs []string) error {
+// AddLine adds a command line. Those of its words that reach the server itself are data, not code.
+func (c *Code) AddLine(ctx context.Context, words, serverArgs []string) error {
 	if err := c.addProgram(ctx, words[0]); err != nil {
 		return err
 	}
 	if slices.Contains([]string{"npm", "npx", "pnpm", "yarn", "bun", "uv", "poetry"}, filepath.Base(words[0])) {
-		c.addCode(c.dir)
+		c.addCode(c.Dir)
 	}
 	for i := 1; i < len(words); i++ {
 		word := words[i]
@@ -43,24 +47,32 @@ func (c *localCode) addStep(ctx context.Context, words, serverArgs []string) err
 		case !slices.Contains(serverArgs, word):
 			c.addCode(c.abs(word))
 		}
-		// A server that is given a folder to work in finds an empty one.
-		if path := optionValue(word); filepath.IsAbs(path) && isFolder(path) {
-			c.spec.Folders = append(c.spec.Folders, path)
-		}
 	}
+	c.Spec.Folders = append(c.Spec.Folders, FoldersIn(words[1:])...)
 	return nil
 }
 
+// FoldersIn returns the folders that some arguments name. A server that is given one to work in finds it empty.
+func FoldersIn(args []string) []string {
+	var folders []string
+	for _, arg := range args {
+		if path := launch.OptionValue(arg); filepath.IsAbs(path) && textfile.IsFolder(path) {
+			folders = append(folders, path)
+		}
+	}
+	return folders
+}
+
 // addProgram adds a program, and for a script also its interpreter and its package.
-func (c *localCode) addProgram(ctx context.Context, name string) error {
+func (c *Code) addProgram(ctx context.Context, name string) error {
 	if strings.Contains(name, "/") {
 		name = c.abs(name)
 	}
-	program, err := c.sandbox.Program(ctx, name)
-	if err != nil || slices.Contains(c.spec.Programs, program) {
+	program, err := c.Sandbox.Program(ctx, name)
+	if err != nil || slices.Contains(c.Spec.Programs, program) {
 		return err
 	}
-	c.spec.Programs = append(c.spec.Programs, program)
+	c.Spec.Programs = append(c.Spec.Programs, program)
 	if prefix := filepath.Dir(filepath.Dir(program)); holdsAny(prefix, "pyvenv.cfg") {
 		c.addCode(prefix)
 	} else if strings.HasPrefix(filepath.Base(program), "python") {
@@ -80,24 +92,24 @@ func (c *localCode) addProgram(ctx context.Context, name string) error {
 }
 
 // addUserSite adds what `pip install --user` installed.
-func (c *localCode) addUserSite() {
-	base := filepath.Join(c.machine.Home, ".local")
+func (c *Code) addUserSite() {
+	base := filepath.Join(c.Machine.Home, ".local")
 	sites, _ := filepath.Glob(filepath.Join(base, "lib", "python3*", "site-packages"))
 	if sites != nil {
-		c.spec.Mounts = append(c.spec.Mounts, sites...)
-		c.env = append(c.env, "PYTHONUSERBASE="+base)
+		c.Spec.Mounts = append(c.Spec.Mounts, sites...)
+		c.Env = append(c.Env, "PYTHONUSERBASE="+base)
 	}
 }
 
 // addCode adds the package or project that a script or folder belongs to.
-func (c *localCode) addCode(path string) {
+func (c *Code) addCode(path string) {
 	resolved := host.Resolved(path)
 	if !isCode(resolved) || c.isShared(resolved) {
 		return
 	}
 	root := c.rootOf(resolved)
 	// The path itself brings the links that lead to it.
-	c.spec.Mounts = append(c.spec.Mounts, root, path)
+	c.Spec.Mounts = append(c.Spec.Mounts, root, path)
 	below, _ := filepath.Rel(root, resolved)
 	if hidden := strings.LastIndex("/"+below, "/."); hidden >= 0 && below != "." {
 		// A box leaves out folders such as .tools, unless they are named.
@@ -108,21 +120,21 @@ func (c *localCode) addCode(path string) {
 		return
 	}
 	for above := filepath.Dir(root); above != filepath.Dir(above); above = filepath.Dir(above) {
-		if modules := filepath.Join(above, "node_modules"); isFolder(modules) && !isGlobal(modules) {
-			c.spec.Mounts = append(c.spec.Mounts, modules)
+		if modules := filepath.Join(above, "node_modules"); textfile.IsFolder(modules) && !isGlobal(modules) {
+			c.Spec.Mounts = append(c.Spec.Mounts, modules)
 		}
 	}
 }
 
 // addHidden adds the code in a dot folder, but not what lies at its top, such as .claude/settings.local.json.
-func (c *localCode) addHidden(dotFolder, code string) {
+func (c *Code) addHidden(dotFolder, code string) {
 	below, _ := filepath.Rel(dotFolder, code)
 	first, _, _ := strings.Cut(below, "/")
-	c.spec.Mounts = append(c.spec.Mounts, filepath.Join(dotFolder, first))
+	c.Spec.Mounts = append(c.Spec.Mounts, filepath.Join(dotFolder, first))
 }
 
 // rootOf returns what to show for a piece of code: its installed package, else its project, else its folder, else itself.
-func (c *localCode) rootOf(code string) string {
+func (c *Code) rootOf(code string) string {
 	if above, below, installed := strings.Cut(code, "/node_modules/"); installed {
 		modules := above + "/node_modules"
 		if !isGlobal(modules) {
@@ -134,7 +146,7 @@ func (c *localCode) rootOf(code string) string {
 		}
 		return filepath.Join(modules, parts[0])
 	}
-	root, project := "", host.Resolved(c.project)
+	root, project := "", host.Resolved(c.Project)
 	for folder := code; !c.isShared(folder); folder = filepath.Dir(folder) {
 		// The outermost is taken, since a workspace's packages link to each other.
 		if isPackage(folder) || folder == project {
@@ -156,33 +168,38 @@ func (c *localCode) rootOf(code string) string {
 }
 
 // isShared reports a folder that is never shown whole: the home, one above it, one such as ~/.claude, or one such as /tmp.
-func (c *localCode) isShared(folder string) bool {
-	home, parent := host.Resolved(c.machine.Home), filepath.Dir(folder)
+func (c *Code) isShared(folder string) bool {
+	home, parent := host.Resolved(c.Machine.Home), filepath.Dir(folder)
 	_, holdsHome := host.Within(folder, home)
 	ofSettings := parent == home && strings.HasPrefix(filepath.Base(folder), ".") && !holdsAny(folder, "pyvenv.cfg")
-	atTop := parent == "/" && isFolder(folder) && folder != c.project && !isPackage(folder)
+	atTop := parent == "/" && textfile.IsFolder(folder) && folder != c.Project && !isPackage(folder)
 	return holdsHome || ofSettings || atTop || folder == parent
 }
 
-func (c *localCode) inHome(path string) bool {
-	_, inside := host.Within(host.Resolved(c.machine.Home), path)
+func (c *Code) inHome(path string) bool {
+	_, inside := host.Within(host.Resolved(c.Machine.Home), path)
 	return inside
 }
 
-func (c *localCode) abs(path string) string {
+func (c *Code) abs(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(c.dir, path)
+	return filepath.Join(c.Dir, path)
 }
 
 // isGlobal reports where `npm install --global` puts packages, each with its own dependencies.
 func isGlobal(modules string) bool { return strings.HasSuffix(modules, "/lib/node_modules") }
 
 func isCode(path string) bool {
-	if isFolder(path) {
+	if textfile.IsFolder(path) {
 		return isPackage(path) || holdsAny(path, "__main__.py", "__init__.py", "index.js")
 	}
+	return IsScript(path)
+}
+
+// IsScript reports whether a path leads to a file of code.
+func IsScript(path string) bool {
 	extensions := []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".pyz", ".rb", ".php", ".pl", ".sh", ".jar", ".dll"}
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && (slices.Contains(extensions, filepath.Ext(path)) || interpreterOf(path) != "")
@@ -197,11 +214,6 @@ func holdsAny(folder string, names ...string) bool {
 		_, err := os.Lstat(filepath.Join(folder, name))
 		return err == nil
 	})
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // interpreterOf returns the program that a script's first line names, or "".
