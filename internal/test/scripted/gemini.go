@@ -11,7 +11,7 @@ func (gemini) read(body []byte) (Request, error) {
 		Contents []struct {
 			Parts []struct {
 				FunctionResponse *struct {
-					Response struct{ Output, Error string }
+					Response struct{ Output, Content, Error string }
 				}
 			}
 		}
@@ -26,7 +26,7 @@ func (gemini) read(body []byte) (Request, error) {
 	for _, content := range sent.Contents {
 		for _, part := range content.Parts {
 			if result := part.FunctionResponse; result != nil {
-				request.Results = append(request.Results, result.Response.Output+result.Response.Error)
+				request.Results = append(request.Results, result.Response.Output+result.Response.Content+result.Response.Error)
 			}
 		}
 	}

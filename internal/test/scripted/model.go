@@ -21,10 +21,13 @@ import (
 // Script is what the model does in a conversation.
 type Script struct {
 	Steps []Step
+	// Decide, if set, takes the place of Steps. It returns nil to end the conversation.
+	Decide func(Request) *Call
 	// Text ends the conversation. It also answers a request that offers no tools, such as one for a title.
 	Text string
-	// Usage is reported for each reply.
-	Usage Usage
+	// Usage is reported for each reply, with PerTool more input tokens for each tool on offer.
+	Usage   Usage
+	PerTool int
 }
 
 // A Step makes one call, given the tools that the client offers.
@@ -51,6 +54,7 @@ type Request struct {
 	Tools []Tool
 	// Results holds what the client says came of each call so far.
 	Results []string
+	Header  http.Header
 	Body    string
 	At      time.Time
 }
@@ -132,6 +136,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	request.Header = r.Header
 	request.Body = string(body)
 	request.At = time.Now()
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -147,7 +152,10 @@ func (m *Model) answer(request Request) reply {
 		return answer
 	}
 	m.requests = append(m.requests, request)
-	if turn < len(m.script.Steps) {
+	answer.usage.Input += m.script.PerTool * len(request.Tools)
+	if m.script.Decide != nil {
+		answer.call = m.script.Decide(request)
+	} else if turn < len(m.script.Steps) {
 		answer.call = new(m.script.Steps[turn](request.Tools))
 	}
 	return answer

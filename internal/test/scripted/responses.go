@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// responses is OpenAI's Responses API, which Codex speaks.
+// responses is OpenAI's Responses API, which Codex speaks, and OpenCode with OpenAI's models.
 type responses struct{}
 
 // responsesTool is one tool, or a namespace of them.
@@ -49,7 +49,8 @@ func (responses) read(body []byte) (Request, error) {
 func (responses) write(out stream, r reply) {
 	usage := object{"input_tokens": r.usage.Input, "output_tokens": r.usage.Output, "total_tokens": r.usage.total()}
 	out.event("response.created", object{"response": object{"id": "resp_" + r.id}})
-	out.event("response.output_item.done", object{"item": responsesItem(r)})
+	out.event("response.output_item.added", object{"output_index": 0, "item": responsesItem(r)})
+	out.event("response.output_item.done", object{"output_index": 0, "item": responsesItem(r)})
 	out.event("response.completed", object{"response": object{"id": "resp_" + r.id, "usage": usage}})
 }
 
@@ -62,6 +63,8 @@ func responsesItem(r reply) object {
 	if r.call.Input != "" {
 		item = object{"type": "custom_tool_call", "call_id": r.id, "name": r.call.Name, "input": r.call.Input}
 	}
+	item["id"] = "fc_" + r.id
+	item["status"] = "completed"
 	if r.call.Namespace != "" {
 		item["namespace"] = r.call.Namespace
 	}
