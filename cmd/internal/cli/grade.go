@@ -26,6 +26,8 @@ type gradeFlags struct {
 	timeout                    time.Duration
 }
 
+const credentialUsage = "give the server this `VARIABLE`: as a bearer token, in a header (HEADER=VARIABLE), or in its environment"
+
 func gradeCommand(a *app) *cobra.Command {
 	var flags gradeFlags
 	cmd := &cobra.Command{
@@ -60,8 +62,7 @@ A grade is no proof of safety.`,
 	cmd.Flags().StringVar(&flags.tools, "tools", "", "grade the tools/list result saved in `FILE`")
 	cmd.Flags().BoolVar(&flags.launch, "launch", false, "start a local command, or a package where there is no sandbox")
 	cmd.Flags().BoolVar(&flags.noSandbox, "no-sandbox", false, "with --launch, run it as you, with your files and network")
-	cmd.Flags().StringArrayVar(&flags.credentials, "credential", nil,
-		"give the server this `VARIABLE`: as a bearer token, in a header (HEADER=VARIABLE), or in its environment")
+	cmd.Flags().StringArrayVar(&flags.credentials, "credential", nil, credentialUsage)
 	cmd.Flags().DurationVar(&flags.timeout, "timeout", probe.DefaultTimeout, "how long to wait for each reply")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "shorten nothing in the text report")
 	return cmd
@@ -82,33 +83,38 @@ func (f gradeFlags) validate(args []string) error {
 	return nil
 }
 
-func (a *app) grade(ctx context.Context, server string, flags gradeFlags) error {
+// gradeRequest returns the grader for a server that a person has named, and what to ask it.
+func (a *app) gradeRequest(server string, credentials []string) (builtin.Grader, builtin.Request, error) {
 	settings, err := a.settings()
 	if err != nil {
-		return err
+		return builtin.Grader{}, builtin.Request{}, err
 	}
-	ctx, stop := interruptible(ctx)
-	defer stop()
 	run := a.sourcesRun(settings)
 	run.FreshTrees = true
 	setup := run.Setup("")
 	advisories, err := osv.Kind().Open(setup)
-	if err != nil {
-		return err
-	}
-	grader := builtin.New(setup)
-	grader.Timeout = flags.timeout
-	grader.NoSandbox = flags.noSandbox
-	results, err := grader.Run(ctx, builtin.Request{
+	return builtin.New(setup), builtin.Request{
 		Session:     a.session(),
 		Server:      server,
-		ToolsFile:   flags.tools,
-		Credentials: flags.credentials,
-		Launch:      flags.launch,
+		Credentials: credentials,
 		Fleet:       func() []discovery.Server { return job.ProjectFleet(a.machine.Project(), a.now()).Servers() },
 		Advisories:  advisories,
 		Note:        a.note,
-	})
+	}, err
+}
+
+func (a *app) grade(ctx context.Context, server string, flags gradeFlags) error {
+	grader, request, err := a.gradeRequest(server, flags.credentials)
+	if err != nil {
+		return err
+	}
+	grader.Timeout = flags.timeout
+	grader.NoSandbox = flags.noSandbox
+	request.ToolsFile = flags.tools
+	request.Launch = flags.launch
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	results, err := grader.Run(ctx, request)
 	if _, ok := errors.AsType[standing.ScanError](err); ok {
 		return unfinished(err)
 	}

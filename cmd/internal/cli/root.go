@@ -37,7 +37,7 @@ func groups() []group {
 		}},
 		{id: "team", title: "Work in a team:", commands: []builder{joinCommand, pullCommand, requestCommand, reportCommand}},
 		{id: "agent", title: "Agents:", commands: []builder{
-			agentCommand, dossierCommand, needsCommand, mcpCommand, noticeCommand,
+			agentCommand, dossierCommand, needsCommand, evalCommand, mcpCommand, noticeCommand,
 		}},
 	}
 }

@@ -35,6 +35,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
 			env.Setenv("TODAY", time.Now().UTC().Format(time.DateOnly))
+			env.Setenv("TESTDATA", testenv.Repo("testdata"))
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			// The race detector otherwise sleeps for a second at every exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
