@@ -72,11 +72,11 @@ type command struct {
 // object is a piece of an agent's settings.
 type object = map[string]any
 
-func (o command) withModel(flag, model string) command {
+func (c command) withModel(flag, model string) command {
 	if model != "" {
-		o.args = append(o.args, flag, model)
+		c.args = append(c.args, flag, model)
 	}
-	return o
+	return c
 }
 
 // servers returns an agent's map of servers: empty in the baseline, and else with the one entry.

@@ -32,6 +32,7 @@ func (r Report) Page() string {
 		r.writeTable(&page)
 	}
 	if len(r.Runs) > 0 {
+		line("")
 		line("Task %s, with %s:", r.Task, r.Agent)
 	}
 	for i, run := range r.Runs {
@@ -66,7 +67,7 @@ func (r Report) writeTable(page *strings.Builder) {
 	meanRow("time", func(s Summary) *float64 { return s.Seconds }, formatted("%.1f s"))
 	_ = table.Flush()
 	fmt.Fprintln(page, "Turns, tokens, cost and time are the means of successful runs.")
-	fmt.Fprintf(page, "Tokens that its tool list adds to every request: %s (%s, %d bytes).\n\n",
+	fmt.Fprintf(page, "Tokens that its tool list adds to every request: %s (%s, %d bytes).\n",
 		measured(r.ToolList.Tokens, formatted("%.0f")), wording.Count(r.ToolList.Tools, "tool"), r.ToolList.Bytes)
 }
 
