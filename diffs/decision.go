@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/identity"
-
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/registry"
 )
@@ -17,10 +16,9 @@ import (
 // Decision is a person's word on a server.
 type Decision struct {
 	standing.Named
-	Why     string
-	Expires time.Time
-	// Tools are to pass the gate without a prompt.
-	Tools []string
+	Why       string
+	Expires   time.Time
+	Approvals registry.Approvals
 }
 
 // Decided is what a decision did to a registry.
@@ -68,7 +66,7 @@ func (d Decision) extend(old registry.Entry, now time.Time) registry.Entry {
 	e := old
 	e.Identity = d.Identity
 	e.Why = cmp.Or(d.Why, old.Why)
-	e.ApprovedTools = registry.Union(old.ApprovedTools, d.Tools...)
+	e.Approvals = old.Approvals.With(d.Approvals)
 	switch {
 	case old.Identity.IsZero():
 		e.Versions = registry.Union(d.Versions)
@@ -83,7 +81,7 @@ func (d Decision) extend(old registry.Entry, now time.Time) registry.Entry {
 		}
 	}
 	// Allowing again renews an entry, but answering a prompt about a tool does not extend it.
-	if !d.Expires.IsZero() || len(d.Tools) == 0 || old.Expired(now) {
+	if !d.Expires.IsZero() || len(d.Approvals) == 0 || old.Expired(now) {
 		e.ExpiresAt = d.Expires
 	}
 	if e.Basis != registry.BasisGraded || old.Identity != e.Identity || !d.Expires.IsZero() {

@@ -42,8 +42,7 @@ type Entry struct {
 	Evidence
 	AddedAt   string
 	ExpiresAt time.Time
-	// ApprovedTools need no further consent at the gate.
-	ApprovedTools []string
+	Approvals Approvals
 	// ToolsSHA256 is the digest of the pinned tool list.
 	ToolsSHA256 string
 	Trial

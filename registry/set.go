@@ -84,7 +84,7 @@ func (set Set) denial(s identity.Subject, now time.Time) Standing {
 // bestAllow returns the allow that comes closest to admitting a server.
 func (set Set) bestAllow(s identity.Subject, now time.Time) Standing {
 	var best Standing
-	var approvedTools []string
+	var approvals Approvals
 	for _, layer := range set.Layers {
 		if layer.Ignored != "" {
 			continue
@@ -96,14 +96,14 @@ func (set Set) bestAllow(s identity.Subject, now time.Time) Standing {
 			next := Standing{Status: row.Admits(s, now), Entry: row.At(s.Version), Layer: layer}
 			if next.Status.Allowed() {
 				next.fit = fitOf(next.Entry, s.Version)
-				approvedTools = append(approvedTools, row.ApprovedTools...)
+				approvals = append(approvals, row.Approvals...)
 			}
 			if next.outranks(best) {
 				best = next
 			}
 		}
 	}
-	best.ApprovedTools = approvedTools
+	best.Approvals = approvals
 	return best
 }
 

@@ -9,8 +9,8 @@ type Standing struct {
 	// An allow has the grade and the tool list of the version in use.
 	Entry Entry
 	Layer Layer
-	// ApprovedTools are those of every entry that admits the server.
-	ApprovedTools []string
+	// Approvals are those of every entry that admits the server.
+	Approvals Approvals
 	// NearMiss may be set for an Unknown server.
 	NearMiss *NearMiss
 	// NoRegistry is set when there was none to ask.

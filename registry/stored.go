@@ -34,7 +34,7 @@ type stored struct {
 	ExpiresAt     string          `json:"expires_at,omitempty"`
 	ToolsSHA256   string          `json:"tools_sha256,omitempty"`
 	Trial         Trial           `json:",embed"`
-	ApprovedTools []string        `json:"approved_tools,omitempty"`
+	Approvals     storedApprovals `json:",embed"`
 	URLs          []string        `json:"urls,omitempty"`
 	CommandLines  [][]string      `json:"command_lines,omitempty"`
 	Releases      []storedRelease `json:"releases,omitempty"`
@@ -77,7 +77,7 @@ func (s *stored) entry(key string, at Location) (Entry, error) {
 	e := Entry{
 		Key: key, URLs: urlsWithoutTokens(s.URLs), CommandLines: linesWithoutTokens(s.CommandLines), Versions: s.Versions,
 		Strict: s.Strict, Basis: s.Basis, Why: s.Why, Evidence: s.Evidence, AddedAt: s.AddedAt,
-		ApprovedTools: s.ApprovedTools, ToolsSHA256: s.ToolsSHA256, Trial: s.Trial, GradedVersion: s.GradedVersion, unknown: s.Unknown,
+		Approvals: s.Approvals.approvals(), ToolsSHA256: s.ToolsSHA256, Trial: s.Trial, GradedVersion: s.GradedVersion, unknown: s.Unknown,
 	}
 	e.Layers = Layers(s.Layers)
 	for _, each := range s.Releases {
@@ -134,7 +134,7 @@ func (s *stored) writtenSlug() string {
 func (e Entry) stored(decision, project string) stored {
 	s := stored{
 		Decision: decision, Versions: e.Versions, Strict: e.Strict, Basis: e.Basis, Why: e.Why, Evidence: e.Evidence,
-		AddedAt: e.AddedAt, ToolsSHA256: e.ToolsSHA256, Trial: e.Trial, GradedVersion: e.GradedVersion, ApprovedTools: e.ApprovedTools,
+		AddedAt: e.AddedAt, ToolsSHA256: e.ToolsSHA256, Trial: e.Trial, GradedVersion: e.GradedVersion, Approvals: e.Approvals.stored(),
 		URLs: e.URLs, CommandLines: e.CommandLines, Layers: flatLayers(e.Layers), Unknown: e.unknown,
 	}
 	for _, r := range e.Releases {

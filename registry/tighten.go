@@ -186,7 +186,7 @@ func (r *Registry) keepShared(was, is Entry, later *Registry) bool {
 		e.ToolsPartial = is.ToolsPartial
 	}
 	sameScope := slices.Equal(e.Versions, was.Versions) && e.ExpiresAt.Equal(was.ExpiresAt) && len(e.CommandLines) == len(was.CommandLines)
-	sameTools := e.ToolsSHA256 == was.ToolsSHA256 && len(e.ApprovedTools) == len(was.ApprovedTools)
+	sameTools := e.ToolsSHA256 == was.ToolsSHA256 && len(was.Approvals.Beyond(e.Approvals)) == 0
 	if !sameScope || !sameTools || e.Strict != was.Strict {
 		r.setAllow(e.Only(e.Versions), tools)
 	}
@@ -198,7 +198,7 @@ func (r *Registry) keepShared(was, is Entry, later *Registry) bool {
 func shared(was, is Entry) (Entry, bool) {
 	e := was
 	e.Strict = was.Strict || is.Strict
-	e.ApprovedTools = common(was.ApprovedTools, is.ApprovedTools)
+	e.Approvals = was.Approvals.common(is.Approvals)
 	e.CommandLines = slices.DeleteFunc(slices.Clone(was.CommandLines), func(line []string) bool {
 		return !slices.ContainsFunc(is.CommandLines, func(other []string) bool { return slices.Equal(line, other) })
 	})

@@ -66,7 +66,7 @@ func randomEdition(rng *rand.Rand) edition {
 		return `{` + pick(``, ``, `"exclusive": true, `) + `"servers": {` + strings.Join(entries, ",") + `}}`
 	}
 	return edition{
-		registry.AllowFile: list("allow", 3, ``, `, "approved_tools": ["x"]`),
+		registry.AllowFile: list("allow", 3, ``, `, "approved_tools": ["x"]`, `, "approved_reasons": [{"tool": "x", "reason": "rule_auth"}]`),
 		registry.DenyFile:  list("deny", 2, ``, ``, `, "hard_fail": "poisoned"`, `, "unpinned": false`),
 	}
 }
@@ -98,7 +98,7 @@ func TestTightenedIsAsStrictAsBoth(t *testing.T) {
 				for _, want := range []registry.Standing{a.Alone().Judge(s, now), b.Alone().Judge(s, now)} {
 					lostDenial := want.Status == registry.Denied && got.Status != registry.Denied || want.HardFailed() && !got.HardFailed()
 					gainedAllow := got.Status.Allowed() && !want.Status.Allowed()
-					if lostDenial || gainedAllow || len(got.ApprovedTools) > 0 && len(want.ApprovedTools) == 0 {
+					if lostDenial || gainedAllow || len(got.Approvals.Beyond(want.Approvals)) > 0 {
 						t.Fatalf("%+v in %d is looser in\n%v\nthan in one of\n%v\n%v", s, now.Year(), tight, old, later)
 					}
 				}

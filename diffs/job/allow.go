@@ -18,10 +18,9 @@ import (
 // Allow allows servers on a person's word, heeding every denial that this machine knows of.
 type Allow struct {
 	Edit
-	Why     string
-	Expires time.Time
-	// Tools are to pass the gate without a prompt.
-	Tools []string
+	Why       string
+	Expires   time.Time
+	Approvals registry.Approvals
 	// Refused hears of a server that cannot be allowed. If it returns an error, none is.
 	Refused func(standing.Named, error) error
 }
@@ -35,7 +34,7 @@ func (a Allow) Run(ctx context.Context, servers []standing.Named) ([]Decided, er
 	var results []Decided
 	err = a.Apply(ctx, binding, func(r *registry.Draft, by registry.Stamp) error {
 		for _, server := range servers {
-			decided, err := diffs.Decision{Named: server, Why: a.Why, Expires: a.Expires, Tools: a.Tools}.Allow(r, by)
+			decided, err := diffs.Decision{Named: server, Why: a.Why, Expires: a.Expires, Approvals: a.Approvals}.Allow(r, by)
 			if err == nil {
 				results = append(results, Decided{Identity: server.Identity, Decided: decided})
 			} else if err := a.Refused(server, err); err != nil {

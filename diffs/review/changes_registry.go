@@ -116,7 +116,12 @@ func (c *changes) evidence(l list, old, e registry.Entry) {
 	if old.Failed() && old.HardFail == e.HardFail && originOf(old) != originOf(e) {
 		c.add(Loosening, e.Key, "its source goes from %s to %s", sourceOf(old), sourceOf(e))
 	}
-	c.members(Loosening, e.Key, "approved tool ", old.ApprovedTools, e.ApprovedTools)
+	for _, approval := range e.Approvals.Beyond(old.Approvals) {
+		c.add(Loosening, e.Key, "adds approved tool %s", approval)
+	}
+	for _, approval := range old.Approvals.Beyond(e.Approvals) {
+		c.add(Tightening, e.Key, "removes approved tool %s", approval)
+	}
 }
 
 // releases compares the grade, the tools and the acts that two allows record for each use that both admit.

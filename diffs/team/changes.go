@@ -77,7 +77,7 @@ func changeTo(e registry.Entry, action Action) Change {
 func differs(a, b registry.Entry) bool {
 	sameVerdict := a.Grade == b.Grade && a.HardFail == b.HardFail && a.Basis == b.Basis
 	sameScope := slices.Equal(a.Versions, b.Versions) && a.Unpinned == b.Unpinned && a.ExpiresAt.Equal(b.ExpiresAt)
-	sameTools := sameRelease(a.Release(), b.Release()) && slices.Equal(a.ApprovedTools, b.ApprovedTools)
+	sameTools := sameRelease(a.Release(), b.Release()) && slices.Equal(a.Approvals, b.Approvals)
 	return !sameVerdict || !sameScope || !sameTools || !slices.EqualFunc(a.Releases, b.Releases, sameRelease)
 }
 

@@ -1,14 +1,13 @@
 package gate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/doorman/doorman/registry/manifest"
 )
 
 // toolStanding holds a call to the server's pinned tool list.
-func toolStanding(a Action, approved bool) []Reason {
+func toolStanding(a Action) []Reason {
 	r := a.Server.Standing
 	list, err := r.PinnedTools()
 	if err != nil {
@@ -24,7 +23,7 @@ func toolStanding(a Action, approved bool) []Reason {
 	}
 	isPinned := tier != 0
 	switch {
-	case a.Ambiguous && !isPinned && !approved && r.Status.Allowed():
+	case a.Ambiguous && !isPinned && !a.Approved(NameAmbiguous) && r.Status.Allowed():
 		return []Reason{ambiguity(a)}
 	case list == nil || a.Tool == "":
 		return nil
@@ -47,7 +46,7 @@ func ambiguity(a Action) Reason {
 	head, _, _ := strings.Cut(a.Tool, "__")
 	other := Shown(a.Server.Name+"__"+head, maxName)
 	return Because(NameAmbiguous, "the client does not say whether this is a tool of %s or of an unknown server %q", a.Server.label(), other).
-		WithFix("If it is the former, a person can %s.", approval(a))
+		WithFix("If it is the former, a person can %s.", approval(a, NameAmbiguous))
 }
 
 func damagedPin(err error) Reason {
@@ -95,7 +94,7 @@ func (p Policy) Screen(s Server, poisoned func(manifest.Tool) bool) func(manifes
 			return p.decision(changedTool(a))
 		case mayBeUnlisted && poisoned(tool):
 			return p.decision(poisonedTool(a))
-		case mayBeUnlisted, slices.Contains(s.Standing.ApprovedTools, tool.Name):
+		case mayBeUnlisted, a.Approved(ToolUnpinned):
 			return Decision{}
 		}
 		return p.decision(unpinnedTool(a).withApproval(a))

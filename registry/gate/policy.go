@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -78,13 +77,10 @@ func (p Policy) Decide(a Action) Decision {
 	}
 	reasons = slices.Concat(p.standing(a.Server), reasons)
 
-	approved := slices.ContainsFunc(a.Server.Standing.ApprovedTools, a.calls)
-	aboutTool := slices.Concat(
-		toolStanding(a, approved), outboundCredential(a, e), p.Places.exposure(a, e), opaqueCommand(e), p.userRules(a),
-	)
+	aboutTool := slices.Concat(toolStanding(a), outboundCredential(a, e), p.Places.exposure(a, e), opaqueCommand(e), p.userRules(a))
 	for _, reason := range aboutTool {
 		needsConsent := reason.Code.Meaning().Verdict == Auth
-		if needsConsent && approved {
+		if needsConsent && a.Approved(reason.Code) {
 			continue
 		}
 		switch {
@@ -134,17 +130,6 @@ func (a Action) normalized(name string) string {
 		return '_'
 	}, name)
 }
-
-// approval says how a person consents for good to the action's tool. A request can ask only for a server.
-func approval(a Action) string {
-	tool := Shown(a.Tool, maxName)
-	if a.Server.Standing.TeamOnly {
-		return fmt.Sprintf("ask whoever keeps the team's registry to approve the tool %q", tool)
-	}
-	return "consent for good with `doorman allow " + a.Server.handle() + " --tool " + escape.Shell(tool) + "`"
-}
-
-func (r Reason) withApproval(a Action) Reason { return r.WithFix("A person can %s.", approval(a)) }
 
 // maxName is how much of a server's or a tool's name is shown.
 const maxName = 128

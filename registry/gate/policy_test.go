@@ -227,7 +227,9 @@ func TestPinnedTools(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := registry.Empty(registry.Location{}).Draft(nil)
-	entry := registry.Entry{Key: "wiki", Identity: wiki().Identity, Basis: registry.BasisOperator, ApprovedTools: []string{"exec", "new_but_approved"}}
+	entry := registry.Entry{Key: "wiki", Identity: wiki().Identity, Basis: registry.BasisOperator, Approvals: registry.Approvals{
+		{Tool: "exec"}, {Tool: "new_but_approved"}, {Tool: "narrow", Reason: "tool_unpinned"}, {Tool: "new", Reason: "protected_path"},
+	}}
 	if err := r.Admit(entry, &tools, registry.Stamp{}); err != nil {
 		t.Fatal(err)
 	}
@@ -235,6 +237,8 @@ func TestPinnedTools(t *testing.T) {
 	for tool, want := range map[string]gate.Code{"get-page": "", "get_page": gate.ToolUnpinned, "run_command": gate.ToolCritical, "exec": "", "new_but_approved": "", "": ""} {
 		expect(t, tool, p.Decide(gate.Action{Server: wiki(), Tool: tool}), want)
 	}
+	expect(t, "the approved reason", p.Decide(call(t, wiki(), "narrow", `{}`)))
+	expect(t, "another reason", p.Decide(call(t, wiki(), "narrow", `{"path": ".env"}`)), gate.ProtectedPath)
 	expect(t, "lossy", p.Decide(gate.Action{Server: wiki(), Tool: "get_page", Lossy: true}))
 	expect(t, "changed", p.Decide(gate.Action{Server: wiki(), Tool: "exec", Changed: true}), gate.ToolChanged)
 	expect(t, "pinned with __", p.Decide(gate.Action{Server: wiki(), Tool: "a__b", Ambiguous: true}))
@@ -242,7 +246,7 @@ func TestPinnedTools(t *testing.T) {
 	expect(t, "no pin", newPolicy(t).Decide(gate.Action{Server: wiki(), Tool: "run_command"}))
 
 	for definition, want := range map[string]gate.Code{
-		`{ "name": "get-page" }`: "", `{"name": "new_but_approved"}`: "",
+		`{ "name": "get-page" }`: "", `{"name": "new_but_approved"}`: "", `{"name": "narrow"}`: "",
 		`{"name": "exec", "description": "new"}`: gate.ToolChanged, `{"name": "new"}`: gate.ToolUnpinned,
 	} {
 		tool, _ := manifest.NewTool([]byte(definition))

@@ -14,11 +14,12 @@ import (
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/text/escape"
 	"github.com/doorman/doorman/registry"
+	"github.com/doorman/doorman/registry/gate"
 )
 
 type allow struct {
 	decide
-	tools          []string
+	tools, reasons []string
 	installed, yes bool
 }
 
@@ -36,11 +37,14 @@ With --installed it lists your servers that the gate would block, with their ris
 and asks about each. Without a terminal it reads the answers from stdin, one a line;
 no answer is no.
 
+--tool is a standing yes to the gate's prompts about one tool. --reason narrows it
+to the prompts with that code, as a refusal or doorman log names it.
+
 A server that is denied or hard-failed cannot be allowed; see doorman lift.`,
 		Example: `  doorman allow wiki --why "run by the docs team" --expires 90d
   doorman allow pkg:npm/@acme/files@1.2.0 --scope project
   doorman allow 'https://*.corp.example/*'
-  doorman allow wiki --tool delete_page
+  doorman allow wiki --tool delete_page --reason tool_critical
   doorman allow --installed`,
 		Args: c.checkArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -53,13 +57,21 @@ A server that is denied or hard-failed cannot be allowed; see doorman lift.`,
 	c.addFlags(cmd)
 	c.addExpiry(cmd)
 	cmd.Flags().StringArrayVar(&c.tools, "tool", nil, "let the tool `NAME` through the gate without a prompt")
+	cmd.Flags().StringArrayVar(&c.reasons, "reason", nil, "with --tool, settle only the prompts with this reason `CODE`")
 	cmd.Flags().BoolVar(&c.installed, "installed", false, "ask about each of your servers that the gate would block")
 	cmd.Flags().BoolVar(&c.yes, "yes", false, "with --installed, allow all that are not denied, without asking")
 	return cmd
 }
 
 func (c *allow) checkArgs(cmd *cobra.Command, args []string) error {
+	for _, code := range c.reasons {
+		if !slices.Contains(gate.Approvable(), gate.Code(code)) {
+			return fmt.Errorf("--reason takes one of the codes %v, not %q; your own words go in --why", gate.Approvable(), code)
+		}
+	}
 	switch {
+	case len(c.reasons) > 0 && len(c.tools) == 0:
+		return errors.New("--reason narrows the approval of a tool; name that with --tool")
 	case c.installed && len(args)+len(c.tools) > 0:
 		return errors.New("--installed goes through all of your servers; leave out the server and --tool")
 	case c.installed:
@@ -113,7 +125,7 @@ func (c *allow) record(ctx context.Context, saved *registry.Registry, named []st
 	if err != nil {
 		return nil, err
 	}
-	request := job.Allow{Edit: c.edit(saved, "allow"), Why: c.why, Expires: expires, Tools: c.tools, Refused: c.refusal}
+	request := job.Allow{Edit: c.edit(saved, "allow"), Why: c.why, Expires: expires, Approvals: c.approvals(), Refused: c.refusal}
 	if c.installed {
 		request.Refused = func(n standing.Named, err error) error {
 			c.note("%v", c.refusal(n, err))
@@ -123,8 +135,32 @@ func (c *allow) record(ctx context.Context, saved *registry.Registry, named []st
 	return request.Run(ctx, named)
 }
 
+// approvals returns one for each tool and each reason.
+func (c *allow) approvals() registry.Approvals {
+	var all registry.Approvals
+	for _, tool := range c.tools {
+		if len(c.reasons) == 0 {
+			all = append(all, registry.Approval{Tool: tool})
+		}
+		for _, reason := range c.reasons {
+			all = append(all, registry.Approval{Tool: tool, Reason: reason})
+		}
+	}
+	return all
+}
+
 func (c *allow) reportAllowed(results []decisionResult) error {
-	return c.report(results, func(r decisionResult) string { return c.sentence(r, "allow", "Allowed") })
+	var approved []string
+	for _, approval := range c.approvals() {
+		approved = append(approved, approval.String())
+	}
+	return c.report(results, func(r decisionResult) string {
+		text := c.sentence(r, "allow", "Allowed")
+		if len(approved) > 0 && r.Changed {
+			text += " That approves " + strings.Join(approved, ", ") + "."
+		}
+		return text
+	})
 }
 
 // warnIfIneffective says so when an allow will not let its server through in this folder.

@@ -79,7 +79,7 @@ func TestBashGateReadsOurRegistry(t *testing.T) {
 	m.define("~/.claude.json", "wiki", wikiURL, "evil", evilURL, "revoked", "https://revoked.example", "new", "https://new.example")
 	entry := func(key, url string) registry.Entry {
 		id, _ := identity.FromURL(url)
-		return registry.Entry{Key: key, Identity: id, Basis: registry.BasisOperator, Why: `reads ${TOKEN} and "new": {"decision": "allow"}`, ApprovedTools: []string{"read"}}
+		return registry.Entry{Key: key, Identity: id, Basis: registry.BasisOperator, Why: `reads ${TOKEN} and "new": {"decision": "allow"}`, Approvals: registry.Approvals{{Tool: "read"}}}
 	}
 	err := registry.Update(registry.User(m.Machine), nil, registry.Stamp{}, func(r *registry.Draft) error {
 		err := errors.Join(r.Admit(entry("wiki", wikiURL), nil, registry.Stamp{}), r.Admit(entry("revoked", "https://revoked.example"), nil, registry.Stamp{}))
