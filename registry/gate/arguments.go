@@ -172,6 +172,17 @@ func (a Arguments) searchable() string {
 	return string(append(text, rest...))
 }
 
+// Canonical returns the arguments as text that does not depend on spacing, escapes or the order of names.
+func (a Arguments) Canonical() string {
+	// Numbers keep their spelling, since two long ones may be the same float.
+	text, err := jsontext.AppendFormat(nil, []byte(a.json), jsontext.ReorderRawObjects(true))
+	if err != nil {
+		// Where a name repeats, its order counts.
+		return a.json
+	}
+	return string(text)
+}
+
 // Get returns the string that a top-level member holds. It returns "" if any name there repeats, as clients differ in which they take.
 func (a Arguments) Get(name string) string {
 	text, _ := a.members().text(name)

@@ -41,6 +41,10 @@ type Decision struct {
 	Reasons []Reason
 	// Monitor is set when only firm reasons are acted on.
 	Monitor bool
+	// Digest stands for the call, once it is ready to take a person's consent.
+	Digest string
+	// Consent is the id of an earlier refusal of this call, to which a person has said yes. It lifts each AUTH.
+	Consent string
 }
 
 // Refuse is the decision on a call that could not be judged.
@@ -56,7 +60,14 @@ func (d Decision) Verdict() Verdict {
 }
 
 // Enforced is the verdict that the call has outside monitor mode.
-func (d Decision) Enforced() Verdict { return Decision{Reasons: d.Reasons}.Verdict() }
+func (d Decision) Enforced() Verdict {
+	return Decision{Reasons: d.Reasons, Consent: d.Consent}.Verdict()
+}
+
+// TakesConsent reports whether a person's yes would let the call through.
+func (d Decision) TakesConsent() bool {
+	return d.Verdict() == Auth && !slices.ContainsFunc(d.Reasons, func(r Reason) bool { return r.forAPerson })
+}
 
 // Stricter reports whether d objects more than other.
 func (d Decision) Stricter(other Decision) bool {
@@ -67,10 +78,13 @@ func (d Decision) Stricter(other Decision) bool {
 }
 
 func (d Decision) weight(reason Reason) Verdict {
-	if meaning := reason.Code.Meaning(); meaning.Firm || !d.Monitor {
-		return meaning.Verdict
+	meaning := reason.Code.Meaning()
+	isHeldBack := d.Monitor && !meaning.Firm
+	isConsented := d.Consent != "" && meaning.Verdict == Auth
+	if isHeldBack || isConsented {
+		return Pass
 	}
-	return Pass
+	return meaning.Verdict
 }
 
 // Explain words the reasons that decided the verdict, for an agent or a

@@ -53,6 +53,7 @@ func (p Places) tampering(a Action, e effects) []Reason {
 	for _, c := range e.Commands {
 		if subcommand := g.changingSubcommand(c); subcommand != "" {
 			reason := Because(OwnControls, "the call runs `doorman %s`, which changes what doorman enforces", subcommand)
+			reason.forAPerson = true
 			return []Reason{reason.WithFix("A person can run it in a terminal.")}
 		}
 		if changed := g.changedBy(c); changed != "" {
@@ -239,10 +240,13 @@ func (g guard) changingSubcommand(c shell.Command) string {
 
 func changesState(subcommand string, doorman shell.Command) bool {
 	switch subcommand {
-	case "allow", "deny", "lift", "trust", "init", "install", "uninstall", "pull", "join", "request", "login", "logout":
+	case "allow", "deny", "lift", "consent", "trust", "init", "install", "uninstall", "pull", "join", "request", "login", "logout":
 		return true
 	case "poll", "fix":
 		return doorman.HasFlag("", "--write")
+	case "log":
+		// On a terminal, which an agent can make for itself, the view has keys that consent and allow.
+		return doorman.HasFlag("f", "--follow")
 	case "agent":
 		return doorman.HasArg("approve")
 	case "schedule":

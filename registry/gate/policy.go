@@ -26,6 +26,8 @@ type Action struct {
 	Server Server
 	// Tool is "" for a use of the server that is no tool call, such as starting it.
 	Tool string
+	// ResourceTool is the client's own tool, if the use is to read or list resources. No rule looks at it.
+	ResourceTool string
 	// Lossy is set when the client has replaced the punctuation in Tool.
 	Lossy bool
 	// Caseless is set when it has also put Tool in lower case, and Cut when it may have cut off its end.

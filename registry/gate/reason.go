@@ -93,6 +93,8 @@ type Reason struct {
 	Message string `json:"message"`
 	// Fix is what a person can do about it.
 	Fix string `json:"fix,omitempty"`
+	// forAPerson is set for one of doorman's own commands. Whoever could consent to it unseen can as well run it.
+	forAPerson bool
 }
 
 // Because builds a reason whose message is one inert line.

@@ -6,9 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/doorman/doorman/discovery"
 	"github.com/doorman/doorman/discovery/riskmap"
@@ -79,22 +77,17 @@ func (c *allow) choose(blocked []riskmap.Blocked) (chosen []riskmap.Blocked) {
 	if c.yes {
 		return blocked
 	}
-	keyboard, _ := c.stdin.(*os.File)
 	answers := bufio.NewScanner(c.stdin)
 	for _, b := range blocked {
-		fmt.Fprintf(c.stderr, "Allow %s, risk %s? [y/N/q] ", escape.Line(b.Identity.Labelled(b.Name)), b.Risk)
-		answered := answers.Scan()
-		if !answered || !isTerminal(keyboard) {
-			fmt.Fprintln(c.stderr)
-		}
+		answer, answered := c.ask(answers, fmt.Sprintf("Allow %s, risk %s? [y/N/q]", b.Identity.Labelled(b.Name), b.Risk))
 		if !answered {
 			c.note("no answer, so the rest stay blocked; --yes allows them without asking")
 			break
 		}
-		switch strings.ToLower(strings.TrimSpace(answers.Text())) {
-		case "y", "yes":
+		switch {
+		case isYes(answer):
 			chosen = append(chosen, b)
-		case "q", "quit":
+		case answer == "q", answer == "quit":
 			return chosen
 		}
 	}

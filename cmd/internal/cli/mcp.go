@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ out. The default is the current folder, unless that is the home folder or above.
 		if err != nil {
 			return err
 		}
-		if in, ok := a.stdin.(io.Writer); ok && isTerminal(in) {
+		if isTerminal(a.stdin) {
 			a.note("waiting for an MCP client on standard input; `doorman mcp --help` shows how to add it to one")
 		}
 		if err := server.Run(cmd.Context(), mcpserver.Stdio{In: a.stdin, Out: a.stdout}); err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,11 +28,10 @@ it cannot be started.`,
 			if len(argv) == 0 {
 				return errors.New("give the server's command after --, as in `doorman proxy -- npx -y PACKAGE`")
 			}
-			keyboard, _ := a.stdin.(*os.File)
 			p := proxy.Proxy{
 				Session: a.session(), Name: name, Argv: argv,
 				Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
-				ByHand: isTerminal(keyboard), Version: version(),
+				ByHand: isTerminal(a.stdin), Version: version(),
 			}
 			code, err := p.Run()
 			if errors.Is(err, proxy.ErrBlocked) {

@@ -33,7 +33,7 @@ func groups() []group {
 			initCommand, trustCommand, pollCommand, checkCommand, allowCommand, denyCommand, liftCommand, scheduleCommand,
 		}},
 		{id: "enforce", title: "Enforce it:", commands: []builder{
-			gateCommand, proxyCommand, logCommand, installCommand, uninstallCommand, doctorCommand, exportCommand,
+			gateCommand, proxyCommand, logCommand, consentCommand, installCommand, uninstallCommand, doctorCommand, exportCommand,
 		}},
 		{id: "team", title: "Work in a team:", commands: []builder{joinCommand, pullCommand, requestCommand, reportCommand}},
 		{id: "agent", title: "Agents:", commands: []builder{

@@ -43,6 +43,9 @@ type outcome struct {
 	decision gate.Decision
 	// resourceTool is the client's own tool, if the call reads or lists resources.
 	resourceTool string
+	// input and goesToProxy are as in [Call].
+	input       gate.Arguments
+	goesToProxy bool
 	// note goes with a refusal.
 	note string
 }
@@ -50,10 +53,10 @@ type outcome struct {
 // AnswerHook judges the payload on stdin. given is the client of --client, or nil. Whatever goes wrong, the answer blocks.
 func AnswerHook(session standing.Session, given *hook.Client, stdin io.Reader) hook.Answer {
 	o := decide(session, given, stdin)
-	_, _ = within(logWait, func() (struct{}, error) {
-		o.record()
-		return struct{}{}, nil
-	})
+	wayOn, _ := within(logWait, func() (string, error) { return o.record(), nil })
+	if wayOn != "" && !o.client.CanAsk {
+		o.note = strings.TrimSpace(wayOn + "\n" + o.note)
+	}
 	return o.client.Answer(o.decision, o.note)
 }
 
@@ -62,7 +65,7 @@ func decide(session standing.Session, given *hook.Client, stdin io.Reader) outco
 	if err != nil {
 		return outcome{client: given, session: session, decision: unreadable(err)}
 	}
-	o, err := within(decisionWait, func() (outcome, error) { return judge(session, given, data), nil })
+	o, err := within(decisionWait, func() (outcome, error) { return judge(session, given, data).withConsent(), nil })
 	if err != nil {
 		reason := gate.Because(gate.GateFailed, "the gate could not decide: %v", err).WithFix("A person can run `doorman doctor`.")
 		return outcome{client: given, session: session, decision: gate.Refuse(reason)}
@@ -70,18 +73,27 @@ func decide(session standing.Session, given *hook.Client, stdin io.Reader) outco
 	return o
 }
 
+func (o outcome) withConsent() outcome {
+	call := Call{Client: o.clientID(), Action: o.action, Input: o.input, GoesToProxy: o.goesToProxy}
+	o.decision = WithConsent(o.session, call, o.decision)
+	return o
+}
+
 // record logs a call of the client's own tools only when there is something to say about it.
-func (o outcome) record() {
+func (o outcome) record() (wayOn string) {
 	namesServer := o.action.Server.Name != "" || !o.action.Server.Identity.IsZero()
 	if !namesServer && o.resourceTool == "" && len(o.decision.Reasons) == 0 {
-		return
+		return ""
 	}
-	o.action.Tool = cmp.Or(o.action.Tool, o.resourceTool)
-	client := ""
-	if o.client != nil {
-		client = o.client.ID
+	o.action.ResourceTool = o.resourceTool
+	return Record(o.session, o.clientID(), o.action, o.decision)
+}
+
+func (o outcome) clientID() string {
+	if o.client == nil {
+		return ""
 	}
-	Record(o.session, client, o.action, o.decision)
+	return o.client.ID
 }
 
 // within turns a panic, or work that outlasts its limit, into an error.
@@ -133,6 +145,7 @@ func judge(session standing.Session, given *hook.Client, data []byte) outcome {
 		action:  gate.Action{Kind: call.Kind, Tool: call.Tool, Arguments: call.Arguments, Dir: call.Cwd},
 
 		resourceTool: call.Resources.Tool,
+		input:        call.Input,
 	}
 	if err != nil {
 		o.decision = unreadable(err)
@@ -185,6 +198,10 @@ func (o *outcome) judgeServers(call hook.Call) {
 	if len(found.Matches) > 0 && slices.Contains(call.Dirs, found.Matches[0].Server.Project) {
 		o.session = o.session.In(found.Matches[0].Server.Project)
 	}
+	o.goesToProxy = slices.ContainsFunc(found.Matches, func(match discovery.Match) bool {
+		_, isProxied := match.Server.Definition.ProxyLine()
+		return isProxied
+	})
 	actions := actionsOf(o.session, call, found.Matches)
 	var servers []*gate.Server
 	for i := range actions {

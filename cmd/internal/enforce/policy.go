@@ -56,9 +56,13 @@ func InvalidSettings(err error) gate.Decision {
 	return gate.Refuse(gate.Because(gate.SettingsInvalid, "the settings cannot be read: %v", err).WithFix("A person can repair that file."))
 }
 
-// Record adds a decision to the log. A failure to do so changes nothing.
-func Record(s standing.Session, client string, a gate.Action, d gate.Decision) {
-	_ = decisionlog.Of(s.Machine).Append(decisionlog.NewRecord(s.Now(), client, s.Machine.Tilde(s.Machine.Cwd), a, d))
+// Record adds a decision to the log, and says how a person can consent to it, if they can. A failure changes no verdict.
+func Record(s standing.Session, client string, a gate.Action, d gate.Decision) (wayOn string) {
+	r := decisionlog.NewRecord(s.Now(), client, s.Machine.Tilde(s.Machine.Cwd), a, d)
+	if err := decisionlog.Of(s.Machine).Append(r); err != nil || r.Digest == "" {
+		return ""
+	}
+	return howToConsent(r.ID)
 }
 
 func places(s standing.Session) gate.Places {

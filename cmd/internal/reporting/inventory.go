@@ -12,7 +12,6 @@ import (
 	"github.com/doorman/doorman/discovery/riskmap/fleet"
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/host"
-	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/registry/gate"
 )
 
@@ -85,15 +84,14 @@ func enforcement(ctx context.Context, session standing.Session, opts doctor.Opti
 
 // loggedCalls returns the gate's decisions about servers.
 func loggedCalls(m host.Machine) ([]fleet.Call, error) {
-	records, _, err := decisionlog.Of(m).Read()
+	history, err := decisionlog.Of(m).Read()
 	var calls []fleet.Call
-	for _, r := range records {
-		if r.Server == "" && r.Identity == "" {
+	for _, r := range history.Records {
+		if r.ServerLabel() == "" {
 			continue
 		}
-		id, _ := identity.Parse(r.Identity) // without one, the call goes by its name
 		calls = append(calls, fleet.Call{
-			Name: r.Server, Use: identity.Use{Identity: id, Version: r.Version}, Folder: r.Folder, Time: r.Time,
+			Name: r.Server, Use: r.Use(), Folder: r.Folder, Time: r.Time,
 			Blocked: r.Verdict == gate.Block, WouldBlock: r.Would == gate.Block,
 		})
 	}

@@ -25,6 +25,8 @@ type Call struct {
 	FullName, Tool string
 	Connection     Connection
 	Arguments      gate.Arguments
+	// Input is what the client sent, where Arguments hold only the part of it that rules read.
+	Input gate.Arguments
 
 	// Dirs are the session's project folders, and Cwd where the tool runs.
 	Dirs []string

@@ -209,6 +209,7 @@ func (p *openClawPayload) call(use toolUse) Call {
 
 // asCommand makes the call that of a shell with a line that has the same effect.
 func (c Call) asCommand(line string) Call {
+	c.Input = c.Arguments
 	c.Arguments = gate.Argument("command", line)
 	return c.asBuiltIn("exec")
 }

@@ -58,6 +58,7 @@ type windsurfTool struct {
 	Arguments   input  `json:"mcp_tool_arguments,omitzero"`
 	CommandLine string `json:"command_line,omitempty"`
 	FilePath    string `json:"file_path,omitempty"`
+	Edits       input  `json:"edits,omitzero"`
 	Cwd         string `json:"cwd,omitempty"`
 }
 
@@ -76,6 +77,7 @@ func (p *windsurfPayload) call(use toolUse) Call {
 		call.Arguments = gate.Argument("command", p.Tool.CommandLine)
 	case windsurfEditEvent:
 		call.Arguments = gate.Argument("path", p.Tool.FilePath)
+		call.Input = p.Tool.Edits.arguments
 	}
 	return call.asBuiltIn(p.Event)
 }

@@ -30,8 +30,9 @@ func (s *session) judgeResponse(raw jsontext.Value, m message, err error) routin
 	if err == nil && m.isRequest() && m.method != "ping" {
 		// A revoked server may no longer ask the client's model or user anything.
 		a := s.action("", gate.Arguments{})
-		if d := s.decide(a); d.Verdict() != gate.Pass {
-			enforce.Record(s.at, logName, a, d)
+		d := onlyBlocks(s.decide(a))
+		if d.Verdict() != gate.Pass {
+			enforce.Record(s.at, enforce.ProxyClient, a, d)
 			return routing{back: failure(m.id, codeRefused, "doorman: refused")}
 		}
 	}
@@ -69,7 +70,7 @@ func (s *session) screen(listed jsontext.Value) func(manifest.Tool) gate.Decisio
 	use := s.action("", gate.Arguments{})
 	s.at.JudgeCall(&use.Server)
 	policy, err := enforce.Policy(s.at)
-	d := policy.Decide(use)
+	d := onlyBlocks(policy.Decide(use))
 	if err != nil {
 		d = enforce.InvalidSettings(err)
 	}
@@ -104,7 +105,7 @@ func (s *session) withhold(raw, listed jsontext.Value, screen func(manifest.Tool
 			s.differing.Delete(tool.Name)
 		}
 		if len(d.Reasons) > 0 && withheldSoFar < maxReported {
-			enforce.Record(s.at, logName, s.action(tool.Name, gate.Arguments{}), d)
+			enforce.Record(s.at, enforce.ProxyClient, s.action(tool.Name, gate.Arguments{}), d)
 		}
 		if d.Verdict() == gate.Pass {
 			kept = append(kept, entry)

@@ -66,6 +66,15 @@ func parseCall(params jsontext.Value) (tool string, arguments jsontext.Value, er
 	return tool, values[1], nil
 }
 
+// withoutMeta blanks a request's _meta, whose progress token differs each time that the same request is made.
+func withoutMeta(params jsontext.Value) jsontext.Value {
+	values, err := members(params, "_meta")
+	if err != nil || values[0] == nil {
+		return params
+	}
+	return replaced(params, values[0], []byte("{}"))
+}
+
 func stringOf(value jsontext.Value) (string, error) {
 	var text string
 	if json.Unmarshal(value, &text, manifest.Lenient()) != nil {

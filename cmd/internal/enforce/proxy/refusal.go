@@ -52,7 +52,7 @@ func (r refusal) answer(_ jsontext.Value, m message, err error) routing {
 	if isUse(m) {
 		// A call that cannot be read is logged without its tool.
 		tool, _, _ := parseCall(m.params)
-		enforce.Record(r.at, logName, r.action(tool, gate.Arguments{}), r.decision)
+		enforce.Record(r.at, enforce.ProxyClient, r.action(tool, gate.Arguments{}), r.decision)
 	}
 	if !m.isRequest() {
 		return routing{}

@@ -101,7 +101,8 @@ func TestTheGoSDKReadsWhyAServerIsBlocked(t *testing.T) {
 				t.Errorf("%s: the reason is %q", revision, text)
 			}
 		}
-		records, _, _ := decisionlog.Of(m).Read()
+		history, _ := decisionlog.Of(m).Read()
+		records := history.Records
 		if agreed.ProtocolVersion != revision || !result.IsError || len(records) != 2 || records[1].Tool != "doorman_blocked" {
 			t.Errorf("%s: agreed on %s, got %+v, and logged %+v", revision, agreed.ProtocolVersion, result, records)
 		}

@@ -42,8 +42,8 @@ func (p Proxy) Run() (int, error) {
 		fmt.Fprintln(p.Stderr, note)
 	}
 	start := s.action("", gate.Arguments{})
-	d := s.decide(start)
-	enforce.Record(s.at, logName, start, d)
+	d := onlyBlocks(s.decide(start))
+	enforce.Record(s.at, enforce.ProxyClient, start, d)
 
 	// Taking SIGPIPE turns a client that is gone into a failed write. Ignoring it would pass on to the server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

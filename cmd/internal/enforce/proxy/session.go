@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,9 +18,6 @@ import (
 	"github.com/doorman/doorman/registry/gate"
 	"github.com/doorman/doorman/registry/manifest"
 )
-
-// logName is the client of the proxy's records in the decision log.
-const logName = "proxy"
 
 // session judges the messages between one client and one server.
 type session struct {
@@ -108,18 +106,35 @@ func (s *session) judgeRequest(raw jsontext.Value, m message, err error) routing
 		return routing{back: s.unreadable("client", m.id, err)}
 	}
 	d := s.decide(a)
-	if m.isCall() || d.Verdict() != gate.Pass {
-		enforce.Record(s.at, logName, a, d)
+	if isOpening(m) {
+		d = onlyBlocks(d)
 	}
+	d = enforce.WithConsent(s.at, enforce.Call{Client: enforce.ProxyClient, Action: a, Input: gate.Argument("method", m.method)}, d)
+	wayOn := ""
+	if m.isCall() || d.Verdict() != gate.Pass || d.Consent != "" {
+		wayOn = enforce.Record(s.at, enforce.ProxyClient, a, d)
+	}
+	refusal := strings.TrimSpace(d.Explain(false) + "\n" + wayOn)
 	switch {
 	case d.Verdict() == gate.Pass:
 		return s.forward(m, raw)
 	case m.id == nil:
 		return routing{}
 	case m.isCall():
-		return routing{back: failedCall(m, d.Explain(false))}
+		return routing{back: failedCall(m, refusal)}
 	}
-	return routing{back: failure(m.id, codeRefused, d.Explain(false))}
+	return routing{back: failure(m.id, codeRefused, refusal)}
+}
+
+// isOpening reports whether a request only greets the server, or asks what it offers.
+func isOpening(m message) bool {
+	return m.method == "initialize" || m.method == "server/discover" || strings.HasSuffix(m.method, "/list")
+}
+
+// onlyBlocks is the decision on the server's running at all. Under an AUTH rule for the whole server, its calls wait for consent.
+func onlyBlocks(d gate.Decision) gate.Decision {
+	d.Reasons = slices.DeleteFunc(d.Reasons, func(r gate.Reason) bool { return r.Code.Meaning().Verdict == gate.Auth })
+	return d
 }
 
 func (s *session) forward(m message, raw jsontext.Value) routing {
@@ -140,7 +155,7 @@ func (s *session) actionOf(m message) (gate.Action, error) {
 			return gate.Action{}, err
 		}
 	case m.method == "resources/read", m.method == "prompts/get":
-		input = m.params
+		input = withoutMeta(m.params)
 	}
 	arguments, err := gate.ParseArguments(input)
 	return s.action(tool, arguments), err
@@ -149,7 +164,7 @@ func (s *session) actionOf(m message) (gate.Action, error) {
 // unreadable reports a message that was not relayed, and returns the error for whoever waits for it.
 func (s *session) unreadable(sender string, id jsontext.Value, cause error) jsontext.Value {
 	d := gate.Refuse(gate.Because(gate.PayloadUnreadable, "a message from the %s was not relayed: %v", sender, cause))
-	enforce.Record(s.at, logName, s.action("", gate.Arguments{}), d)
+	enforce.Record(s.at, enforce.ProxyClient, s.action("", gate.Arguments{}), d)
 	fmt.Fprintln(s.stderr, d.Explain(false))
 	if id == nil && errors.Is(cause, errNotJSON) {
 		return failure(nil, codeParse, d.Explain(false))
