@@ -69,9 +69,12 @@ func (c *logViewer) showCause(cause remedy.Cause) {
 	}
 	c.say("%s: %s", count, strings.Join(about, ", "))
 	c.say("  last at %s, as %s", decisionlog.LocalTime(cause.Last), cause.LastID)
-	if cause.Settled != "" {
-		c.say("  Settled: it has since been %s.", cause.Settled)
-		return
+	switch {
+	case cause.Settled != "":
+		c.say("  settled: it has since been %s", cause.Settled)
+	case cause.Command != "":
+		c.say("  to settle it: %s", cause.Command)
+	default:
+		c.say("  %s", cmp.Or(cause.Fix, cause.Code.Meaning().Summary))
 	}
-	c.say("  %s", cmp.Or(cause.Command, cause.Fix, "No command settles it. "+cause.Code.Meaning().Summary))
 }

@@ -1,6 +1,7 @@
 package decisionlog
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -14,10 +15,10 @@ import (
 func TestLogStaysBoundedAndWholeUnderManyWriters(t *testing.T) {
 	log := Of(testenv.Machine(t))
 	var writers sync.WaitGroup
-	for range 8 {
+	for writer := range 8 {
 		writers.Go(func() {
-			for range 200 {
-				if err := log.Append(Record{ID: "old", Tool: strings.Repeat("x", 4000)}); err != nil {
+			for i := range 200 {
+				if err := log.Append(Record{ID: fmt.Sprint(writer, "-", i), Tool: strings.Repeat("x", 4000)}); err != nil {
 					t.Error(err)
 				}
 			}
@@ -27,7 +28,8 @@ func TestLogStaysBoundedAndWholeUnderManyWriters(t *testing.T) {
 	if err := log.Append(Record{ID: "new"}); err != nil {
 		t.Fatal(err)
 	}
-	records, damaged, err := log.Read()
+	history, err := log.Read()
+	records, damaged := history.Records, history.Damaged
 	if size := len(records) * 4000; err != nil || damaged > 0 || size < MaxSize*9/10 || size > 2*MaxSize+8*4000 || records[len(records)-1].ID != "new" {
 		t.Errorf("%d records, %d damaged lines, error %v", len(records), damaged, err)
 	}
@@ -39,8 +41,8 @@ func TestACutLineCostsOnlyItself(t *testing.T) {
 	if err := log.Append(Record{ID: "c"}); err != nil {
 		t.Fatal(err)
 	}
-	if records, damaged, _ := log.Read(); len(records) != 2 || damaged != 1 {
-		t.Errorf("%+v and %d damaged lines", records, damaged)
+	if history, _ := log.Read(); len(history.Records) != 2 || history.Damaged != 1 {
+		t.Errorf("the log holds %+v", history)
 	}
 }
 

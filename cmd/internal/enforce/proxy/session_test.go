@@ -104,6 +104,12 @@ func (c client) relays(line string) {
 	c.gets(line, line)
 }
 
+func (c client) logged() []decisionlog.Record {
+	history, err := decisionlog.Of(c.Machine).Read()
+	testenv.Must(c.t, err)
+	return history.Records
+}
+
 // refuses expects the proxy's own answer.
 func (c client) refuses(sent string, parts ...string) {
 	c.t.Helper()
@@ -142,7 +148,7 @@ func TestAnswersBlockedCallsItself(t *testing.T) {
 	fmt.Fprintln(c.to, `{"method":"tools/call","params":{"name":"run","arguments":{"command":"rm -rf /"}}}`)
 	c.relays(call(9, "run", `{"command":"ls"}`))
 
-	records, _, _ := decisionlog.Of(c.Machine).Read()
+	records := c.logged()
 	if len(records) != 6 || records[1].Client != "proxy" || records[1].Tool != "run" || strings.Contains(fmt.Sprint(records), "rm -rf") {
 		t.Errorf("the log holds %+v", records)
 	}
@@ -266,7 +272,7 @@ func TestMonitorModeWithholdsNothing(t *testing.T) {
 	testenv.WriteFile(t, c.State("doorman.toml"), "[gate]\nmode = 'monitor'\n")
 	c.relays(page(changedTool))
 	c.relays(call(1, "read", `{}`))
-	if records, _, _ := decisionlog.Of(c.Machine).Read(); records[len(records)-1].Would.String() != "BLOCK" {
+	if records := c.logged(); records[len(records)-1].Would.String() != "BLOCK" {
 		t.Errorf("the log holds %+v", records)
 	}
 }

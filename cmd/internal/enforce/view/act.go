@@ -79,9 +79,18 @@ func (m *model) confirm(p proposal) {
 func (m *model) ask(question string, command remedy.Command) {
 	run := func() tea.Cmd {
 		m.work(fmt.Sprintf("Running `%s`…", command))
-		return func() tea.Msg { return outcome(m.view.Execute(m.ctx, command)) }
+		return func() tea.Msg { return m.execute(command) }
 	}
 	m.prompt = &prompt{question: question, keys: "y yes  any other key no", aboutSelection: true, confirmed: run}
+}
+
+func (m *model) execute(command remedy.Command) outcome {
+	printed := strings.TrimSpace(m.view.Execute(m.ctx, command))
+	if command[0] == "consent" {
+		// The lines before its last explain the decision, as the screen does already.
+		printed = printed[strings.LastIndex(printed, "\n")+1:]
+	}
+	return outcome(printed)
 }
 
 func (m *model) work(what string) {

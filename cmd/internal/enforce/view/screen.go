@@ -176,7 +176,10 @@ func (m *model) wrapped(text string) []string {
 
 // wrap and cell are the two ways in which outside text reaches the screen.
 func wrap(text string, width int) []string {
-	return strings.Split(ansi.Wrap(escape.Line(text), width, ""), "\n")
+	// Wrap would also break a line after a hyphen, and so inside a flag.
+	const nonBreaking = "\u2011"
+	text = ansi.Wrap(strings.ReplaceAll(escape.Line(text), "-", nonBreaking), width, "")
+	return strings.Split(strings.ReplaceAll(text, nonBreaking, "-"), "\n")
 }
 
 func cell(text string, width int) string {
