@@ -55,7 +55,7 @@ func (c *logViewer) ship(ctx context.Context) error {
 func (a *app) execute(ctx context.Context, command remedy.Command) string {
 	var result, notes bytes.Buffer
 	inner := &app{machine: a.machine, now: a.now, stdin: strings.NewReader(""), stdout: &result, stderr: &notes}
-	root := newRoot(inner)
+	root := newRoot(inner, groups())
 	inner.configFile = a.configFile
 	root.SetArgs(command)
 	if err := root.ExecuteContext(ctx); err != nil {

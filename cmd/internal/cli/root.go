@@ -60,13 +60,18 @@ func (a *app) run() error {
 		return err
 	}
 	a.machine = machine
-	return newRoot(a).ExecuteContext(context.Background())
+	commands := groups()
+	// The gate runs before every tool call, and setting up the other commands would take a twentieth of its time.
+	if len(os.Args) > 1 && os.Args[1] == "gate" {
+		commands = []group{{id: "enforce", commands: []builder{gateCommand}}}
+	}
+	return newRoot(a, commands).ExecuteContext(context.Background())
 }
 
 // Commands returns the command tree, for writing its manual.
-func Commands() *cobra.Command { return newRoot(&app{}) }
+func Commands() *cobra.Command { return newRoot(&app{}, groups()) }
 
-func newRoot(a *app) *cobra.Command {
+func newRoot(a *app, commands []group) *cobra.Command {
 	root := &cobra.Command{
 		Use:              "doorman",
 		Short:            "Find MCP servers, rate them, and hold agents to a reviewed registry",
@@ -82,7 +87,7 @@ func newRoot(a *app) *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from `FILE` instead of the project's doorman.toml")
-	for _, g := range groups() {
+	for _, g := range commands {
 		root.AddGroup(&cobra.Group{ID: g.id, Title: g.title})
 		for _, build := range g.commands {
 			cmd := build(a)

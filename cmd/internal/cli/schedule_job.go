@@ -64,7 +64,7 @@ func checkPoll(a *app, command schedules.Command) error {
 	if !command.IsPoll() {
 		return nil
 	}
-	cmd, args, err := newRoot(&app{machine: a.machine}).Find(slices.Clone(command))
+	cmd, args, err := newRoot(&app{machine: a.machine}, groups()).Find(slices.Clone(command))
 	if err != nil {
 		return err
 	}
