@@ -36,6 +36,9 @@ func team(b *testing.B, doorman string, n int) place {
 	} {
 		testenv.WriteFile(b, filepath.Join(p.dir, name), text)
 	}
+	decision := `{"id": "#", "ts": "2030-01-01T00:00:00Z", "client": "codex", "server": "r#", "identity": "https://r#.example/mcp", ` +
+		`"tool": "read", "verdict": "AUTH", "digest": "#", "reasons": [{"code": "protected_path", "message": "the call names an .env file"}]}`
+	testenv.WriteFile(b, filepath.Join(home, ".doorman", "decisions.jsonl.kept"), repeated(10*n, "\n", decision))
 	for _, line := range []string{
 		"git init -q", "doorman init", "doorman poll --grades a.json --write", "doorman allow echo", "doorman agent init",
 		"git add .", "git -c user.name=t -c user.email=t@example.com commit -qm start",
@@ -72,7 +75,8 @@ func BenchmarkCommands(b *testing.B) {
 	for _, line := range []string{
 		"scan", "scan --format json", "scan --format html", "scan --format inventory", "fix", "grade --tools tools.json",
 		"poll --grades f.json", "poll --grades f.json --commit", "check", "check --base HEAD", "allow p7 --dry-run", "deny r7 --dry-run",
-		"gate", "proxy --name echo -- cat", "log", "install --dry-run", "doctor", "pull .", "export claude-code",
+		"gate", "proxy --name echo -- cat", "log", "log --summary", "consent last --yes",
+		"install --dry-run", "doctor", "pull .", "export claude-code",
 		"agent check", "dossier verify long.ds.md", "needs --history history",
 	} {
 		b.Run(line, func(b *testing.B) {
