@@ -4,27 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"time"
 
 	gogit "github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-	"github.com/go-git/go-git/v5/plumbing/transport"
 	"github.com/go-git/go-git/v5/storage/memory"
 
+	"github.com/doorman/doorman/internal/file/textfile"
+	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
-
-// transferTime bounds one fetch or push, so that a silent remote cannot hold a nightly job for ever.
-const transferTime = 10 * time.Minute
-
-// Azure DevOps serves only clients that ask for multi_ack, which go-git hides as it cannot negotiate
-// over several rounds. A fetch here is one round, and go-git reads past the extra acknowledgements.
-func init() { transport.UnsupportedCapabilities = []capability.Capability{capability.ThinPack} }
 
 // ErrNoBranch means that a remote lacks the branch to start from.
 var ErrNoBranch = errors.New("has no branch")
@@ -32,7 +24,8 @@ var ErrNoBranch = errors.New("has no branch")
 // ErrMoved means that somebody else pushed to a branch after it was read.
 var ErrMoved = errors.New("was changed by somebody else during this run; run doorman again")
 
-// Clone is a private copy, in memory, of a few of a remote's commits without their history.
+// Clone is a private view of a few of a remote's commits, without their history.
+// What it has read of them is cached, so that the next clone fetches only what has changed.
 type Clone struct {
 	*Repository
 	Remote *Remote
@@ -40,40 +33,110 @@ type Clone struct {
 	Branch string
 	Commit *object.Commit
 
-	// refs are the remote's references when it was cloned, or as pushed since.
+	objects *objects
+	cache   string
+	// hasNews is set once the clone has something that its cache lacks.
+	hasNews bool
+	// refs are the remote's references when it was cloned, or as pushed since, and read those whose commits were asked for.
 	refs map[plumbing.ReferenceName]plumbing.Hash
-	// deepened is the tip whose recent history has been fetched too.
-	deepened plumbing.Hash
+	read map[plumbing.ReferenceName]bool
+	// known are the commits whose files the remote need not send.
+	known []plumbing.Hash
+
+	// missed counts the objects that were fetched only when they were read, and hasAll is set once that fetched everything.
+	missed int
+	hasAll bool
+	err    error
 }
 
-// Clone fetches the tip of a branch, or of the default one if branch is "".
-// The registry is read from the folder dir in it, as if it lay at at.
+func (r *Remote) emptyClone() (*Clone, error) {
+	c := &Clone{Remote: r, objects: &objects{Storage: memory.NewStorage()}, read: map[plumbing.ReferenceName]bool{}}
+	repo, err := gogit.Init(c.objects, nil)
+	c.Repository = &Repository{Repository: repo}
+	return c, err
+}
+
+// Clone fetches the tip of a branch, or of the default one if branch is "". The registry is read from the
+// folder dir in it, as if it lay at at. Reading may fetch more, within ctx. The caller closes the clone.
 func (r *Remote) Clone(ctx context.Context, branch string, at registry.Location, dir string) (*Clone, error) {
-	repo, err := gogit.Init(memory.NewStorage(), nil)
+	c, err := r.emptyClone()
 	if err != nil {
 		return nil, err
 	}
-	c := &Clone{Repository: &Repository{Repository: repo, At: at, Dir: dir}, Remote: r, Branch: branch}
+	c.Branch, c.At, c.Dir = branch, at, dir
 	c.CommitAs(r.machine)
+	c.objects.fetchMissing = func(hash plumbing.Hash) error { return c.fetchMissing(ctx, hash) }
+	// A pull and a poll read different files.
+	c.cache = r.machine.StateFor(filepath.Join("cache", "git"), r.String()+"\n"+branch+"\n"+at.Dir)
+	c.know(c.objects.openCache(c.cache))
+	c.borrow()
 	if err := c.Refresh(ctx); err != nil {
+		c.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
+// borrow lets the clone read from the registry's checkout, and from the remote itself if that is on this machine.
+func (c *Clone) borrow() {
+	if path := c.Remote.endpoint.Path; c.Remote.Web() == nil {
+		for _, gitDir := range []string{host.GitDir(path), path} {
+			if repo, err := openGitDir(gitDir); err == nil {
+				c.objects.borrowed = append(c.objects.borrowed, repo.Storer)
+				break
+			}
+		}
+	}
+	if c.At.Dir == "" {
+		return
+	}
+	checkout, _, err := OpenCheckout(c.At.Dir)
+	if err != nil {
+		return
+	}
+	c.objects.borrowed = append(c.objects.borrowed, checkout.Storer)
+	// The remote may never have seen HEAD.
+	for _, name := range []plumbing.ReferenceName{plumbing.HEAD, plumbing.NewRemoteHEADReferenceName("origin")} {
+		if ref, err := checkout.Reference(name, true); err == nil {
+			c.know(ref.Hash())
+		}
+	}
+}
+
+func (c *Clone) know(commit plumbing.Hash) {
+	if !commit.IsZero() && !slices.Contains(c.known, commit) {
+		c.known = append(c.known, commit)
+	}
+}
+
+// Err is the failure of a fetch that a read needed. After one, a file that seemed damaged may only be missing.
+func (c *Clone) Err() error { return c.err }
+
+// Close saves the cache, if it can, and removes the downloads.
+func (c *Clone) Close() {
+	var cached []byte
+	if c.hasNews && c.Commit != nil && c.err == nil {
+		cached, _ = c.objects.asPack(c.Commit.Hash)
+	}
+	c.objects.close()
+	if cached != nil {
+		_ = textfile.Write(c.cache, cached, 0o600)
+	}
+}
+
 // Refresh reads the remote's references again, and the branch's tip if that has moved.
 func (c *Clone) Refresh(ctx context.Context) error {
 	var tip plumbing.Hash
-	err := c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
+	err := c.fetch(ctx, func(advertised *packp.AdvRefs) *packp.UploadPackRequest {
 		c.refs = referencesOf(advertised)
 		if c.Branch == "" {
 			c.Branch = defaultBranch(advertised)
 		}
 		tip = c.refs[plumbing.NewBranchReferenceName(c.Branch)]
-		if c.has(tip) {
-			return plumbing.ZeroHash
+		if tip.IsZero() || c.has(tip) {
+			return nil
 		}
-		return tip
+		return c.requestNew(advertised.Capabilities, 1, tip)
 	})
 	switch {
 	case err != nil:
@@ -83,16 +146,16 @@ func (c *Clone) Refresh(ctx context.Context) error {
 	case tip.IsZero():
 		return fmt.Errorf("%s %w %q", c.Remote, ErrNoBranch, c.Branch)
 	}
-	c.Commit, err = c.CommitObject(tip)
+	c.know(tip)
+	c.Commit, err = c.commitOf(plumbing.NewBranchReferenceName(c.Branch))
 	return err
 }
 
-func referencesOf(advertised *packp.AdvRefs) map[plumbing.ReferenceName]plumbing.Hash {
-	refs := make(map[plumbing.ReferenceName]plumbing.Hash, len(advertised.References))
-	for name, hash := range advertised.References {
-		refs[plumbing.ReferenceName(name)] = hash
-	}
-	return refs
+// commitOf returns the commit of a reference that has been fetched. Its files may now be read.
+func (c *Clone) commitOf(name plumbing.ReferenceName) (*object.Commit, error) {
+	c.read[name] = true
+	c.hasAll = false
+	return c.CommitObject(c.refs[name])
 }
 
 // defaultBranch is where the remote's HEAD points. A bare repository's often points at a branch that was never pushed.
@@ -117,97 +180,67 @@ func (c *Clone) Fetch(ctx context.Context, name plumbing.ReferenceName) (*object
 		return nil, nil
 	}
 	if c.has(hash) {
-		return c.CommitObject(hash)
+		return c.commitOf(name)
 	}
-	var current plumbing.Hash
-	err := c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
-		current = advertised.References[name.String()]
-		return current
+	hasMoved := false
+	err := c.fetch(ctx, func(advertised *packp.AdvRefs) *packp.UploadPackRequest {
+		hasMoved = advertised.References[name.String()] != hash
+		if hasMoved {
+			return nil
+		}
+		return c.requestNew(advertised.Capabilities, 1, hash)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if current != hash {
+	if hasMoved {
 		return nil, fmt.Errorf("%s %w", name.Short(), ErrMoved)
 	}
-	return c.CommitObject(hash)
+	return c.commitOf(name)
 }
+
+// generations is how far back Descends looks.
+const generations = 100
 
 // Descends reports whether the cloned branch has a commit among its latest ancestors.
 func (c *Clone) Descends(ctx context.Context, from plumbing.Hash) (bool, error) {
-	const generations = 100
-	if from == c.Commit.Hash || slices.Contains(c.Commit.ParentHashes, from) {
-		return true, nil
+	ancestors, complete := c.ancestors()
+	if ancestors[from] || complete {
+		return ancestors[from], nil
 	}
-	if c.deepened != c.Commit.Hash {
-		err := c.fetch(ctx, generations, func(advertised *packp.AdvRefs) plumbing.Hash {
-			return advertised.References[plumbing.NewBranchReferenceName(c.Branch).String()]
-		})
-		if err != nil {
-			return false, err
-		}
-		c.deepened = c.Commit.Hash
-	}
-	seen := map[plumbing.Hash]bool{}
-	for queue := []plumbing.Hash{c.Commit.Hash}; len(queue) > 0; queue = queue[1:] {
-		hash := queue[0]
-		if seen[hash] {
-			continue
-		}
-		seen[hash] = true
-		if commit, err := c.CommitObject(hash); err == nil {
-			queue = append(queue, commit.ParentHashes...)
-		}
-	}
-	return seen[from], nil
-}
-
-func (c *Clone) has(hash plumbing.Hash) bool { return c.Storer.HasEncodedObject(hash) == nil }
-
-// fetch gets the commit that choose picks from what the remote advertises. It may pick none, as the zero hash.
-func (c *Clone) fetch(ctx context.Context, depth int, choose func(*packp.AdvRefs) plumbing.Hash) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTime)
-	defer cancel()
-	err := c.Remote.connectToFetch(ctx, func(session transport.UploadPackSession) error {
-		advertised, err := session.AdvertisedReferencesContext(ctx)
-		if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-			advertised = packp.NewAdvRefs()
-		} else if err != nil {
-			return err
-		}
-		wanted := choose(advertised)
-		if wanted.IsZero() {
+	err := c.fetch(ctx, func(advertised *packp.AdvRefs) *packp.UploadPackRequest {
+		tip := advertised.References[plumbing.NewBranchReferenceName(c.Branch).String()]
+		if tip.IsZero() {
 			return nil
 		}
-		pack, err := session.UploadPack(ctx, c.packRequest(wanted, depth, advertised.Capabilities))
-		if err != nil {
-			return err
-		}
-		defer pack.Close()
-		return packfile.UpdateObjectStorage(c.Storer, pack)
+		return c.requestNew(advertised.Capabilities, generations, tip)
 	})
-	if err != nil {
-		return c.Remote.failed("fetch", err)
-	}
-	return nil
+	ancestors, _ = c.ancestors()
+	return ancestors[from], err
 }
 
-func (c *Clone) packRequest(commit plumbing.Hash, depth int, offered *capability.List) *packp.UploadPackRequest {
-	request := packp.NewUploadPackRequest()
-	request.Wants = []plumbing.Hash{commit}
-	for _, wanted := range []capability.Capability{capability.MultiACK, capability.Shallow, capability.OFSDelta, capability.NoProgress} {
-		if offered.Supports(wanted) {
-			_ = request.Capabilities.Set(wanted)
+// ancestors returns the branch's latest commits, as far as they have been fetched, and whether that is all of them.
+func (c *Clone) ancestors() (found map[plumbing.Hash]bool, complete bool) {
+	found, complete = map[plumbing.Hash]bool{c.Commit.Hash: true}, true
+	children := []plumbing.Hash{c.Commit.Hash}
+	for range generations {
+		var parents []plumbing.Hash
+		for _, hash := range children {
+			commit, err := c.CommitObject(hash)
+			if err != nil {
+				complete = false
+				continue
+			}
+			for _, parent := range commit.ParentHashes {
+				if !found[parent] {
+					found[parent] = true
+					parents = append(parents, parent)
+				}
+			}
 		}
+		children = parents
 	}
-	if !offered.Supports(capability.Shallow) {
-		return request
-	}
-	request.Depth = packp.DepthCommits(depth)
-	// The remote leaves out what a commit that we hold already has.
-	if c.Commit != nil && depth == 1 {
-		request.Haves = []plumbing.Hash{c.Commit.Hash}
-		request.Shallows = []plumbing.Hash{c.Commit.Hash}
-	}
-	return request
+	return found, complete
 }
+
+func (c *Clone) has(hash plumbing.Hash) bool { return c.objects.HasEncodedObject(hash) == nil }

@@ -25,6 +25,9 @@ var errDeclined = errors.New("the remote declined it")
 // deletes it if the commit is zero. It is ErrMoved unless the branch is still
 // where it was read: the remote itself compares the two as it swaps them.
 func (c *Clone) Push(ctx context.Context, branch string, commit plumbing.Hash) error {
+	if c.err != nil {
+		return c.err
+	}
 	name := plumbing.NewBranchReferenceName(branch)
 	old := c.refs[name]
 	pushErr := c.send(ctx, &packp.Command{Name: name, Old: old, New: commit})
@@ -32,6 +35,7 @@ func (c *Clone) Push(ctx context.Context, branch string, commit plumbing.Hash) e
 	switch {
 	case err == nil && now == commit:
 		c.refs[name] = commit
+		c.hasNews = true
 		return nil
 	case err == nil && now != old:
 		return fmt.Errorf("%s %w", branch, ErrMoved)
@@ -54,18 +58,15 @@ func (c *Clone) Verify(ctx context.Context, branch string) error {
 }
 
 // current asks the remote where a reference points.
-func (c *Clone) current(ctx context.Context, name plumbing.ReferenceName) (hash plumbing.Hash, err error) {
-	err = c.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
-		hash = advertised.References[name.String()]
-		return plumbing.ZeroHash
-	})
-	return hash, err
+func (c *Clone) current(ctx context.Context, name plumbing.ReferenceName) (plumbing.Hash, error) {
+	refs, err := c.references(ctx)
+	return refs[name], err
 }
 
 func (c *Clone) send(ctx context.Context, command *packp.Command) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTime)
 	defer cancel()
-	pack, err := c.pack(command.New)
+	pack, err := c.packOf(command.New)
 	if err != nil {
 		return err
 	}
@@ -118,8 +119,8 @@ func receive(ctx context.Context, session transport.ReceivePackSession, request 
 	return err
 }
 
-// pack holds a commit and what it has beyond its parent.
-func (c *Clone) pack(hash plumbing.Hash) ([]byte, error) {
+// packOf holds a commit and what it has beyond its parent.
+func (c *Clone) packOf(hash plumbing.Hash) ([]byte, error) {
 	if hash.IsZero() {
 		return nil, nil
 	}

@@ -6,20 +6,17 @@ import (
 	"path"
 	"time"
 
-	gogit "github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/memory"
 )
 
 // Replace makes a branch one commit without a parent that holds the files, or deletes it if there are none.
 // It downloads nothing. The commit is doorman's own and unsigned, and has only the day of its time, so that it names nobody.
 func (r *Remote) Replace(ctx context.Context, branch string, files map[string][]byte, message string, when time.Time) error {
-	repo, err := gogit.Init(memory.NewStorage(), nil)
+	c, err := r.emptyClone()
 	if err != nil {
 		return err
 	}
-	c := &Clone{Repository: &Repository{Repository: repo}, Remote: r}
 	var commit plumbing.Hash
 	if len(files) > 0 {
 		tree, err := c.editTree(plumbing.ZeroHash, files)

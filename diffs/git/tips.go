@@ -3,7 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -86,7 +86,7 @@ func (c *Clone) FetchTips(ctx context.Context, prefix string, limit int64) ([]Ti
 			continue
 		}
 		branches = append(branches, name)
-		if !c.has(c.refs[name]) {
+		if !c.ownsTip(c.refs[name]) {
 			lacking = append(lacking, name)
 		}
 	}
@@ -101,6 +101,20 @@ func (c *Clone) FetchTips(ctx context.Context, prefix string, limit int64) ([]Ti
 		}
 	}
 	return tips, nil
+}
+
+// ownsTip reports whether the clone has a commit with its files. A borrowed repository does not count, as nothing has limited what it holds.
+func (c *Clone) ownsTip(hash plumbing.Hash) bool {
+	if !c.objects.owns(hash) {
+		return false
+	}
+	commit, err := c.CommitObject(hash)
+	if err != nil || !c.objects.owns(commit.TreeHash) {
+		return false
+	}
+	entries, err := c.tree(commit.TreeHash)
+	lacks := func(entry object.TreeEntry) bool { return !c.objects.owns(entry.Hash) }
+	return err == nil && !slices.ContainsFunc(slices.Collect(maps.Values(entries)), lacks)
 }
 
 type tipFetch struct {
@@ -140,12 +154,8 @@ func (f tipFetch) fetchOnce(ctx context.Context, names []plumbing.ReferenceName)
 	if err == nil || errors.Is(err, errTooLarge) {
 		return err
 	}
-	moved := false
-	_ = f.fetch(ctx, 1, func(advertised *packp.AdvRefs) plumbing.Hash {
-		moved = slices.ContainsFunc(names, func(name plumbing.ReferenceName) bool { return advertised.References[name.String()] != f.refs[name] })
-		return plumbing.ZeroHash
-	})
-	if moved {
+	now, unlisted := f.references(ctx)
+	if unlisted == nil && slices.ContainsFunc(names, func(name plumbing.ReferenceName) bool { return now[name] != f.refs[name] }) {
 		return fmt.Errorf("the branch %w", ErrMoved)
 	}
 	return err
@@ -156,20 +166,18 @@ func (f tipFetch) download(ctx context.Context, session transport.UploadPackSess
 	if err != nil {
 		return err
 	}
-	request := f.packRequest(plumbing.ZeroHash, 1, advertised.Capabilities)
-	request.Wants = nil
+	request := requestAll(advertised.Capabilities, 1)
 	for _, name := range names {
 		tip := advertised.References[name.String()]
 		f.refs[name] = tip
-		if !tip.IsZero() && !f.has(tip) {
+		if !tip.IsZero() && !f.ownsTip(tip) {
 			request.Wants = append(request.Wants, tip)
 		}
 	}
 	if request.Wants == nil {
 		return nil
 	}
-	if advertised.Capabilities.Supports(capability.Filter) {
-		_ = request.Capabilities.Set(capability.Filter)
+	if turnOn(request, advertised.Capabilities, capability.Filter) {
 		request.Filter = packp.FilterBlobLimit(uint64(f.limit)+1, packp.BlobLimitPrefixNone)
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -202,7 +210,8 @@ func (c *Clone) unpack(from io.Reader, room int64) error {
 	if err := checkUnpackedSize(pack, uint64(room)); err != nil {
 		return err
 	}
-	return packfile.UpdateObjectStorage(c.Storer, bytes.NewReader(pack))
+	c.hasNews = true
+	return packfile.UpdateObjectStorage(c.objects.Storage, bytes.NewReader(pack))
 }
 
 // checkUnpackedSize reads the objects' sizes without keeping their content: a gigabyte of zeros packs into a megabyte.
@@ -219,11 +228,12 @@ func checkUnpackedSize(pack []byte, room uint64) error {
 		}
 		size := uint64(header.Length)
 		if header.Type.IsDelta() && size <= room {
-			var delta bytes.Buffer
-			if _, _, err := scanner.NextObject(&delta); err != nil {
+			var sizes deltaSizes
+			if _, _, err := scanner.NextObject(&sizes); err != nil {
 				return err
 			}
-			size = max(size, sizeOfResult(&delta))
+			_, result := sizes.read()
+			size = max(size, result)
 		}
 		if size > room {
 			return errTooLarge
@@ -231,11 +241,4 @@ func checkUnpackedSize(pack []byte, room uint64) error {
 		room -= size
 	}
 	return nil
-}
-
-// sizeOfResult reads a delta's start, which has the size of its base and then that of its result. The parser refuses a broken one.
-func sizeOfResult(delta io.ByteReader) uint64 {
-	_, _ = binary.ReadUvarint(delta)
-	size, _ := binary.ReadUvarint(delta)
-	return size
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -57,7 +58,7 @@ func inventoryIn(ctx context.Context, session standing.Session, clone *git.Clone
 	if clone.ProjectDir() == "." { // as in trackedTips
 		tips, err = clone.FetchTips(ctx, fleet.BranchPrefix, fleet.MaxBranchFile)
 	}
-	if err != nil {
+	if err := cmp.Or(err, clone.Err()); err != nil {
 		return InUse{}, err
 	}
 	machines := fleet.FromFiles(filepath.Join(clone.At.Project, fleet.Dir), files, session.Now(), branchesOf(tips)...)

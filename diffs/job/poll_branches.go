@@ -80,7 +80,7 @@ func (p *polling) onLocalBranches(ctx context.Context) error {
 	return nil
 }
 
-// onRemoteBranches plans against the origin's base branch, and pushes each half there. The checkout gives only the address.
+// onRemoteBranches plans against the origin's base branch, and pushes each half there. The checkout gives only the address, and objects that need no fetch.
 func (p *polling) onRemoteBranches(ctx context.Context) error {
 	origin, err := writableOrigin(p.Session.Machine, p.Registry)
 	if err != nil {
@@ -101,6 +101,7 @@ func (p *polling) onRemoteBranches(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer branches.Clone.Close()
 	_, err = p.deliver(ctx, branches, p.serversIn(ctx, branches.Clone))
 	return err
 }
@@ -114,6 +115,7 @@ func (p *polling) keepPullRequests(ctx context.Context, origin git.Origin) error
 	if err != nil {
 		return err
 	}
+	defer branches.Clone.Close()
 	pulls := &pullrequest.Destination{Forge: connected, Branches: branches, Settings: p.Settings.Poll, RetryRejected: p.RetryRejected}
 	report, err := p.deliver(ctx, pulls, p.serversIn(ctx, branches.Clone))
 	p.result.PullRequests = pulls.Results
@@ -133,10 +135,14 @@ func (p *polling) keepPullRequests(ctx context.Context, origin git.Origin) error
 func (p *polling) clone(ctx context.Context, origin git.Origin, remote *git.Remote, by registry.Stamp) (delivery.Remote, error) {
 	dir, _ := host.Within(origin.Root, p.Registry.Dir)
 	clone, err := remote.Clone(ctx, p.Base, p.Registry, filepath.ToSlash(dir))
-	if err == nil {
-		err = clone.CheckAuthor()
+	if err != nil {
+		return delivery.Remote{}, err
 	}
-	return delivery.Remote{Clone: clone, By: by}, err
+	if err := clone.CheckAuthor(); err != nil {
+		clone.Close()
+		return delivery.Remote{}, err
+	}
+	return delivery.Remote{Clone: clone, By: by}, nil
 }
 
 type readServers = func() ([]discovery.Server, fleet.Merged, error)

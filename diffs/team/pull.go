@@ -65,6 +65,7 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 	if err != nil {
 		return Result{}, FetchError{err}
 	}
+	defer clone.Close()
 	pulled := Record{
 		Address:  addressToKeep(address, remote),
 		Branch:   clone.Branch,
@@ -94,6 +95,11 @@ func Pull(ctx context.Context, m host.Machine, address string, now time.Time) (R
 // take makes a sound commit the copy in force, and of any other takes what tightens.
 func take(m host.Machine, commit fetched, last, pulled Record) (Result, error) {
 	next, fault := commit.sound(pulled.PulledAt)
+	// A file that could not be fetched, be it the settings, is no fault of the commit.
+	_, _ = commit.settingsText()
+	if err := commit.clone.Err(); err != nil {
+		return Result{}, FetchError{err}
+	}
 	if fault != nil {
 		return takeTightening(m, commit, last, pulled, fault)
 	}
