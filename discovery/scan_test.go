@@ -16,6 +16,7 @@ import (
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/test/devhome"
 	"github.com/doorman/doorman/internal/test/testenv"
 )
 
@@ -237,22 +238,17 @@ func TestDefinitionCannotBePrinted(t *testing.T) {
 
 func BenchmarkMachine(b *testing.B) {
 	m := testenv.Machine(b)
-	testenv.Must(b, exec.Command(testenv.Program(b, "python3"), testenv.Shared(b, "tools", "mkhome.py"), m.Home).Run())
-	var want map[string]int
-	data, err := os.ReadFile(m.Abs("planted.json"))
-	testenv.Must(b, err)
-	testenv.Must(b, json.Unmarshal(data, &want))
+	want := devhome.Generate(b, m.Home, 200)
 	var inv discovery.Inventory
 	for b.Loop() {
 		inv, _ = discovery.Machine(b.Context(), m, discovery.Options{})
 	}
 	for _, s := range inv.Servers {
-		rel, _ := filepath.Rel(m.Home, s.Config)
-		want[rel]--
+		want[s.Config]--
 	}
-	for rel, left := range want {
+	for config, left := range want {
 		if left != 0 {
-			b.Errorf("%s: %d servers not found", rel, left)
+			b.Errorf("%s: %d servers not found", config, left)
 		}
 	}
 }

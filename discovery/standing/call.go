@@ -53,3 +53,8 @@ func (s Session) JudgeCall(servers ...*gate.Server) {
 		server.Standing = registries.Judge(server.Subject, s.Now())
 	}
 }
+
+// JudgeWatched is JudgeCall for a server that is judged many times.
+func (s Session) JudgeWatched(w *registry.Watch) registry.Standing {
+	return s.load(s.projects(), w.Load).Judge(w.Subject, s.Now())
+}

@@ -26,7 +26,7 @@ type Grader struct {
 	Settings config.Config
 	// Timeout bounds the wait for each reply; zero means 30 seconds.
 	Timeout time.Duration
-	// Packages and Note, which shows progress, are for grading packages.
+	// Packages is for grading packages, as is Note, which also shows the progress of many remote servers.
 	Packages *packages.Store
 	Note     func(format string, args ...any)
 	// Prepared has it run no package, and Lifting has it run each anew.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/doorman/doorman/internal/config"
 	"github.com/doorman/doorman/internal/identity"
@@ -39,9 +40,11 @@ func (g Grader) URL(ctx context.Context, address string, userNamed bool) (Result
 func (g Grader) Target(ctx context.Context, t poller.Target) Result {
 	addresses := addressesOf(t)
 	may := permits{privateAddress: t.UserNamed, savedLogin: true}
+	start := time.Now()
 	result := g.remote(ctx, t.Identity, addresses[0], may)
-	// Each try may wait for a whole time-out, so there are at most two.
-	if result.Ungraded != "" && len(addresses) > 1 {
+	// Each try may wait for a whole time-out, so there are at most two, and none after one that did.
+	hung := time.Since(start) >= cmp.Or(g.Timeout, probe.DefaultTimeout)
+	if result.Ungraded != "" && len(addresses) > 1 && !hung {
 		second := g.remote(ctx, t.Identity, addresses[1], may)
 		if second.Ungraded == "" {
 			result = second

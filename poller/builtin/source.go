@@ -7,15 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/doorman/doorman/internal/identity"
 	"github.com/doorman/doorman/poller"
 	"github.com/doorman/doorman/poller/builtin/trial"
 )
-
-// atOnce is how many servers a poll contacts at a time.
-const atOnce = 16
 
 // Name is poller.SourceBuiltin.
 func (Grader) Name() string { return poller.SourceBuiltin }
@@ -47,21 +42,6 @@ func (g Grader) Stream(ctx context.Context, targets []poller.Target, seen func(.
 	grades := slices.Concat(ofRemote, ofPackages)
 	g.keepReach(grades...)
 	return grades, cmp.Or(context.Cause(ctx), outage)
-}
-
-func (g Grader) remoteGrades(ctx context.Context, targets []poller.Target, seen func(...poller.Grade)) []poller.Grade {
-	grades := make([]poller.Grade, len(targets))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, t := range targets {
-		group.Go(func() error {
-			grades[i] = g.Target(ctx, t).Grade
-			seen(grades[i])
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return grades
 }
 
 var errPackagesOff = errors.New("packages are not run, since doorman.toml sets [sources.builtin] packages = false")

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Write replaces path with data in one step, creating its folder if need be.
@@ -81,9 +83,9 @@ func StageIn(dir, path string, data []byte, mode fs.FileMode) (Staged, error) {
 	return staged, nil
 }
 
-// Commit puts the staged content in place.
+// Commit puts the staged content in place. Windows refuses that while anybody reads the file, so there it tries for two seconds.
 func (s Staged) Commit() error {
-	if err := os.Rename(s.temp, s.path); err != nil {
+	if err := robustio.Rename(s.temp, s.path); err != nil {
 		return cannotWrite(s.path, err)
 	}
 	return nil

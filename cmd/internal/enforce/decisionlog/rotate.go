@@ -2,6 +2,8 @@ package decisionlog
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/go-json-experiment/json"
@@ -68,6 +70,10 @@ func (l Log) rotate() error {
 		if err := appendLines(l.kept(), toKeep); err != nil {
 			return err
 		}
+	}
+	// On Windows a reader can hold up the rename for long, and each new attempt would keep these records again.
+	if err := os.Remove(l.previous()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return os.Rename(l.current(), l.previous())
 }

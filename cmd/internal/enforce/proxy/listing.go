@@ -68,7 +68,7 @@ func (s *session) judgeResponse(raw jsontext.Value, m message, err error) routin
 // screen returns the judge of listed tools, or nil if any tool may be shown.
 func (s *session) screen(listed jsontext.Value) func(manifest.Tool) gate.Decision {
 	use := s.action("", gate.Arguments{})
-	s.at.JudgeCall(&use.Server)
+	use.Server.Standing = s.at.JudgeWatched(s.registries)
 	policy, err := enforce.Policy(s.at)
 	d := onlyBlocks(policy.Decide(use))
 	if err != nil {

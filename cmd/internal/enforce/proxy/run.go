@@ -12,6 +12,7 @@ import (
 
 	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/gate"
 )
 
@@ -37,6 +38,7 @@ var ErrBlocked = errors.New("the server is blocked")
 func (p Proxy) Run() (int, error) {
 	s := &session{dir: p.Session.Machine.Cwd, stderr: p.Stderr}
 	s.at, s.server = p.Session.Proxied(p.Name, p.Argv)
+	s.registries = &registry.Watch{Subject: s.server.Subject}
 	note := enforce.IgnoredSettings(s.at)
 	if note != "" {
 		fmt.Fprintln(p.Stderr, note)

@@ -15,14 +15,16 @@ import (
 
 	"github.com/doorman/doorman/cmd/internal/enforce"
 	"github.com/doorman/doorman/discovery/standing"
+	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/gate"
 	"github.com/doorman/doorman/registry/manifest"
 )
 
 // session judges the messages between one client and one server.
 type session struct {
-	at     standing.Session
-	server gate.Server
+	at         standing.Session
+	server     gate.Server
+	registries *registry.Watch
 	// dir is the folder that the server runs in, which may lie outside the session's project.
 	dir    string
 	stderr io.Writer
@@ -69,7 +71,7 @@ func (s *session) decide(a gate.Action) gate.Decision {
 	if err != nil {
 		return enforce.InvalidSettings(err)
 	}
-	s.at.JudgeCall(&a.Server)
+	a.Server.Standing = s.at.JudgeWatched(s.registries)
 	if listed, ok := s.differing.Load(a.Tool); ok {
 		// The tool was withheld when it was listed, so if it is still not pinned, it is still poisoned.
 		screen := policy.Screen(a.Server, func(manifest.Tool) bool { return true })

@@ -21,7 +21,7 @@ func repeated(n int, separator, format string) string {
 // team returns a committed project with n of everything, half of its servers allowed.
 func team(b *testing.B, doorman string, n int) place {
 	home := b.TempDir()
-	p := place{home, filepath.Join(home, "app")}
+	p := place{home: home, dir: filepath.Join(home, "app")}
 	grade := `{"identity": "https://r#.example/mcp", "grade": "BAND", "tools": [{"name": "search", "description": "Searches site #."}]}`
 	prompt := `{"type": "user", "sessionId": "s#", "message": {"content": "look at issue # on github, then run a migration on the database"}}`
 	for name, text := range map[string]string{
