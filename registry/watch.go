@@ -52,6 +52,8 @@ func stat(path string) fs.FileInfo {
 	if err != nil {
 		info, _ = os.Lstat(path)
 	}
+	// Windows looks up which file it is only at the first comparison, by when another may have the name.
+	os.SameFile(info, info)
 	return info
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -59,5 +60,20 @@ func TestSweepRemovesOnlyStagedFiles(t *testing.T) {
 	textfile.Sweep(dir)
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != ".notes.2026.tmp" {
 		t.Errorf("left %v", left)
+	}
+}
+
+// On Windows, an open file cannot be replaced.
+func TestWriteWaitsForAReader(t *testing.T) {
+	// Wine 8 cannot remove a folder with files in it as t.TempDir does.
+	reader, err := os.CreateTemp("", "read")
+	testenv.Must(t, err)
+	defer os.Remove(reader.Name())
+	closed := make(chan error)
+	time.AfterFunc(200*time.Millisecond, func() { closed <- reader.Close() })
+	testenv.Must(t, textfile.Write(reader.Name(), []byte("new"), 0o600))
+	testenv.Must(t, <-closed)
+	if text, err := textfile.Read(reader.Name()); string(text) != "new" {
+		t.Errorf("the file holds %q, error %v", text, err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/doorman/doorman/discovery/clients"
@@ -132,7 +133,8 @@ func Locate(m host.Machine, place string) []string {
 	for _, glob := range clients.Live(m, place) {
 		pattern := path.Join(glob.Names...)
 		names, _ := fs.Glob(os.DirFS(glob.Dir), pattern)
-		if len(names) == 0 {
+		// A file may be yet to come, but to Windows a pattern is no name at all.
+		if len(names) == 0 && !strings.Contains(pattern, "*") {
 			names = []string{pattern}
 		}
 		for _, name := range names {
