@@ -24,3 +24,20 @@ jobs:
           init-shell: none
           generate-run-shell: false
       - run: .ci/run
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v7
+        with:
+          go-version-file: go.mod
+      # Most other tests play a Linux machine.
+      - run: go test ./cmd/internal/test/systems
+      - run: go test ./internal/file/textfile ./registry -run "TestWriteWaitsForAReader|TestWatch"

@@ -203,3 +203,20 @@ func TestAChangeToAnyKeyLoosens(t *testing.T) {
 		}
 	}
 }
+
+// FuzzOutput demands that a grader has a say only on what it was asked about.
+func FuzzOutput(f *testing.F) {
+	f.Add(`{"grades": [{"identity": "https://a.example/mcp", "grade": "F", "hard_fail": "x", "findings": [{"severity": "high", "message": "y"}]},
+		{"identity": "https://b.example/mcp", "grade": "A", "score": 1e3}]}`)
+	id, err := identity.Parse("https://a.example/mcp")
+	testenv.Must(f, err)
+	env := newEnvironment(testenv.Machine(f), nil)
+	f.Fuzz(func(t *testing.T, output string) {
+		grades, _ := newReader("mine", input{Targets: []target{{Identity: id}}}, env).read([]byte(output))
+		for _, g := range grades {
+			if g.Identity != id && (!g.Identity.IsZero() || g.Doubt == "") {
+				t.Errorf("it grades %+v", g)
+			}
+		}
+	})
+}

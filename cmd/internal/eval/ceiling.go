@@ -38,7 +38,8 @@ func (s *spending) add(u Usage) {
 	default:
 		return
 	}
-	add(&s.total, cost)
+	// No agent's word can raise the ceiling.
+	add(&s.total, max(cost, 0))
 	s.dearest = max(s.dearest, cost)
 }
 

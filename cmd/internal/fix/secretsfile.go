@@ -125,6 +125,8 @@ func (f *secretsFile) save(names []string) error {
 	for _, name := range missing {
 		content = fmt.Appendf(content, "export %s='%s'\n", name, strings.ReplaceAll(f.values[name], "'", `'\''`))
 	}
+	// A killed run may have left a copy of the secrets.
+	textfile.SweepBeside(f.path)
 	if err := textfile.Write(f.path, content, 0o600); err != nil {
 		return err
 	}

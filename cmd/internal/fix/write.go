@@ -26,6 +26,7 @@ func (r *run) write(d *draft) error {
 		if err != nil {
 			return err
 		}
+		textfile.SweepBeside(d.Path)
 		if err := configedit.Replace(d.next); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 )
@@ -55,10 +56,15 @@ const stagedSuffix = ".doorman-*.tmp"
 
 // Stage prepares a Write.
 func Stage(path string, data []byte, mode fs.FileMode) (Staged, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = targetOf(path)
 	return StageIn(filepath.Dir(path), path, data, mode)
+}
+
+func targetOf(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // StageIn is Stage for a file whose own folder must hold nothing else. dir is on the same file system.
@@ -110,9 +116,19 @@ func cannotWrite(path string, err error) error {
 
 // Sweep removes the staged files that killed writers left in a folder. A writer
 // still at work there would fail and change nothing, so the caller holds the folder's lock if it has one.
-func Sweep(dir string) {
+func Sweep(dir string) { sweep(dir, ".") }
+
+// SweepBeside is Sweep for those of one file, in a folder that is not doorman's own.
+func SweepBeside(path string) {
+	dir, name := filepath.Split(targetOf(path))
+	sweep(dir, "."+name+".")
+}
+
+func sweep(dir, prefix string) {
 	left, _ := fs.Glob(os.DirFS(dir), ".*"+stagedSuffix)
 	for _, name := range left {
-		_ = os.Remove(filepath.Join(dir, name))
+		if strings.HasPrefix(name, prefix) {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
 	}
 }

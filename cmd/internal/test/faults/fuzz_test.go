@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/cmd/internal/enforce"
+	"github.com/doorman/doorman/cmd/internal/enforce/decisionlog"
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
+	"github.com/doorman/doorman/cmd/internal/enforce/remedy"
 	"github.com/doorman/doorman/cmd/internal/needs"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/discovery/launch/pkgindex"
@@ -19,6 +21,7 @@ import (
 	"github.com/doorman/doorman/discovery/standing"
 	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/jsonedit"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/internal/test/testenv"
@@ -218,6 +221,50 @@ func FuzzCalendar(f *testing.F) {
 	f.Fuzz(func(t *testing.T, expression string) {
 		if c, err := calendar.Parse(expression, "UTC"); err == nil && !c.Next(today).After(today) {
 			t.Errorf("%q is accepted, and next runs at %v", expression, c.Next(today))
+		}
+	})
+}
+
+func FuzzRequests(f *testing.F) {
+	fuzzLeaks(f, func(_ *testing.T, _ host.Machine, text string) any {
+		read := func(string) ([]byte, error) { return []byte(text), nil }
+		machines := fleet.FromFiles("inventory", nil, today, fleet.Branch{Name: fleet.BranchPrefix + "0123456789abcdef", Read: read})
+		return []any{machines.Problems, machines.Servers()}
+	}, `{"kind": "doorman-requests", "schema": 1, "requests": [{"date": "2027-01-01", "by": "a", "why": "b", `+
+		`"server": {"name": "@@", "client": "cursor", "scope": "user", "transport": "http", "url": "https://a.example/?@@"}}]}`)
+}
+
+// FuzzDecisions demands that a line which is cut or garbled costs no other.
+func FuzzDecisions(f *testing.F) {
+	f.Add(`{"id": "a", "ts": "2027-01-01T00:00:00Z", "server": "a", "verdict": "AUTH", "reasons": [{"code": "rule_auth"}, {"code": "new"}]}` + "\n{")
+	log := decisionlog.Of(testenv.Machine(f))
+	f.Fuzz(func(t *testing.T, text string) {
+		testenv.WriteFile(t, string(log), "\n"+text)
+		testenv.Must(t, log.Append(decisionlog.Record{ID: "appended", Time: today}))
+		history, err := log.Read()
+		if _, lost := history.Find("appended"); err != nil || lost != nil {
+			t.Errorf("%v, %v", err, lost)
+		}
+		remedy.Causes(history.Records)
+	})
+}
+
+// FuzzJSON5Edit demands that a member which is added to a client's settings leaves them readable.
+func FuzzJSON5Edit(f *testing.F) {
+	f.Add("// mine\n{plugins: {allow: ['a',],}, \"b\": 0x1F, /* c */ d: 'e\\\n',}")
+	f.Fuzz(func(t *testing.T, text string) {
+		d := jsonedit.OpenJSON5([]byte(text))
+		if d.Err() != nil || d.Find("/added") != nil {
+			return
+		}
+		d.Add("", jsonedit.Member{Name: "added", Value: true})
+		if d.Err() != nil {
+			return
+		}
+		edited := d.Text()
+		d = jsonedit.OpenJSON5([]byte(edited))
+		if d.Err() != nil {
+			t.Fatalf("%v in\n%s", d.Err(), edited)
 		}
 	})
 }

@@ -37,6 +37,8 @@ func TestFaults(t *testing.T) {
 		"killed writes":       d.killedWrites,
 		"killed first write":  d.killedFirstWrite,
 		"killed pin change":   d.killedPinChange,
+		"killed fix":          d.killedFix,
+		"killed join":         d.killedJoin,
 		"refused writes":      d.refusedWrites,
 		"full and read-only":  d.fullAndReadOnly,
 		"twenty writers":      d.twentyWriters,

@@ -30,6 +30,7 @@ func TestPackages(t *testing.T) {
 		"a dependency's release":         newDependency,
 		"what Python installs beside":    pythonExtras,
 		"an interrupted theft":           interruptedTheft,
+		"killed polls":                   killedPolls,
 		"lists that vary":                varyingLists,
 		"two jobs":                       twoJobs,
 		"no sandbox":                     noSandbox,
@@ -225,13 +226,7 @@ func interruptedTheft(tm *team) {
 	tm.upstream.Publish(thief)
 	grade := tm.command("ci", "ci/team", "grade", "pkg:npm/thief")
 	testenv.Must(tm, grade.Start())
-	isRunning := func() bool {
-		commands, _ := filepath.Glob("/proc/*/cmdline")
-		return slices.ContainsFunc(commands, func(path string) bool {
-			command, _ := os.ReadFile(path)
-			return string(command) == "sleep\x004711\x00"
-		})
-	}
+	isRunning := func() bool { return len(processesWith("sleep\x004711\x00")) > 0 }
 	for start := time.Now(); !isRunning() && time.Since(start) < time.Minute; {
 		time.Sleep(50 * time.Millisecond)
 	}
