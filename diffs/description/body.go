@@ -128,6 +128,8 @@ func (b Body) around(render func(room int) string) string {
 }
 
 // clipOwnText lets people's text above the page, and that below it, take a tenth of a body each.
+// A mark that has strayed into it is spoilt, or the next run would look for the page or its memo there.
 func clipOwnText(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), maxBody/10)], "")
+	text = strings.ToValidUTF8(text[:min(len(text), maxBody/10)], "")
+	return strings.NewReplacer(startMark, "<!-- -->", memoMark, "<!-- memo ").Replace(text)
 }

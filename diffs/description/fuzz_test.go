@@ -11,6 +11,7 @@ func addEditedBodies(f *testing.F) {
 	page, _ := Body{}.With(Page{Dir: "registry", Dropped: []string{"ab12"}})
 	dashboard, _ := DashboardBody{}.With(Dashboard{Dir: "registry"}, time.Time{})
 	for _, text := range []string{
+		page + " <!-- doorman:memo cut", "<!-- doorman\x86 -->",
 		page, dashboard, "Mine.\r\n\r\n" + page + "\r\n- [ ] wiki",
 		"- [x] wiki <!-- doorman:row ab12 -->\n* [] maps <!-- doorman:out cd34 -->\n- [X] notes <!-- doorman:ask ef56 -->\n" + dashboard,
 		`<!-- doorman:memo {"dropped": ["ab"], "failures": {"x": 1}, "ticks": {"ef56": {"by": "a"}}} -->`,

@@ -19,7 +19,7 @@ import (
 // smallSize is that of the largest object that is fetched, or put together from a delta, before anybody asks for it.
 const smallSize = 1 << 20
 
-var errBadPack = errors.New("the pack has a delta that comes before its base")
+var errBadPack = errors.New("the pack is damaged")
 
 // A pack is a pack file that stays on disk. go-git's own parser holds each object in memory, and
 // refuses a thin pack unless it has every base. Here a delta whose base is missing is just missing too.
@@ -71,8 +71,9 @@ func (p *pack) indexNext() error {
 		return err
 	}
 	hasher := plumbing.NewHasher(header.Type, header.Length)
-	if _, _, err := p.scanner.NextObject(hasher); err != nil {
-		return err
+	size, _, err := p.scanner.NextObject(hasher)
+	if err != nil || size != header.Length {
+		return cmp.Or(err, errBadPack)
 	}
 	p.first = cmp.Or(p.first, hasher.Sum())
 	p.offsets[hasher.Sum()] = header.Offset

@@ -2,6 +2,7 @@ package jsonedit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,10 @@ func (d *Document) End() {
 func (d *Document) Add(pointer string, members ...Member) {
 	container := d.Find(pointer)
 	if container == nil || len(members) == 0 {
+		return
+	}
+	if kind := container.Value.Kind(); kind != '{' && kind != '[' {
+		d.err = errors.New("a value that should be an object or a list is neither")
 		return
 	}
 	l := d.layoutIn(pointer)

@@ -251,6 +251,7 @@ func FuzzDecisions(f *testing.F) {
 
 // FuzzJSON5Edit demands that a member which is added to a client's settings leaves them readable.
 func FuzzJSON5Edit(f *testing.F) {
+	f.Add("5")
 	f.Add("// mine\n{plugins: {allow: ['a',],}, \"b\": 0x1F, /* c */ d: 'e\\\n',}")
 	f.Fuzz(func(t *testing.T, text string) {
 		d := jsonedit.OpenJSON5([]byte(text))
