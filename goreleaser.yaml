@@ -22,7 +22,7 @@ archives:
       - LICENSE
       - README.md
       - CHANGELOG.md
-      - docs/*
+      - docs
       - {src: .manual/man/*, dst: man, strip_parent: true}
       - {src: .manual/completions/*, dst: completions, strip_parent: true}
 

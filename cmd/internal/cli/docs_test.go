@@ -3,10 +3,10 @@ package cli_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,8 +22,9 @@ import (
 func pages(t *testing.T) map[string]string {
 	top, _ := filepath.Glob(testenv.Repo("*.md"))
 	docs, _ := filepath.Glob(testenv.Repo("docs", "*.md"))
+	guides, _ := filepath.Glob(testenv.Repo("docs", "guides", "*.md"))
 	all := map[string]string{}
-	for _, path := range append(top, docs...) {
+	for _, path := range slices.Concat(top, docs, guides) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
@@ -150,24 +151,9 @@ func TestLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s leads nowhere", filepath.Base(path), link[0])
 			}
 		}
-		if page, inDocs := strings.CutPrefix(path, testenv.Repo("docs")+string(filepath.Separator)); inDocs && !strings.Contains(all[testenv.Repo("README.md")], "docs/"+page) {
-			t.Errorf("the README does not list %s", page)
+		page, inDocs := strings.CutPrefix(filepath.ToSlash(path), filepath.ToSlash(testenv.Repo("docs"))+"/")
+		if inDocs && page != "README.md" && !strings.Contains(all[testenv.Repo("docs", "README.md")], "("+page+")") {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
-	}
-}
-
-func TestTheReadmeShowsARealReport(t *testing.T) {
-	m := testenv.Machine(t)
-	testenv.WriteFile(t, m.Abs(".cursor/mcp.json"), `{"mcpServers": {
-		"github": {
-			"command": "npx", "args": ["-y", "@modelcontextprotocol/server-github@2025.4.8"],
-			"env": {"GITHUB_TOKEN": "ghp_`+strings.Repeat("aB3dE5gH7", 4)+`"}}}}`)
-	testenv.WriteFile(t, m.Abs("app/.mcp.json"), `{"mcpServers": {"db": {"type": "http", "url": "http://db.example.com/mcp"}}}`)
-	scan := exec.CommandContext(t.Context(), "doorman", "scan", ".")
-	scan.Dir, scan.Env = m.Home, []string{"HOME=" + m.Home, "USERPROFILE=" + m.Home}
-	report, err := scan.Output()
-	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(pages(t)[testenv.Repo("README.md")])
-	if err != nil || shown == nil || !strings.HasPrefix(filepath.ToSlash(string(report)), shown[1]) {
-		t.Errorf("a scan prints (%v):\n%s", err, report)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/doorman/doorman/diffs/forge/fake"
 	"github.com/doorman/doorman/diffs/github/githubtest"
 )
 
@@ -25,7 +26,7 @@ func dated(ts *testscript.TestScript, _ bool, files []string) {
 
 var githubs sync.Map
 
-// githubCommand plays a GitHub and its reviewers. $BARE is the repository's folder and $ORIGIN its address.
+// githubCommand plays a GitHub and its reviewers. $BARE is the repository's folder, $ORIGIN its address, and $WEB the server's.
 //
 //	github start                     also sets $GITHUB_API_URL and $GITHUB_TOKEN
 //	github pulls                     prints a line for each
@@ -33,6 +34,7 @@ var githubs sync.Map
 //	github writes                    prints the writing requests since the last call
 //	github merge|squash|close N
 //	github tick|untick N NAME
+//	github issue [NAME]              prints the dashboard, after ticking the row of NAME
 //	github commit BRANCH FILE TEXT
 //	github fail REQUEST STATUS TEXT  once
 func githubCommand(ts *testscript.TestScript, _ bool, args []string) {
@@ -42,7 +44,7 @@ func githubCommand(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		ts.Defer(server.Close)
 		githubs.Store(ts, server)
-		for name, value := range map[string]string{"BARE": server.Dir, "ORIGIN": server.Origin, "GITHUB_API_URL": server.URL + "/api/v3", "GITHUB_TOKEN": githubtest.Token} {
+		for name, value := range map[string]string{"BARE": server.Dir, "ORIGIN": server.Origin, "WEB": server.URL, "GITHUB_API_URL": server.URL + "/api/v3", "GITHUB_TOKEN": githubtest.Token} {
 			ts.Setenv(name, value)
 		}
 		return
@@ -72,6 +74,11 @@ func githubCommand(ts *testscript.TestScript, _ bool, args []string) {
 		server.Reject(number(1))
 	case "tick", "untick":
 		server.Tick(number(1), args[2], args[0] == "tick")
+	case "issue":
+		if len(args) > 1 {
+			server.RewriteIssue(server.Issues()[0].Number, "reviewer", fake.Ticking(args[1], true))
+		}
+		fmt.Fprintln(out, server.Issues()[0].Body)
 	case "commit":
 		ts.Check(server.Commit(args[1], args[2], args[3]))
 	case "fail":

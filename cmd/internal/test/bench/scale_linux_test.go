@@ -77,7 +77,7 @@ func BenchmarkHanging(b *testing.B) {
 // BenchmarkMonorepo pulls and polls a registry that lies beside 500 MB of other files, from a server that filters nothing.
 func BenchmarkMonorepo(b *testing.B) {
 	doorman := testenv.Binary(b)
-	forge, err := githubtest.Start(filepath.Join(b.TempDir(), "served"))
+	forge, err := githubtest.Start(b.TempDir())
 	testenv.Must(b, err)
 	defer forge.Close()
 	home := b.TempDir()
