@@ -39,13 +39,19 @@ var (
 // Adviser words commands for a session's folder, by the configs and the registries as they are now.
 type Adviser struct {
 	nearby standing.Nearby
-	judge  *standing.Judge
+	// names are those of the nearby servers.
+	names map[string]bool
+	judge *standing.Judge
 }
 
 // NewAdviser scans for the servers that a command's words could mean.
 func NewAdviser(ctx context.Context, s standing.Session) (Adviser, error) {
 	nearby, err := s.Nearby(ctx, registry.Empty(registry.User(s.Machine)), nil)
-	return Adviser{nearby: nearby, judge: s.Judge()}, err
+	a := Adviser{nearby: nearby, names: map[string]bool{}, judge: s.Judge()}
+	for _, server := range nearby.Servers() {
+		a.names[server.Name] = true
+	}
+	return a, err
 }
 
 // Allow returns the narrowest allow that takes away reasons of a decision: of its server if that is what it lacks, else of its tool.
@@ -122,10 +128,16 @@ func (a Adviser) handle(r decisionlog.Record, version string) string {
 		}
 		return r.Server
 	}
-	named, err := a.nearby.ToAllow(r.Server, registry.Empty(registry.User(a.nearby.Session.Machine)))
-	isSame := err == nil && decisionlog.Shown(named.Identity.String()) == r.Identity && strings.Join(named.Versions, " ") == r.Version
-	if isSame && named.Name == r.Server && !strings.HasPrefix(r.Server, "-") {
+	if a.isStillNamed(r) {
 		return r.Server
 	}
 	return cmp.Or(r.Use().Identity.WithVersion(version), r.Identity)
+}
+
+func (a Adviser) isStillNamed(r decisionlog.Record) bool {
+	if !a.names[r.Server] || strings.HasPrefix(r.Server, "-") {
+		return false
+	}
+	named, err := a.nearby.ToAllow(r.Server, registry.Empty(registry.User(a.nearby.Session.Machine)))
+	return err == nil && decisionlog.Shown(named.Identity.String()) == r.Identity && strings.Join(named.Versions, " ") == r.Version
 }

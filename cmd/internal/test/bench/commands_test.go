@@ -76,7 +76,9 @@ func BenchmarkCommands(b *testing.B) {
 		"scan", "scan --format json", "scan --format html", "scan --format inventory", "fix", "grade --tools tools.json",
 		"poll --grades f.json", "poll --grades f.json --commit", "check", "check --base HEAD", "allow p7 --dry-run", "deny r7 --dry-run",
 		"gate", "proxy --name echo -- cat", "log", "log --summary", "consent last --yes",
-		"install --dry-run", "doctor", "pull .", "export claude-code",
+		"install --dry-run", "doctor", "pull .", "install --proxy claude-code --scope project --dry-run",
+		"join . --report --scheduler none", "report", "request p7 --why work --by me",
+		"export claude-code",
 		"agent check", "dossier verify long.ds.md", "needs --history history",
 	} {
 		b.Run(line, func(b *testing.B) {
