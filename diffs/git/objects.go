@@ -65,24 +65,22 @@ func (o *objects) download(from io.Reader) error {
 
 // EncodedObject never fetches a commit: a clone lacks most of the history on purpose.
 func (o *objects) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
-	if o.HasEncodedObject(hash) != nil && kind != plumbing.CommitObject && !o.search(hash) && o.fetchMissing != nil {
+	isMissing := o.HasEncodedObject(hash) != nil && kind != plumbing.CommitObject && !o.search(hash)
+	if isMissing && o.fetchMissing != nil {
 		if err := o.fetchMissing(hash); err != nil {
-			return nil, err
-		}
-		o.search(hash)
-	}
-	if o.Storage.HasEncodedObject(hash) != nil && o.inPack(hash) != nil {
-		found, err := o.inPack(hash).object(hash)
-		if err == nil {
-			_, err = o.SetEncodedObject(found)
-		}
-		if err != nil {
 			return nil, err
 		}
 	}
 	found, err := o.atHand(hash)
-	if err == nil && kind != plumbing.AnyObject && found.Type() != kind {
+	if err != nil {
+		return nil, err
+	}
+	if kind != plumbing.AnyObject && found.Type() != kind {
 		return nil, plumbing.ErrObjectNotFound
+	}
+	// What a pack had is now held, and so goes into the next cache.
+	if o.inPack(hash) != nil {
+		_, err = o.SetEncodedObject(found)
 	}
 	return found, err
 }
