@@ -19,8 +19,8 @@ type Watch struct {
 }
 
 type watched struct {
-	*Registry
-	lists listFiles
+	registry    *Registry
+	allow, deny listFile
 }
 
 // Load returns a registry that is shared with other callers, and so is only to be read.
@@ -28,62 +28,54 @@ func (w *Watch) Load(at Location) (*Registry, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
-	lists := listFiles{stat(at.path(AllowFile)), stat(at.path(DenyFile))}
-	if held, ok := w.held[at]; ok && held.lists.same(lists) {
-		return held.Registry, nil
+	allow, deny := stat(at.path(AllowFile)), stat(at.path(DenyFile))
+	if held, ok := w.held[at]; ok && held.allow.same(allow) && held.deny.same(deny) {
+		return held.registry, nil
 	}
 	delete(w.held, at)
 	r, err := LoadListsFor(at, []identity.Subject{w.Subject})
-	if err == nil && lists.settled(now) {
+	if err == nil && allow.settled(now) && deny.settled(now) {
 		if w.held == nil {
 			w.held = map[Location]watched{}
 		}
-		w.held[at] = watched{r, lists}
+		w.held[at] = watched{r, allow, deny}
 	}
 	return r, err
 }
 
-// listFiles describes the allowlist and the denylist. One that is missing is nil.
-type listFiles [2]fs.FileInfo
+// listFile describes a list's file. It is zero for one that is missing.
+type listFile struct {
+	info    fs.FileInfo
+	changed time.Time
+}
 
 // stat describes a link that leads nowhere as itself, since that is a fault and a missing list is none.
-func stat(path string) fs.FileInfo {
+func stat(path string) listFile {
 	info, err := os.Stat(path)
 	if err != nil {
-		info, _ = os.Lstat(path)
+		info, err = os.Lstat(path)
+	}
+	if err != nil {
+		return listFile{}
 	}
 	// Windows looks up which file it is only at the first comparison, by when another may have the name.
 	os.SameFile(info, info)
-	return info
+	return listFile{info, changedAt(path, info)}
 }
 
-func (files listFiles) same(others listFiles) bool {
-	for i, a := range files {
-		b := others[i]
-		if a == nil && b == nil {
-			continue
-		}
-		if !os.SameFile(a, b) || a.Size() != b.Size() || a.Mode() != b.Mode() || !a.ModTime().Equal(b.ModTime()) {
-			return false
-		}
+func (f listFile) same(other listFile) bool {
+	if f.info == nil || other.info == nil {
+		return f.info == other.info
 	}
-	return true
+	return os.SameFile(f.info, other.info) && f.info.Size() == other.info.Size() && f.changed.Equal(other.changed)
 }
 
-// settled reports whether a further write would get another time stamp than the files have.
-func (files listFiles) settled(now time.Time) bool {
-	for _, file := range files {
-		if file == nil {
-			continue
-		}
-		tick := 50 * time.Millisecond
-		if file.ModTime().Nanosecond() == 0 {
-			// Such a file system counts in seconds, or in twos.
-			tick = 2 * time.Second
-		}
-		if now.Sub(file.ModTime()).Abs() < tick {
-			return false
-		}
+// settled reports whether a further write would get another time stamp than the file has.
+func (f listFile) settled(now time.Time) bool {
+	tick := 50 * time.Millisecond
+	if f.changed.Nanosecond() == 0 {
+		// Such a file system counts in seconds, or in twos.
+		tick = 2 * time.Second
 	}
-	return true
+	return f.info == nil || now.Sub(f.changed).Abs() >= tick
 }

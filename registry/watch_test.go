@@ -3,6 +3,7 @@ package registry_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 func TestWatchSeesEveryChangeAtOnce(t *testing.T) {
 	at := registry.User(testenv.Machine(t))
 	allowFile, denyFile := filepath.Join(at.Dir, registry.AllowFile), filepath.Join(at.Dir, registry.DenyFile)
-	w := registry.Watch{Subject: identity.Subject{Name: "wiki"}}
+	w := &registry.Watch{Subject: identity.Subject{Name: "wiki"}}
 	allowed := func() bool {
 		r, err := w.Load(at)
 		return err == nil && r.Alone().Judge(w.Subject, time.Now()).Status.Allowed()
@@ -23,7 +24,7 @@ func TestWatchSeesEveryChangeAtOnce(t *testing.T) {
 		testenv.WriteFile(t, allowFile, `{"servers": {"`+name+`": {"decision": "allow"}}}`)
 	}
 	hourAgo := time.Now().Add(-time.Hour)
-	for name, revoke := range map[string]func(){
+	revocations := map[string]func(){
 		"an edit that keeps the size": func() { allow("maps") },
 		"a new denylist":              func() { testenv.WriteFile(t, denyFile, `{"servers": {"wiki": {"decision": "deny"}}}`) },
 		"a damaged denylist":          func() { testenv.WriteFile(t, denyFile, `{`) },
@@ -33,12 +34,28 @@ func TestWatchSeesEveryChangeAtOnce(t *testing.T) {
 			allow("maps")
 			testenv.Must(t, os.Chtimes(allowFile, hourAgo, hourAgo))
 		},
-	} {
+	}
+	if runtime.GOOS != "windows" {
+		revocations["an edit that keeps the size and the time"] = func() {
+			allow("maps")
+			testenv.Must(t, os.Chtimes(allowFile, hourAgo, hourAgo))
+		}
+	}
+	isKept := func() bool {
+		first, _ := w.Load(at)
+		again, _ := w.Load(at)
+		return again == first
+	}
+	for name, revoke := range revocations {
+		w = &registry.Watch{Subject: w.Subject}
 		testenv.Must(t, os.RemoveAll(denyFile))
 		allow("wiki")
 		testenv.Must(t, os.Chtimes(allowFile, hourAgo, hourAgo))
-		first, _ := w.Load(at)
-		if again, _ := w.Load(at); again != first || !allowed() {
+		// A registry is kept only once its files have settled.
+		for start := time.Now(); !isKept() && time.Since(start) < 10*time.Second; {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if !isKept() || !allowed() {
 			t.Errorf("before %s, the registry was read again or allows nothing", name)
 		}
 		revoke()
