@@ -13,6 +13,7 @@ import (
 	"github.com/charlievieth/fastwalk"
 
 	"github.com/doorman/doorman/discovery/dossier"
+	"github.com/doorman/doorman/internal/periodic"
 )
 
 type walkOptions struct {
@@ -85,18 +86,7 @@ func (s *scan) reportProgress(report func(Progress)) (stop func()) {
 	if report == nil {
 		return func() {}
 	}
-	done := make(chan struct{})
-	go func() {
-		tick := time.Tick(progressInterval)
-		for {
-			select {
-			case <-done:
-				return
-			case <-tick:
-				report(Progress{Folders: int(s.foldersWalked.Load()), Configs: int(s.configsFound.Load())})
-			}
-		}
-	}()
-	// The send waits for a report under way, so none follows stop.
-	return func() { done <- struct{}{} }
+	return periodic.Every(progressInterval, func() {
+		report(Progress{Folders: int(s.foldersWalked.Load()), Configs: int(s.configsFound.Load())})
+	})
 }

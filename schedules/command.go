@@ -115,15 +115,7 @@ func (c Command) mapPaths(change func(string) string) Command {
 }
 
 // String returns the command as a line for a POSIX shell.
-func (c Command) String() string { return "doorman " + joinQuoted(c, escape.Shell) }
-
-func joinQuoted(words []string, quote func(string) string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
+func (c Command) String() string { return "doorman " + escape.Join(c, escape.Shell) }
 
 // checkVisible refuses the words that no job file can carry.
 func checkVisible(words []string) error {

@@ -24,7 +24,7 @@ func (Crontab) Files(job Job, now time.Time) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := joinQuoted(words, cronWord) + cronTag(job.Name)
+	command := escape.Join(words, cronWord) + cronTag(job.Name)
 	if len(command) > maxCronCommand {
 		return nil, fmt.Errorf("the job's command has %d characters and cron takes %d; use shorter paths, or `doorman schedule systemd`",
 			len(command), maxCronCommand)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // Systemd is the user's own service manager. A job is a service and its timer.
@@ -92,7 +93,7 @@ func execStart(words []string) string {
 		words = append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, words...)
 	}
 	escaper := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$")
-	return joinQuoted(words, func(word string) string {
+	return escape.Join(words, func(word string) string {
 		if word != "" && !strings.ContainsAny(word, ` "'\;`) {
 			return escaper.Replace(word)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/doorman/doorman/internal/calendar"
 	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/text/escape"
 )
 
 // TaskScheduler is the scheduler of Windows. A job is a task that runs as the user.
@@ -40,7 +41,7 @@ func (t TaskScheduler) Files(job Job, now time.Time) ([]File, error) {
 	}{
 		Triggers:  triggers(fields, now),
 		Program:   `"` + words[0] + `"`,
-		Arguments: joinQuoted(words[1:], windowsWord),
+		Arguments: escape.Join(words[1:], windowsWord),
 	}
 	file, err := render("task.xml", "", task)
 	return []File{file}, err

@@ -75,8 +75,9 @@ func (p *pack) indexNext() error {
 	if err != nil || size != header.Length {
 		return cmp.Or(err, errBadPack)
 	}
-	p.first = cmp.Or(p.first, hasher.Sum())
-	p.offsets[hasher.Sum()] = header.Offset
+	hash := hasher.Sum()
+	p.first = cmp.Or(p.first, hash)
+	p.offsets[hash] = header.Offset
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/doorman/doorman/diffs/git"
 	"github.com/doorman/doorman/diffs/review"
 	"github.com/doorman/doorman/internal/config"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -69,7 +70,7 @@ func (c Check) changeCanReach(repo *git.Repository, file string) bool {
 	_, inProject := host.Within(c.Root, file)
 	_, inRepository := host.Within(repo.Root, file)
 	_, folderInside := repo.Path(file)
-	_, targetInside := repo.Path(host.Resolved(file))
+	_, targetInside := repo.Path(textfile.Resolved(file))
 	return inProject || inRepository || folderInside || targetInside
 }
 

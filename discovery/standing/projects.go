@@ -3,6 +3,7 @@ package standing
 import (
 	"slices"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -31,7 +32,7 @@ func (s Session) projects() projects {
 		}
 	}
 	// The folder may have been reached through a link into some project.
-	if target := host.Resolved(m.Cwd); target != m.Cwd {
+	if target := textfile.Resolved(m.Cwd); target != m.Cwd {
 		around = slices.AppendSeq(around, m.Upwards(target))
 	}
 	for _, dir := range around {

@@ -12,7 +12,7 @@ import (
 // trustRecord is the file whose presence says that the user trusts a project.
 // One file a project needs neither a lock nor parsing on the gate's path.
 func trustRecord(m host.Machine, project string) (record, resolved string) {
-	resolved = host.Resolved(project)
+	resolved = textfile.Resolved(project)
 	return m.StateFor("trusted", resolved), resolved
 }
 

@@ -34,17 +34,17 @@ func Counterpart(top, path string) (string, bool) {
 	if err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
-	worktree := Resolved(top)
+	worktree := textfile.Resolved(top)
 	main, linked := mainCheckoutOf(worktree)
 	// A link inside the worktree may lead out of it.
-	rel, inside := Within(worktree, Resolved(path))
+	rel, inside := Within(worktree, textfile.Resolved(path))
 	return filepath.Join(main, rel), linked && inside
 }
 
 // mainCheckoutOf follows a worktree's .git file to MAIN/.git/worktrees/NAME. Any archive
 // can ship such a file, so it counts only if the record there points back at the worktree.
 func mainCheckoutOf(worktree string) (string, bool) {
-	record := Resolved(pointedTo(filepath.Join(worktree, ".git"), "gitdir:"))
+	record := textfile.Resolved(pointedTo(filepath.Join(worktree, ".git"), "gitdir:"))
 	records := filepath.Dir(record)
 	dotGit := filepath.Dir(records)
 	if filepath.Base(records) != "worktrees" || filepath.Base(dotGit) != ".git" {
@@ -66,14 +66,6 @@ func pointedTo(file, prefix string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(filepath.Dir(file), path)
-}
-
-// Resolved follows a path's links, if it leads anywhere.
-func Resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 // SameFolder reports whether two paths lead to one folder.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/doorman/doorman/internal/periodic"
 	"github.com/doorman/doorman/internal/text/wording"
 	"github.com/doorman/doorman/poller"
 )
@@ -72,23 +73,13 @@ func (p *progress) end(target int) {
 
 // report makes a note at each interval, until it is stopped.
 func (p *progress) report(note func(format string, args ...any)) (stop func()) {
-	stopped := make(chan struct{})
-	var reporter sync.WaitGroup
-	reporter.Go(func() {
-		for note != nil {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(progressInterval):
-				done, hosts := p.now()
-				note("%d of %s done; waiting for %s", done, wording.Count(p.total, "remote server"), wording.Few(hosts, 3))
-			}
-		}
-	})
-	return func() {
-		close(stopped)
-		reporter.Wait()
+	if note == nil {
+		return func() {}
 	}
+	return periodic.Every(progressInterval, func() {
+		done, hosts := p.now()
+		note("%d of %s done; waiting for %s", done, wording.Count(p.total, "remote server"), wording.Few(hosts, 3))
+	})
 }
 
 // now returns first the hosts that have kept the poll waiting longest.

@@ -126,11 +126,7 @@ func (g Grader) definition(ctx context.Context, r Request, server discovery.Serv
 	if len(server.CommandLine) == 0 {
 		return Result{}, fmt.Errorf("%s does not say where %s is; pass its URL", origin, server.Name)
 	}
-	words := make([]string, len(server.CommandLine))
-	for i, word := range server.CommandLine {
-		words[i] = escape.Shell(word)
-	}
-	command := strings.Join(words, " ")
+	command := escape.Join(server.CommandLine, escape.Shell)
 	if !r.Launch {
 		return Result{}, fmt.Errorf("%s is a local server, and grading it runs this command from %s:\n  %s\npass --launch to run it",
 			escape.Line(server.Name), origin, command)

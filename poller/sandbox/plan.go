@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -126,7 +127,7 @@ func (s *Sandbox) checkShown(path string) error {
 	if !filepath.IsAbs(path) {
 		return fmt.Errorf("%s is not an absolute path", path)
 	}
-	if _, holdsHome := host.Within(host.Resolved(path), host.Resolved(s.machine.Home)); holdsHome {
+	if _, holdsHome := host.Within(textfile.Resolved(path), textfile.Resolved(s.machine.Home)); holdsHome {
 		return fmt.Errorf("%s holds the home folder, which a sandbox never shows", path)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -90,7 +91,7 @@ func lookPath(name string, folders []string) (string, bool) {
 
 // isShim reports a script, or a link to a program of another name.
 func isShim(program string) bool {
-	if stem(host.Resolved(program)) != stem(program) {
+	if stem(textfile.Resolved(program)) != stem(program) {
 		return true
 	}
 	file, err := os.Open(program)
@@ -122,7 +123,7 @@ func askPath(ctx context.Context, m host.Machine, shim string) (string, error) {
 // showProgram shows a program and what it needs, but not the rest of its prefix,
 // which may be ~/.local and may hold etc/npmrc.
 func (p *plan) showProgram(program string) {
-	resolved := host.Resolved(program)
+	resolved := textfile.Resolved(program)
 	if above, _, found := strings.Cut(resolved, "/node_modules/npm/"); found {
 		p.show(above + "/node_modules/npm")
 	}

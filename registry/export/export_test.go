@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/doorman/doorman/discovery/launch" //nolint:depguard // the test resolves command lines as the command does
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 	"github.com/doorman/doorman/registry/export"
@@ -80,7 +81,7 @@ func input(t *testing.T, allows, denials string, uses ...export.Use) export.Inpu
 		l := launch.Bare(argv)
 		return export.Resolved{Subject: l.Subject(""), Shown: l.CommandLine, Outline: l.Invocation.Arguments}
 	}
-	dir := host.Resolved(t.TempDir())
+	dir := textfile.Resolved(t.TempDir())
 	machine := host.Machine{OS: runtime.GOOS, Home: "/nonexistent", Cwd: dir, Root: dir}
 	return export.Input{Machine: machine, Registries: r.Alone(), Now: time.Now(), Uses: uses, Resolve: resolve}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -112,7 +113,7 @@ func (in Input) geminiWouldSkip(line []string) bool {
 
 // onlyRootChanges reports whether a file exists, and only root can write it and the folders above it, through links too.
 func onlyRootChanges(m host.Machine, file string) bool {
-	for _, step := range []string{filepath.Clean(file), host.Resolved(file)} {
+	for _, step := range []string{filepath.Clean(file), textfile.Resolved(file)} {
 		for ; step != m.Root; step = filepath.Dir(step) {
 			info, err := os.Lstat(step)
 			if err != nil || !onlyRootWrites(info) {

@@ -43,7 +43,7 @@ type outcome struct {
 	decision gate.Decision
 	// resourceTool is the client's own tool, if the call reads or lists resources.
 	resourceTool string
-	// input and goesToProxy are as in [Call].
+	// input and goesToProxy are as in [Call]. The second is set only for a call that does not pass.
 	input       gate.Arguments
 	goesToProxy bool
 	// note goes with a refusal.
@@ -198,10 +198,6 @@ func (o *outcome) judgeServers(call hook.Call) {
 	if len(found.Matches) > 0 && slices.Contains(call.Dirs, found.Matches[0].Server.Project) {
 		o.session = o.session.In(found.Matches[0].Server.Project)
 	}
-	o.goesToProxy = slices.ContainsFunc(found.Matches, func(match discovery.Match) bool {
-		_, isProxied := match.Server.Definition.ProxyLine()
-		return isProxied
-	})
 	actions := actionsOf(o.session, call, found.Matches)
 	var servers []*gate.Server
 	for i := range actions {
@@ -226,7 +222,13 @@ func (o *outcome) judgeServers(call hook.Call) {
 	}
 	if o.decision.Verdict() != gate.Pass {
 		o.note = strings.TrimSpace(collision(call, actions) + "\n" + refusalNote(o.session))
+		o.goesToProxy = slices.ContainsFunc(found.Matches, isProxied)
 	}
+}
+
+func isProxied(match discovery.Match) bool {
+	_, ok := match.Server.Definition.ProxyLine()
+	return ok
 }
 
 // collision says which servers' names a client has made alike, if a call was judged for more than one. Otherwise it returns "".

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/poller/builtin"
 )
 
@@ -131,5 +131,5 @@ func (e Eval) runOnce(ctx context.Context, a *agent, c *candidate, arm Arm, budg
 // newFolder makes one outside the home, above which an agent would find the user's instructions and settings.
 func newFolder() (folder string, remove func(), err error) {
 	folder, err = os.MkdirTemp("", "doorman-eval-")
-	return host.Resolved(folder), func() { _ = os.RemoveAll(folder) }, err
+	return textfile.Resolved(folder), func() { _ = os.RemoveAll(folder) }, err
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/doorman/doorman/internal/file/textfile"
-	"github.com/doorman/doorman/internal/secrets"
 	"github.com/doorman/doorman/poller/builtin/probe"
 	"github.com/doorman/doorman/poller/builtin/scratch"
 	"github.com/doorman/doorman/poller/sandbox"
@@ -149,8 +148,5 @@ func (a *agent) start(ctx context.Context, folder string, home scratch.Home, arg
 
 // masked makes an agent's words fit to show.
 func (a *agent) masked(text string) string {
-	for _, key := range longEnough(a.keys) {
-		text = strings.ReplaceAll(text, key, secrets.Mask)
-	}
-	return shown(text)
+	return shown(probe.Masked(text, longEnough(a.keys)))
 }

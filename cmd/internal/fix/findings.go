@@ -9,6 +9,7 @@ import (
 	"github.com/doorman/doorman/discovery/configedit"
 	"github.com/doorman/doorman/discovery/risk"
 	"github.com/doorman/doorman/discovery/riskmap"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 	"github.com/doorman/doorman/registry"
 )
@@ -55,7 +56,7 @@ func (scan Scan) filesWithSecrets() map[string]bool {
 func (scan Scan) followLinks() (distinct []discovery.Config, shared map[string]bool) {
 	byTarget := map[string][]discovery.Config{}
 	for _, c := range scan.Inventory.Configs {
-		target := host.Resolved(c.Path)
+		target := textfile.Resolved(c.Path)
 		if byTarget[target] == nil {
 			distinct = append(distinct, c)
 		}

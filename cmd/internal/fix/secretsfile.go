@@ -42,8 +42,8 @@ func (f *secretsFile) open(scan Scan) error {
 	if f.machine.OS == "windows" {
 		return errors.New("moving secrets is not supported on Windows, whose shells cannot load the file")
 	}
-	target := host.Resolved(f.path)
-	if slices.ContainsFunc(scan.Map.Sources(), func(config string) bool { return host.Resolved(config) == target }) {
+	target := textfile.Resolved(f.path)
+	if slices.ContainsFunc(scan.Map.Sources(), func(config string) bool { return textfile.Resolved(config) == target }) {
 		return errors.New("it is one of the configs, so name another file")
 	}
 	if repo, err := git.Open(registry.Location{Dir: filepath.Dir(target)}); err == nil && !repo.Ignores(target) {

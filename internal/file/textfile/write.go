@@ -56,15 +56,8 @@ const stagedSuffix = ".doorman-*.tmp"
 
 // Stage prepares a Write.
 func Stage(path string, data []byte, mode fs.FileMode) (Staged, error) {
-	path = targetOf(path)
+	path = Resolved(path)
 	return StageIn(filepath.Dir(path), path, data, mode)
-}
-
-func targetOf(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 // StageIn is Stage for a file whose own folder must hold nothing else. dir is on the same file system.
@@ -120,7 +113,7 @@ func Sweep(dir string) { sweep(dir, ".") }
 
 // SweepBeside is Sweep for those of one file, in a folder that is not doorman's own.
 func SweepBeside(path string) {
-	dir, name := filepath.Split(targetOf(path))
+	dir, name := filepath.Split(Resolved(path))
 	sweep(dir, "."+name+".")
 }
 

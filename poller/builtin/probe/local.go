@@ -69,14 +69,14 @@ func listOver(ctx context.Context, p *pipes, stop func() (string, error), log *t
 	err = cmp.Or(stopErr, err)
 	line := log.lastWords()
 	if err != nil && line != "" {
-		err = fmt.Errorf("%w; its log says: %s", err, masked(line, o.Private))
+		err = fmt.Errorf("%w; its log says: %s", err, Masked(line, o.Private))
 	}
 	return l, err
 }
 
-// masked hides private text in a line: the longest first, since one may hold another,
+// Masked hides private text in a line: the longest first, since one may hold another,
 // and none so short that it would be found in ordinary words.
-func masked(line string, private []string) string {
+func Masked(line string, private []string) string {
 	longestFirst := slices.SortedFunc(slices.Values(private), func(a, b string) int { return len(b) - len(a) })
 	for _, text := range longestFirst {
 		if len(text) > 3 {

@@ -37,7 +37,7 @@ func Run(ctx context.Context, c Command, input []byte, private []string) (Ran, e
 	}
 	err = cmd.Wait()
 	group.kill()
-	ran := Ran{Output: output.text, LastWords: masked(log.lastWords(), private)}
+	ran := Ran{Output: output.text, LastWords: Masked(log.lastWords(), private)}
 	switch {
 	case ctx.Err() != nil:
 		return ran, fmt.Errorf("was stopped: %w", context.Cause(ctx))
@@ -55,7 +55,7 @@ func RunInBox(ctx context.Context, box *sandbox.Box, c sandbox.Command, input []
 	output := &boundedOutput{overflow: cancel}
 	var log tail
 	outcome, err := box.Pipe(ctx, c, input, output, &log)
-	ran := Ran{Output: output.text, LastWords: masked(log.lastWords(), private)}
+	ran := Ran{Output: output.text, LastWords: Masked(log.lastWords(), private)}
 	switch {
 	case ctx.Err() != nil:
 		return ran, fmt.Errorf("was stopped: %w", context.Cause(ctx))

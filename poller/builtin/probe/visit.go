@@ -67,9 +67,9 @@ func (s *session) listAndVisit(ctx context.Context) (Listing, error) {
 		if err == nil {
 			return result, nil
 		}
-		refusal := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: masked(err.Error(), s.secrets)}
+		refusal := &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: Masked(err.Error(), s.secrets)}
 		if own, answered := errors.AsType[*jsonrpc.Error](err); answered {
-			refusal = &jsonrpc.Error{Code: own.Code, Message: masked(own.Message, s.secrets)}
+			refusal = &jsonrpc.Error{Code: own.Code, Message: Masked(own.Message, s.secrets)}
 		}
 		return nil, refusal
 	})

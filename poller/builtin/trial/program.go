@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/doorman/doorman/internal/host"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/poller/images"
 	"github.com/doorman/doorman/poller/packages"
 	"github.com/doorman/doorman/poller/sandbox"
@@ -50,7 +50,7 @@ func (r *Runner) downloadPackage(ctx context.Context, release packages.Release, 
 // nodePrefix returns the folder that holds Node's headers. The sandbox is open by now, and says for itself if Node is missing.
 func (r *Runner) nodePrefix(ctx context.Context) string {
 	node, _ := r.sandbox.Program(ctx, "node")
-	return filepath.Dir(filepath.Dir(host.Resolved(node)))
+	return filepath.Dir(filepath.Dir(textfile.Resolved(node)))
 }
 
 func downloadImage(ctx context.Context, release images.Release, dir string) (program, error) {

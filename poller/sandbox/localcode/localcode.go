@@ -103,7 +103,7 @@ func (c *Code) addUserSite() {
 
 // addCode adds the package or project that a script or folder belongs to.
 func (c *Code) addCode(path string) {
-	resolved := host.Resolved(path)
+	resolved := textfile.Resolved(path)
 	if !isCode(resolved) || c.isShared(resolved) {
 		return
 	}
@@ -146,7 +146,7 @@ func (c *Code) rootOf(code string) string {
 		}
 		return filepath.Join(modules, parts[0])
 	}
-	root, project := "", host.Resolved(c.Project)
+	root, project := "", textfile.Resolved(c.Project)
 	for folder := code; !c.isShared(folder); folder = filepath.Dir(folder) {
 		// The outermost is taken, since a workspace's packages link to each other.
 		if isPackage(folder) || folder == project {
@@ -169,7 +169,7 @@ func (c *Code) rootOf(code string) string {
 
 // isShared reports a folder that is never shown whole: the home, one above it, one such as ~/.claude, or one such as /tmp.
 func (c *Code) isShared(folder string) bool {
-	home, parent := host.Resolved(c.Machine.Home), filepath.Dir(folder)
+	home, parent := textfile.Resolved(c.Machine.Home), filepath.Dir(folder)
 	_, holdsHome := host.Within(folder, home)
 	ofSettings := parent == home && strings.HasPrefix(filepath.Base(folder), ".") && !holdsAny(folder, "pyvenv.cfg")
 	atTop := parent == "/" && textfile.IsFolder(folder) && folder != c.Project && !isPackage(folder)
@@ -177,7 +177,7 @@ func (c *Code) isShared(folder string) bool {
 }
 
 func (c *Code) inHome(path string) bool {
-	_, inside := host.Within(host.Resolved(c.Machine.Home), path)
+	_, inside := host.Within(textfile.Resolved(c.Machine.Home), path)
 	return inside
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/cmd/internal/enforce/install"
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/host"
 )
 
@@ -80,7 +81,7 @@ func (e *examination) mayMend(h *Hook) bool {
 	if h.Scope != clients.Project {
 		return h.Scope == clients.User
 	}
-	_, inside := host.Within(host.Resolved(e.session.Machine.Project()), host.Resolved(h.Path))
+	_, inside := host.Within(textfile.Resolved(e.session.Machine.Project()), textfile.Resolved(h.Path))
 	return inside
 }
 

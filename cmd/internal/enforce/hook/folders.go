@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/doorman/doorman/discovery/clients"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
 )
@@ -100,7 +101,7 @@ func geminiTrusts(m host.Machine) bool {
 
 // holds reports whether a path is a folder or lies below it, once links are followed.
 func holds(folder, path string) bool {
-	_, inside := host.Within(host.Resolved(folder), host.Resolved(path))
+	_, inside := host.Within(textfile.Resolved(folder), textfile.Resolved(path))
 	return filepath.IsAbs(folder) && inside
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/doorman/doorman/cmd/internal/enforce/hook"
 	"github.com/doorman/doorman/discovery/clients"
 	"github.com/doorman/doorman/internal/file/jsonedit"
+	"github.com/doorman/doorman/internal/file/textfile"
 	"github.com/doorman/doorman/internal/file/tree"
 	"github.com/doorman/doorman/internal/host"
 )
@@ -51,9 +52,9 @@ func readApprovals(m host.Machine, path string) codexApprovals {
 	isProjects = isProjects && filepath.Dir(path) != filepath.Dir(config)
 	switch {
 	case isProjects:
-		a.file = filepath.Join(host.Resolved(m.Project()), inProject)
+		a.file = filepath.Join(textfile.Resolved(m.Project()), inProject)
 	case m.Getenv("CODEX_HOME") != "":
-		a.file = filepath.Join(host.Resolved(filepath.Dir(path)), filepath.Base(path))
+		a.file = filepath.Join(textfile.Resolved(filepath.Dir(path)), filepath.Base(path))
 	}
 	return a
 }

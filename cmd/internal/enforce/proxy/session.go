@@ -116,13 +116,14 @@ func (s *session) judgeRequest(raw jsontext.Value, m message, err error) routing
 	if m.isCall() || d.Verdict() != gate.Pass || d.Consent != "" {
 		wayOn = enforce.Record(s.at, enforce.ProxyClient, a, d)
 	}
-	refusal := strings.TrimSpace(d.Explain(false) + "\n" + wayOn)
-	switch {
-	case d.Verdict() == gate.Pass:
+	if d.Verdict() == gate.Pass {
 		return s.forward(m, raw)
-	case m.id == nil:
+	}
+	if m.id == nil {
 		return routing{}
-	case m.isCall():
+	}
+	refusal := strings.TrimSpace(d.Explain(false) + "\n" + wayOn)
+	if m.isCall() {
 		return routing{back: failedCall(m, refusal)}
 	}
 	return routing{back: failure(m.id, codeRefused, refusal)}

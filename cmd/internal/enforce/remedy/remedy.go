@@ -21,11 +21,7 @@ import (
 type Command []string
 
 func (c Command) String() string {
-	line := "doorman"
-	for _, word := range c {
-		line += " " + escape.Shell(word)
-	}
-	return line
+	return escape.Join(slices.Concat(Command{"doorman"}, c), escape.Shell)
 }
 
 // Why a decision has no command.

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -183,7 +182,7 @@ func wrap(text string, width int) []string {
 }
 
 func cell(text string, width int) string {
-	text = ansi.Truncate(escape.Line(cmp.Or(text, " ")), width, "…")
+	text = ansi.Truncate(escape.Line(text), width, "…")
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
 }
 
