@@ -2,9 +2,11 @@ package decisionlog
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
@@ -28,12 +30,17 @@ func isFull(path string) bool {
 	return err == nil && info.Size() >= MaxSize
 }
 
-// rotate never waits: a gate that finds another one rotating has nothing to do.
+// rotationWait is how long a gate waits for another one that is rotating. It is well within the time that a hook has for the log.
+const rotationWait = 200 * time.Millisecond
+
+// rotate waits for a rotation under way, since writers that went on meanwhile would fill the file past its bound.
 // A run that is cut short may leave a record in two files, but never in none.
 func (l Log) rotate() error {
 	lock := flock.New(string(l)+".lock", flock.SetFlag(textfile.LockFlags))
 	defer lock.Close()
-	held, err := lock.TryLock()
+	ctx, cancel := context.WithTimeout(context.Background(), rotationWait)
+	defer cancel()
+	held, err := lock.TryLockContext(ctx, time.Millisecond)
 	if !held || !isFull(l.current()) {
 		return err
 	}
